@@ -1,0 +1,40 @@
+# Finds the libraries that the tools need, and names the Debian package of every missing one.
+AC_DEFUN([MPIQ_FIND_LIBRARIES], [
+  AC_REQUIRE([PKG_PROG_PKG_CONFIG])
+  mpiq_missing=
+  AS_IF([test -z "$PKG_CONFIG"], [mpiq_missing=" pkg-config"])
+  PKG_CHECK_MODULES([ELF], [libelf], [], [mpiq_missing="$mpiq_missing libelf-dev"])
+  PKG_CHECK_MODULES([JANSSON], [jansson >= 2.13], [], [mpiq_missing="$mpiq_missing libjansson-dev"])
+  PKG_CHECK_MODULES([ZLIB], [zlib], [], [mpiq_missing="$mpiq_missing zlib1g-dev"])
+  PKG_CHECK_MODULES([UNWIND], [libunwind-generic], [], [mpiq_missing="$mpiq_missing libunwind-dev"])
+  AC_CHECK_LIB([stdc++], [__cxa_demangle], [AC_SUBST([DEMANGLE_LIBS], [-lstdc++])],
+    [mpiq_missing="$mpiq_missing g++"])
+
+  # Debian's libdwarf 20210528 has no pkg-config file; 0.x and 2.x have one.
+  PKG_CHECK_MODULES([DWARF], [libdwarf], [], [
+    AC_CHECK_HEADER([libdwarf/libdwarf.h],
+      [DWARF_CFLAGS=-DMPIQ_LIBDWARF_DATED DWARF_LIBS=-ldwarf],
+      [mpiq_missing="$mpiq_missing libdwarf-dev"])])
+
+  AS_IF([test -n "$mpiq_missing"], [AC_MSG_ERROR([missing packages:$mpiq_missing
+On Debian:  apt-get install$mpiq_missing
+The plugin alone needs none of them:  configure --disable-tools])])
+])
+
+# Building goes on without these; `make check` then stops and names them.
+AC_DEFUN([MPIQ_FIND_TEST_TOOLS], [
+  MISSING_TEST_PACKAGES=
+  PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [MISSING_TEST_PACKAGES=" libcmocka-dev"])
+  AC_ARG_VAR([PYTHON], [a Python that has pytest, for the tests])
+  AC_MSG_CHECKING([for a Python with pytest])
+  for mpiq_python in "$PYTHON" /usr/bin/python3 python3 no; do
+    "$mpiq_python" -c 'import pytest' 2>/dev/null && break
+  done
+  PYTHON=$mpiq_python
+  AC_MSG_RESULT([$PYTHON])
+  AS_IF([test "$PYTHON" = no && test "$enable_tools" = yes],
+    [MISSING_TEST_PACKAGES="$MISSING_TEST_PACKAGES python3-pytest"])
+  AS_IF([test -n "$MISSING_TEST_PACKAGES"],
+    [AC_MSG_WARN([the tests need these packages:$MISSING_TEST_PACKAGES])])
+  AC_SUBST([MISSING_TEST_PACKAGES])
+])

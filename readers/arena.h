@@ -1,0 +1,40 @@
+/* Memory from the host's allocator that is all freed at once, and lists that grow in it. */
+#ifndef MPIQ_READERS_ARENA_H
+#define MPIQ_READERS_ARENA_H
+
+#include "mqs_interface.h"
+
+#include <stdbool.h>
+
+struct arena {
+    const mqs_basic_callbacks *host;
+    struct arena_block *blocks;
+    size_t total;
+    bool exhausted; /* some allocation failed; whatever was built since must be dropped */
+};
+
+/* Zeroed room for `count` items, or NULL. Past 2 GiB in all, the arena counts as exhausted. */
+void *arena_allocate(struct arena *arena, size_t count, size_t size);
+void arena_deinit(struct arena *arena);
+
+/* How much of a list is known. The zero value claims nothing. */
+enum extent { EXTENT_UNKNOWN, EXTENT_PARTIAL, EXTENT_WHOLE };
+
+#define LIST_OF(type)                                                                              \
+    struct {                                                                                       \
+        type *items;                                                                               \
+        size_t count;                                                                              \
+        size_t capacity;                                                                           \
+        enum extent extent;                                                                        \
+    }
+
+/* Appends a zeroed item and gives its address, or NULL. Earlier items may move. */
+#define list_append(arena, list)                                                                   \
+    (arena_grow((arena), &(list)->items, (list)->count, &(list)->capacity, sizeof *(list)->items)  \
+         ? &(list)->items[(list)->count++]                                                         \
+         : NULL)
+
+/* For list_append: makes room for one more item. `items` is the address of the array's pointer. */
+bool arena_grow(struct arena *arena, void *items, size_t count, size_t *capacity, size_t size);
+
+#endif

@@ -1,0 +1,166 @@
+/* What one stopped MPI process holds, in terms that name no runtime. Readers fill it; mqs/ and
+ * handles/ only copy from it. Ranks, tags and unknown numbers use the MPIDBG_ constants, and
+ * mpihandles_interface.h gives the meaning of each shared structure. */
+#ifndef MPIQ_READERS_MODEL_H
+#define MPIQ_READERS_MODEL_H
+
+#include "mpihandles_interface.h"
+#include "readers/arena.h"
+#include "readers/problem.h"
+
+/* Larger counts are refused as PROBLEM_TOO_LARGE. */
+enum { MODEL_MAX_RANKS = 1 << 24, MODEL_MAX_OBJECTS = 1 << 22 };
+
+enum { MODEL_QUEUES = 3, MODEL_OBJECT_KINDS = 4, MODEL_COLLECTIVE_KINDS = 14 };
+
+struct model_pair {
+    const char *key; /* static */
+    char value[MPIDBG_MAX_SHORT_NAME];
+};
+
+struct model_attribute {
+    const char *name; /* static; NULL unless predefined */
+    char value[24];
+    int keyval;
+};
+
+typedef LIST_OF(int) int_list;
+typedef LIST_OF(mqs_taddr_t) address_list;
+typedef LIST_OF(struct model_pair) pair_list;
+typedef LIST_OF(struct mpidbg_operation_t) operation_list;
+
+/* The communicator's flags say which members apply. */
+struct model_topology {
+    bool known;
+    int_list dims, periods;
+    int_list index, edges;
+    int_list sources, source_weights, destinations, destination_weights;
+};
+
+struct model_collectives {
+    int64_t started;
+    int in_progress;
+    int root;
+    char name[MPIDBG_MAX_SHORT_NAME];
+    /* By the kinds of mqs_get_comm_coll_state; valid if `by_kind`. */
+    bool by_kind;
+    int calls[MODEL_COLLECTIVE_KINDS];
+    bool active[MODEL_COLLECTIVE_KINDS];
+};
+
+struct model_comm {
+    mqs_taddr_t handle;
+    int fortran_handle;
+    int flags; /* enum mpidbg_comm_info_bitmap_t */
+    uint64_t id;
+    char name[MPIDBG_MAX_OBJECT_NAME];
+    int rank;
+    int size;
+    int_list group, remote_group;        /* world ranks */
+    operation_list queues[MODEL_QUEUES]; /* by mqs_op_class; internal operations included */
+    int counter_bits;
+    LIST_OF(struct mpidbg_traffic_t) traffic;
+    LIST_OF(struct mpidbg_message_t) history;
+    struct model_collectives collectives;
+    struct model_topology topology;
+    LIST_OF(struct model_attribute) attributes;
+    LIST_OF(struct mpidbg_derived_t) derived;
+    mqs_taddr_t errhandler; /* 0 if unknown */
+    pair_list vendor;
+    address_list requests; /* derived by model_finish */
+};
+
+struct model_request {
+    mqs_taddr_t handle;
+    int fortran_handle;
+    int flags; /* enum mpidbg_request_info_bitmap_t */
+    enum mpidbg_request_kind_t kind;
+    mqs_taddr_t comm;
+    struct mpidbg_operation_t operation; /* its `state` serves every kind of request */
+    struct mpidbg_call_t *origin;        /* NULL if unknown */
+    bool has_status;
+    struct mpidbg_status_t status;
+    struct {
+        mqs_taddr_t query, free, cancel, state;
+    } generalized;
+    pair_list vendor;
+};
+
+struct model_errhandler {
+    mqs_taddr_t handle;
+    int fortran_handle;
+    int flags; /* enum mpidbg_errhandler_info_bitmap_t */
+    char name[MPIDBG_MAX_OBJECT_NAME];
+    mqs_taddr_t callback;
+    bool is_null;
+    pair_list vendor;
+    address_list users; /* derived by model_finish */
+};
+
+struct model_predefined {
+    enum mpidbg_object_kind_t kind;
+    const char *name; /* static */
+    mqs_taddr_t handle;
+};
+
+/* Null handles and other predefined objects are members of the lists, with their flags. */
+struct model {
+    struct arena arena; /* holds everything that the model points to */
+    int references;
+
+    /* Why objects or queues are missing. `reason` is static text without a percent sign. */
+    enum problem problem;
+    const char *reason;
+
+    char runtime[MPIDBG_MAX_OBJECT_NAME];
+    enum mpidbg_phase_t phase;
+    int flags; /* enum mpidbg_process_info_bitmap_t */
+    int world_rank;
+    int world_size;
+    bool has_progress;
+    uint64_t progress;
+    int capabilities[MODEL_OBJECT_KINDS]; /* by enum mpidbg_object_kind_t */
+
+    LIST_OF(struct model_comm) comms;
+    LIST_OF(struct model_request) requests;
+    LIST_OF(struct model_errhandler) errhandlers;
+    LIST_OF(struct model_predefined) predefined;
+    LIST_OF(struct mpidbg_call_t) calls;
+    pair_list vendor;
+
+    struct model_index *index; /* built by model_finish */
+};
+
+/* An empty model with one reference, or NULL. */
+struct model *model_create(const mqs_basic_callbacks *host);
+void model_release(struct model *model);
+
+/* Notes the first problem. A NULL reason stands for the problem's own text. */
+void model_note_problem(struct model *model, enum problem problem, const char *reason);
+
+/* Each appends an object in which everything is unknown, or gives NULL. Earlier ones may move. */
+struct model_comm *model_add_comm(struct model *model, mqs_taddr_t handle);
+struct model_request *model_add_request(struct model *model, mqs_taddr_t handle);
+struct model_errhandler *model_add_errhandler(struct model *model, mqs_taddr_t handle);
+
+void model_add_predefined(struct model *model, enum mpidbg_object_kind_t kind, const char *name,
+                          mqs_taddr_t handle);
+void model_add_pair(struct model *model, pair_list *pairs, const char *key, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+
+/* Values in which every number is unknown. */
+struct mpidbg_operation_t model_blank_operation(void);
+struct mpidbg_call_t model_blank_call(void);
+
+/* The world rank of a point-to-point peer. Special ranks stay as they are. */
+int model_world_rank(const struct model_comm *comm, int peer);
+
+/* Indexes the objects and derives what follows from them. Call it again after adding any. */
+void model_finish(struct model *model);
+
+/* Look-ups in a finished model; NULL if there is no such object. */
+struct model_comm *model_find_comm(const struct model *model, mqs_taddr_t handle);
+struct model_request *model_find_request(const struct model *model, mqs_taddr_t handle);
+struct model_errhandler *model_find_errhandler(const struct model *model, mqs_taddr_t handle);
+
+#endif

@@ -1,0 +1,44 @@
+/* The boundary between the runtimes and the two interfaces. A new MPI is one more reader. */
+#ifndef MPIQ_READERS_READER_H
+#define MPIQ_READERS_READER_H
+
+#include "readers/model.h"
+#include "readers/target.h"
+
+/* How much to read. Each depth includes those before it; a reader may read more than is asked. */
+enum depth {
+    DEPTH_PROCESS, /* runtime, phase, capabilities, predefined handles, whether queues exist */
+    DEPTH_QUEUES,  /* communicators, their groups, queues and collective counts */
+    DEPTH_ALL
+};
+
+/* Readers keep nothing between calls: the process may have run, or loaded its MPI, since. */
+struct reader {
+    /* Whether the target holds this runtime, judging by symbols alone. */
+    bool (*is_present)(const struct target *target);
+
+    /* Fills an empty model with all that can be read, and notes the first problem in it. A list
+     * that was cut short is EXTENT_PARTIAL. Failed allocations need only end the work early: the
+     * caller sees them in the arenas. */
+    void (*read)(struct target *target, enum depth depth, struct model *model);
+
+    /* Decodes the MPI_Status at `address`; PROBLEM_NOT_FOUND if it cannot be one. */
+    enum problem (*read_status)(struct target *target, mqs_taddr_t address,
+                                struct mpidbg_status_t *status);
+};
+
+extern const struct reader openmpi_reader;
+extern const struct reader registry_reader;
+
+/* Adds to a finished model of an MPI's own structures what a finished model of the recorder's
+ * records for the same process knows besides. Nothing in `own` points into `recorded` afterwards.
+ */
+void model_add_recorded(struct model *own, const struct model *recorded);
+
+/* One finished reading of the process, by every reader that knows it; NULL when out of memory. */
+struct model *read_process(const struct host *host, enum depth depth);
+
+enum problem read_status(const struct host *host, mqs_taddr_t address,
+                         struct mpidbg_status_t *status);
+
+#endif

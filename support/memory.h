@@ -1,0 +1,32 @@
+/* Allocation for the host side, which ends the program with status 1 when memory runs out. Check
+ * any size that comes from a target or a file before passing it here. */
+#ifndef MPIQ_SUPPORT_MEMORY_H
+#define MPIQ_SUPPORT_MEMORY_H
+
+#include <stddef.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
+void *xreallocarray(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
+char *xstrdup(const char *text) __attribute__((returns_nonnull));
+char *xasprintf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+
+/* A growing array. Zero it to begin, and free `items` to end. */
+#define VECTOR_OF(type)                                                                            \
+    struct {                                                                                       \
+        type *items;                                                                               \
+        size_t count;                                                                              \
+        size_t capacity;                                                                           \
+    }
+
+/* Appends a zeroed item and gives its address. Earlier items may move. */
+#define vector_append(vector)                                                                      \
+    ((vector)->items = vector_grow((vector)->items, (vector)->count, &(vector)->capacity,          \
+                                   sizeof *(vector)->items),                                       \
+     &(vector)->items[(vector)->count++])
+
+void *vector_grow(void *items, size_t count, size_t *capacity, size_t size)
+    __attribute__((returns_nonnull));
+
+#endif

@@ -1,0 +1,23 @@
+EXTRA_DIST += tests/e2e tests/programs
+
+check_PROGRAMS += $(UNIT_TESTS)
+
+# PYTEST_FLAGS picks end-to-end tests, as in: make check PYTEST_FLAGS='-k queues'
+check-local: check-unit check-e2e
+
+check-packages:
+	@test -z "$(MISSING_TEST_PACKAGES)" || \
+	  { echo "Install these packages and configure again:$(MISSING_TEST_PACKAGES)"; exit 1; }
+
+check-unit: check-packages all $(check_PROGRAMS) $(check_LTLIBRARIES)
+	@for test in $(UNIT_TESTS); do \
+	  echo "$$test"; MPIQ_SOURCE=$(abs_srcdir) MPIQ_BUILD=$(abs_builddir) ./$$test || exit; \
+	done
+
+check-e2e: check-packages all $(check_PROGRAMS) $(check_LTLIBRARIES)
+if TOOLS
+	MPIQ_BUILD=$(abs_builddir) $(PYTHON) -B -m pytest $(srcdir)/tests/e2e $(PYTEST_FLAGS)
+endif
+
+.PHONY: check-packages check-unit check-e2e
+EXTRA_DIST += tests/unit/unit.h
