@@ -133,6 +133,8 @@ def build(mpi, source, *flags):
     compiler = mpi.compiler.with_name(mpi.compiler.name.replace("mpicc", wrapper))
     program = directory / source.stem
     command = [compiler, "-g", "-pthread", *flags, source, "-o", program]
+    if mpi.prefix:
+        command.append(f"-Wl,-rpath,{mpi.prefix}/lib")
     subprocess.run(command, env=mpi.environment(), cwd=directory, check=True)
     return program
 
