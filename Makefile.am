@@ -25,6 +25,10 @@ EXTRA_DIST = LICENSE README.md docs scripts pyproject.toml
 UNIT_TESTS =
 # Further files that `make` builds.
 ALL_LOCAL =
+if TOOLS
+bin_mpiq_SOURCES =
+bin_mpiq_LDADD =
+endif
 
 include readers/Makefile.inc
 include registry/Makefile.inc
