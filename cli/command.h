@@ -1,0 +1,76 @@
+/* A command of mpiq. Each is a `const struct command NAME_command` in a file of its own, listed in
+ * cli/commands.c. */
+#ifndef MPIQ_CLI_COMMAND_H
+#define MPIQ_CLI_COMMAND_H
+
+#include "cli/gather.h"
+
+#include <getopt.h>
+
+enum status {
+    STATUS_DONE = 0,
+    STATUS_FAILED = 1,
+    STATUS_USAGE = 2,
+    STATUS_DEADLOCK = 3, /* beats STATUS_PARTIAL */
+    STATUS_PARTIAL = 4,  /* done, but some ranks could not be read */
+};
+
+enum output_format { FORMAT_TEXT, FORMAT_JSON, FORMAT_DOT, FORMAT_HTML };
+
+/* The groups of common options that a command takes. */
+enum {
+    TAKES_PROCESSES = 1 << 0, /* --launcher, --pid, --core, --exe, --sysroot, --ranks */
+    TAKES_RECORDS = 1 << 1,   /* --snapshot, --slurm, --hosts */
+    TAKES_PLUGIN = 1 << 2,    /* --plugin, --rank-timeout */
+    TAKES_INTERVAL = 1 << 3,  /* --interval */
+    TAKES_FORMAT = 1 << 4,    /* --format text|json, --all */
+    TAKES_PICTURES = 1 << 5,  /* --format dot|html too */
+    TAKES_ANY_TARGET = TAKES_PROCESSES | TAKES_RECORDS | TAKES_PLUGIN,
+};
+
+struct invocation {
+    struct job_choice job;
+    enum output_format format;
+    bool all;                   /* cut no list short */
+    VECTOR_OF(char *) operands; /* items[count] is NULL */
+};
+
+struct command {
+    const char *name;
+    const char *operands; /* for the usage line, such as "KIND VALUE"; may be NULL */
+    const char *summary;  /* one line for `mpiq --help` */
+    const char *help;     /* its own options, a line each, with the text at column 24; or NULL */
+    unsigned takes;
+    size_t operand_count; /* exactly this many, unless it runs a program */
+    bool runs_program;    /* takes one operand or more, and options end at the first */
+    int usage_status;     /* in place of STATUS_USAGE, if not 0 */
+
+    /* Its own options, ended by a zeroed entry, or NULL. A `val` that is a letter is the short
+     * form too; any other must be from 1 to 31. take_option's failure is a usage error. */
+    const struct option *options;
+    bool (*take_option)(int val, const char *value, struct error *error);
+
+    /* Gives the exit status. Standard output is flushed and checked afterwards. */
+    int (*run)(const struct invocation *invocation);
+};
+
+extern const struct command why_command, queues_command, comms_command, requests_command,
+    errhandlers_command, handle_command, stacks_command, jobs_command, snapshot_command,
+    run_command, check_plugin_command;
+
+/* The first is the one that a bare `mpiq` runs. */
+enum { COMMAND_COUNT = 11 };
+extern const struct command *const all_commands[COMMAND_COUNT];
+
+/* Prints "mpiq: MESSAGE" on standard error, with control characters escaped, and gives
+ * STATUS_FAILED. */
+int complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* For take_option: a time such as "0.5", "90s", "5m" or "2h", in seconds. */
+bool parse_seconds(const char *option, const char *text, double *seconds, struct error *error);
+
+/* The absolute path of an installed file such as "lib/mpiq/libmpiq_dll.so", found from this
+ * executable's own place. The caller frees it. */
+char *installed_path(const char *relative);
+
+#endif

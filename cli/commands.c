@@ -1,0 +1,19 @@
+#include "cli/command.h"
+
+#pragma weak why_command
+#pragma weak queues_command
+#pragma weak comms_command
+#pragma weak requests_command
+#pragma weak errhandlers_command
+#pragma weak handle_command
+#pragma weak stacks_command
+#pragma weak jobs_command
+#pragma weak snapshot_command
+#pragma weak run_command
+#pragma weak check_plugin_command
+
+const struct command *const all_commands[COMMAND_COUNT] = {
+    &why_command,         &queues_command, &comms_command,        &requests_command,
+    &errhandlers_command, &handle_command, &stacks_command,       &jobs_command,
+    &snapshot_command,    &run_command,    &check_plugin_command,
+};

@@ -1,0 +1,23 @@
+/* The command line. */
+#ifndef MPIQ_CLI_OPTIONS_H
+#define MPIQ_CLI_OPTIONS_H
+
+#include "cli/command.h"
+
+#include <stdio.h>
+
+enum options_result { OPTIONS_RUN, OPTIONS_HELP, OPTIONS_VERSION, OPTIONS_WRONG };
+
+/* Reads the words after argv[0], from which the command's name has been taken out. The invocation
+ * borrows them, and needs invocation_deinit whatever the result. */
+enum options_result options_parse(const struct command *command, int argc, char **argv,
+                                  struct invocation *invocation, struct error *error);
+void invocation_deinit(struct invocation *invocation);
+
+/* Whether this word is a common option whose value is the next word. */
+bool option_wants_value(const char *word);
+
+/* Lists the common options in these TAKES_ groups. */
+void options_print_help(FILE *out, unsigned groups);
+
+#endif
