@@ -1,0 +1,23 @@
+/* The text reports. Each takes a JSON array of rank records, in rank order, and trusts nothing in
+ * them. Each names the ranks that could not be read, and prints the records' warnings. */
+#ifndef MPIQ_REPORT_REPORT_H
+#define MPIQ_REPORT_REPORT_H
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+struct report_options {
+    bool colour;
+    bool all; /* --all: cut no list short */
+};
+
+void report_queues(FILE *out, const json_t *records, const struct report_options *options);
+void report_comms(FILE *out, const json_t *records, const struct report_options *options);
+void report_requests(FILE *out, const json_t *records, const struct report_options *options);
+void report_errhandlers(FILE *out, const json_t *records, const struct report_options *options);
+
+/* The `object` of each record; see snapshot/handle.h. */
+void report_handle(FILE *out, const json_t *records, const struct report_options *options);
+
+#endif
