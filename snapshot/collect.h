@@ -19,6 +19,10 @@ struct wanted {
     const struct handle_query *handle; /* or NULL; see snapshot/handle.h */
 };
 
+/* Has the plugin look up its symbols and types while the process still runs, so that the debugger
+ * loads them before the stop rather than during it. Optional. */
+void collect_warm_up(const struct plugin *plugin, const struct debuggee *debuggee);
+
 /* Makes every fetch that the record needs. It does not fail: what cannot be read becomes the
  * record's `problem`, with null lists. The arguments must outlive the reading. */
 struct reading *reading_take(const struct plugin *plugin, const struct debuggee *debuggee,
