@@ -1,0 +1,22 @@
+pkginclude_HEADERS += include/mpiq_registry.h
+
+# Static, and position-independent so that it links into a shared MPI library.
+registrydir = $(libdir)
+registry_LIBRARIES = lib/libmpiq_registry.a
+REGISTRY_SOURCE_FILES = registry/members.h registry/plugin_path.c registry/registry.c
+REGISTRY_DEFINES = -DMPIQ_MODULE_DIR='"$(moduledir)"'
+lib_libmpiq_registry_a_SOURCES = $(REGISTRY_SOURCE_FILES)
+lib_libmpiq_registry_a_CPPFLAGS = $(AM_CPPFLAGS) $(REGISTRY_DEFINES)
+lib_libmpiq_registry_a_CFLAGS = $(BASE_CFLAGS) -fPIC
+
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = registry/mpiq-registry.pc
+EXTRA_DIST += registry/mpiq-registry.pc.in
+CLEANFILES += registry/mpiq-registry.pc
+
+registry/mpiq-registry.pc: registry/mpiq-registry.pc.in Makefile
+	$(AM_V_GEN)$(MKDIR_P) registry && \
+	  relative() { realpath -ms --relative-to='$(pkgconfigdir)' "$$1"; } && \
+	  sed -e "s|[@]includedir@|$$(relative '$(pkgincludedir)')|" \
+	      -e "s|[@]moduledir@|$$(relative '$(moduledir)')|" -e 's|[@]version@|$(VERSION)|' \
+	      $(srcdir)/registry/mpiq-registry.pc.in > $@

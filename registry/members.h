@@ -1,0 +1,60 @@
+/* The records and members that debuggers read. The registry makes its layout table from this list,
+ * and the reader its needs. The names are part of the format: a later one is only ever added, and
+ * the reader must then take it as optional. */
+#ifndef MPIQ_REGISTRY_MEMBERS_H
+#define MPIQ_REGISTRY_MEMBERS_H
+
+/* clang-format off */
+#define REGISTRY_RECORDS(RECORD, M)                                                                \
+    RECORD(link, M(link, next))                                                                    \
+    RECORD(list, M(list, first))                                                                   \
+    RECORD(generalized, M(generalized, query_function) M(generalized, free_function)               \
+           M(generalized, cancel_function) M(generalized, extra_state))                            \
+    RECORD(request, M(request, comm) M(request, buffer) M(request, datatype) M(request, origin)    \
+           M(request, call_site) M(request, generalized) M(request, vendor) M(request, handle)     \
+           M(request, bytes) M(request, count) M(request, sequence) M(request, peer)               \
+           M(request, tag) M(request, kind) M(request, state) M(request, flags)                    \
+           M(request, operation_flags) M(request, fortran_handle) M(request, error)                \
+           M(request, actual_peer) M(request, actual_tag) M(request, actual_bytes))                \
+    RECORD(errhandler, M(errhandler, name) M(errhandler, vendor) M(errhandler, handle)             \
+           M(errhandler, callback) M(errhandler, fortran_handle) M(errhandler, flags))             \
+    RECORD(group, M(group, ranks) M(group, size) M(group, first) M(group, stride))                 \
+    RECORD(ints, M(ints, items) M(ints, count))                                                    \
+    RECORD(topology, M(topology, dims) M(topology, periods) M(topology, index) M(topology, edges)  \
+           M(topology, sources) M(topology, source_weights) M(topology, destinations)              \
+           M(topology, destination_weights))                                                       \
+    RECORD(attribute, M(attribute, name) M(attribute, value) M(attribute, keyval)                  \
+           M(attribute, is_integer))                                                               \
+    RECORD(derived, M(derived, handle) M(derived, errhandler) M(derived, id)                       \
+           M(derived, collectives) M(derived, kind) M(derived, lock) M(derived, lock_target)       \
+           M(derived, name))                                                                       \
+    RECORD(traffic, M(traffic, sent) M(traffic, taken) M(traffic, sent_digest)                     \
+           M(traffic, received_digest))                                                            \
+    RECORD(message, M(message, sequence) M(message, bytes) M(message, call_site) M(message, peer)  \
+           M(message, tag))                                                                        \
+    RECORD(history, M(history, messages) M(history, count))                                        \
+    RECORD(comm, M(comm, sends) M(comm, receives) M(comm, unexpected) M(comm, handle)              \
+           M(comm, traffic) M(comm, sent) M(comm, received) M(comm, group) M(comm, remote_group)   \
+           M(comm, id) M(comm, errhandler) M(comm, rank) M(comm, fortran_handle) M(comm, flags)    \
+           M(comm, unknown) M(comm, attributes) M(comm, derived) M(comm, vendor)                   \
+           M(comm, collective_name) M(comm, collectives) M(comm, collective_root)                  \
+           M(comm, collective_calls) M(comm, collectives_active) M(comm, topology) M(comm, name))  \
+    RECORD(call, M(call, name) M(call, call_site) M(call, comm) M(call, object) M(call, requests)  \
+           M(call, request_count) M(call, kind) M(call, sequence) M(call, bytes) M(call, root))    \
+    RECORD(thread, M(thread, call) M(thread, stack_address) M(thread, id))                         \
+    RECORD(predefined, M(predefined, name) M(predefined, handle) M(predefined, kind)               \
+           M(predefined, fortran_handle))                                                          \
+    RECORD(status_member, M(status_member, offset) M(status_member, size) M(status_member, shift)  \
+           M(status_member, bits))                                                                 \
+    RECORD(status_layout, M(status_layout, source) M(status_layout, tag) M(status_layout, error)   \
+           M(status_layout, cancelled) M(status_layout, bytes) M(status_layout, bytes_high)        \
+           M(status_layout, ignore) M(status_layout, size) M(status_layout, any_source)            \
+           M(status_layout, any_tag) M(status_layout, proc_null))                                  \
+    RECORD(registry, M(registry, progress) M(registry, changing) M(registry, phase)                \
+           M(registry, flags) M(registry, world_rank) M(registry, world_size) M(registry, foreign) \
+           M(registry, capabilities) M(registry, predefined_count) M(registry, predefined)         \
+           M(registry, vendor) M(registry, comms) M(registry, requests) M(registry, errhandlers)   \
+           M(registry, threads) M(registry, status) M(registry, runtime))
+/* clang-format on */
+
+#endif
