@@ -1,0 +1,120 @@
+/* Rank records in; the verdict, each rank's calls and the findings out. It does no I/O, and takes
+ * time and memory linear in ranks plus operations. docs/diagnosis.md has the proof.
+ *
+ * All text in the results may quote the target, so it is escaped where it is shown. */
+#ifndef MPIQ_DIAGNOSIS_DIAGNOSIS_H
+#define MPIQ_DIAGNOSIS_DIAGNOSIS_H
+
+#include "support/rank_set.h"
+
+#include <jansson.h>
+#include <stdint.h>
+
+enum verdict {
+    VERDICT_DEADLOCK,
+    VERDICT_RUNNING,
+    VERDICT_WAITING,
+    VERDICT_STALLED,
+    VERDICT_UNKNOWN,
+};
+
+enum rank_state { RANK_UNREAD, RANK_ACTIVE, RANK_BLOCKED, RANK_EXITED };
+
+/* A rank's part in the hang, in the order in which reports list them. */
+enum rank_role {
+    ROLE_CAUSE,   /* deadlocked: on a cycle, or waiting for a rank that has ended */
+    ROLE_AWAITED, /* in `waiting_for` */
+    ROLE_BEHIND,  /* deadlocked only because others are */
+    ROLE_OTHER,
+};
+
+struct finding {
+    const char *kind;  /* "tag-mismatch" */
+    const char *title; /* "tag mismatch" */
+    const char *fix;
+    bool is_cause; /* of the hang; otherwise a remark, or evidence that is missing */
+    struct rank_set ranks;
+    char *text; /* the evidence, from the first rank that it fits */
+    size_t cases;
+};
+
+struct group_line {
+    const char *location; /* "" if unknown */
+    char *text;
+};
+
+/* Ranks that are alike. */
+struct rank_group {
+    struct rank_set ranks;
+    enum rank_state state;
+    enum rank_role role;
+    VECTOR_OF(struct group_line) lines; /* one a call, and at least one */
+};
+
+/* Some rank of one group waits for some rank of another. */
+struct group_edge {
+    int from, to;
+    bool any;
+    bool on_cycle;
+};
+
+struct folding {
+    VECTOR_OF(struct rank_group) groups; /* by role, then by first rank */
+    VECTOR_OF(struct group_edge) edges;
+};
+
+/* The members are valid after diagnosis_finish. */
+struct diagnosis {
+    enum verdict verdict;
+    const char *job, *program, *runtime; /* "" if unknown */
+    int launcher;                        /* 0 if unknown */
+    int size;
+    struct rank_set deadlocked, waiting_for, unread;
+    struct rank_set behind;             /* the deadlocked ranks with ROLE_BEHIND */
+    VECTOR_OF(struct rank_set) cycles;  /* each rank waits for the next, the last for the first */
+    VECTOR_OF(struct finding) findings; /* the likeliest cause first */
+    char *relaunch;                     /* a shell command that adds the recorder, or NULL */
+    struct job *facts;
+};
+
+struct diagnosis *diagnosis_create(void);
+/* Takes records in any order, and keeps no reference. Of two for one rank the first counts. */
+void diagnosis_add(struct diagnosis *diagnosis, const json_t *record);
+void diagnosis_finish(struct diagnosis *diagnosis);
+void diagnosis_destroy(struct diagnosis *diagnosis);
+
+const char *verdict_name(enum verdict verdict);
+const char *rank_state_name(enum rank_state state);
+
+/* ---- One rank, for 0 <= rank < size ---- */
+
+struct rank_summary {
+    enum rank_state state;
+    int call_count;
+    const char *error; /* "" unless its record has one */
+    const char *stack; /* a line a frame, innermost first; threads apart by an empty line */
+};
+
+struct call_summary {
+    int64_t thread;                             /* 0 if unknown */
+    const char *name, *location, *communicator; /* "" if unknown */
+    bool any;
+    char *waits_for; /* a range string that the caller frees, or NULL if it cannot be told */
+};
+
+struct rank_summary diagnosis_rank(const struct diagnosis *diagnosis, int rank);
+struct call_summary diagnosis_call(const struct diagnosis *diagnosis, int rank, int index);
+
+/* The first `limit` entries of a rank's queues, a line each. The caller frees the text. */
+char *diagnosis_queues(const struct diagnosis *diagnosis, int rank, int limit);
+
+/* ---- Folding ---- */
+
+/* Drops detail (first peers, then all but the call and its line) until there are at most `wanted`
+ * groups; there may still be more. */
+void diagnosis_fold(const struct diagnosis *diagnosis, size_t wanted, struct folding *folding);
+/* Merges the groups past `limit` into one, and adds the edges. Takes time limit * ranks. */
+void diagnosis_connect(const struct diagnosis *diagnosis, size_t limit, struct folding *folding);
+void folding_deinit(struct folding *folding);
+
+#endif
