@@ -16,12 +16,17 @@ struct part_member {
 };
 
 static const struct part_member rank_members[] = {
-    {PART_REQUESTS, "requests"},   {PART_ERRHANDLERS, "errhandlers"},
-    {PART_THREADS, "threads"},     {PART_COMM_DETAILS, "vendor"},
-    {PART_EVIDENCE, "sees"},       {PART_EVIDENCE, "thread_multiple"},
-    {PART_EVIDENCE, "unmodelled"}, {PART_EVIDENCE, "progress"},
-    {PART_EVIDENCE, "looks"},      {PART_EVIDENCE, "calls"},
-    {PART_EVIDENCE, "predefined"},
+    {PART_REQUESTS, "requests"},
+    {PART_ERRHANDLERS, "errhandlers"},
+    {PART_THREADS, "threads"},
+    {PART_COMM_DETAILS, "vendor"},
+    {PART_EVIDENCE, "sees"},
+    {PART_EVIDENCE, "thread_multiple"},
+    {PART_EVIDENCE, "unmodelled"},
+    {PART_EVIDENCE, "progress"},
+    {PART_EVIDENCE, "looks"},
+    {PART_EVIDENCE, "calls"},
+    {PART_EVIDENCE, "predefined_names"},
 };
 
 static const struct part_member comm_members[] = {
@@ -132,9 +137,14 @@ json_t *item_with(const json_t *array, const char *key, const char *text)
     return NULL;
 }
 
+struct address_text address_text(uint64_t address)
+{
+    struct address_text hex;
+    snprintf(hex.text, sizeof hex.text, "0x%" PRIx64, address);
+    return hex;
+}
+
 json_t *address_json(uint64_t address)
 {
-    char text[20];
-    snprintf(text, sizeof text, "0x%" PRIx64, address);
-    return json_string_nocheck(text);
+    return json_string_nocheck(address_text(address).text);
 }

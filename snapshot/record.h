@@ -39,7 +39,12 @@ bool member_lists(const json_t *object, const char *key, const char *text);
 /* The first item of an array whose member `key` is this string, or NULL. */
 json_t *item_with(const json_t *array, const char *key, const char *text);
 
+struct address_text {
+    char text[20];
+};
+
 /* "0x55b8" */
+struct address_text address_text(uint64_t address);
 json_t *address_json(uint64_t address);
 
 #endif

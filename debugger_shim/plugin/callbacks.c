@@ -144,8 +144,10 @@ static int fetch_data(mqs_process *process, mqs_taddr_t address, int size, void 
 {
     const struct debuggee *debuggee = process->image.debuggee;
     plugin_usage.fetches++;
-    if (size < 0 || (size && !debuggee->calls->read(debuggee->context, address, size, buffer)))
+    if (size < 0 || (size && !debuggee->calls->read(debuggee->context, address, size, buffer))) {
+        plugin_usage.failed_fetches++;
         return mqs_no_information;
+    }
     plugin_usage.fetched_bytes += size;
     return mqs_ok;
 }

@@ -17,6 +17,7 @@ struct plugin {
 /* What plugins have asked of the host since the program began. */
 struct plugin_usage {
     uint64_t fetches;
+    uint64_t failed_fetches;
     uint64_t fetched_bytes;
     uint64_t allocations;
     uint64_t frees;
