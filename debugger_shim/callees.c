@@ -1,0 +1,72 @@
+#include "debugger_shim/callees.h"
+
+#include "debugger_shim/places.h"
+#include "debugger_shim/process_private.h"
+
+enum { SCANNED_BYTES_LIMIT = 1 << 18, CHAIN_COUNT_LIMIT = 64 };
+
+struct search {
+    struct process *process;
+    bool (*is_wanted)(const char *name);
+    struct tail_chain chain;
+    tail_chains found;
+    size_t budget; /* bytes of code that may still be scanned */
+};
+
+static struct callee follow(const struct module *module, struct branch branch)
+{
+    const char *imported = branch.slot ? symbol_imported_at(module->file, branch.slot) : NULL;
+    if (imported)
+        return (struct callee){.name = imported, .is_known = true};
+    if (!branch.code)
+        return (struct callee){0};
+    const struct symbol *symbol = symbol_at(module->file, branch.code);
+    bool is_entry = symbol && symbol->address == branch.code;
+    return (struct callee){is_entry ? symbol->name : NULL, module, module->bias + branch.code,
+                           true};
+}
+
+struct callee callee_of(const struct frame *frame)
+{
+    const struct module *module = frame->module;
+    if (!frame->is_return_address || !module || !module->file)
+        return (struct callee){0};
+    return follow(module, call_before(module->file, frame->pc - module->bias));
+}
+
+static void search_function(struct search *search, struct callee callee)
+{
+    if (!callee.name)
+        return;
+    if (search->is_wanted(callee.name)) {
+        if (search->found.count < CHAIN_COUNT_LIMIT)
+            *vector_append(&search->found) = search->chain;
+        return;
+    }
+    if (search->chain.count == TAIL_CHAIN_LIMIT)
+        return;
+    if (!callee.module && process_find_symbol(search->process, callee.name, &callee.address, NULL))
+        callee.module = module_at(search->process, callee.address);
+    const struct module *module = callee.module;
+    if (!module || module->kind != MODULE_APPLICATION)
+        return;
+    const struct symbol *function = symbol_at(module->file, callee.address - module->bias);
+    for (uint64_t i = 0; function && i < function->size && search->budget; i++, search->budget--) {
+        struct branch jump = jump_at(module->file, function->address + i);
+        if (!(jump.code || jump.slot) || jump.code - function->address < function->size)
+            continue;
+        struct tail_call *call = &search->chain.calls[search->chain.count++];
+        *call =
+            (struct tail_call){module, module->bias + function->address + i, follow(module, jump)};
+        search_function(search, call->callee);
+        search->chain.count--;
+    }
+}
+
+tail_chains tail_chains_from(struct process *process, struct callee callee,
+                             bool (*is_wanted)(const char *name))
+{
+    struct search search = {process, is_wanted, .budget = SCANNED_BYTES_LIMIT};
+    search_function(&search, callee);
+    return search.found;
+}

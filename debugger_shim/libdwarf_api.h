@@ -1,0 +1,26 @@
+/* All that differs between libdwarf 20210528, which Debian 12 has, and libdwarf 0.x and 2.x. */
+#ifndef MPIQ_DEBUGGER_SHIM_LIBDWARF_API_H
+#define MPIQ_DEBUGGER_SHIM_LIBDWARF_API_H
+
+#ifdef MPIQ_LIBDWARF_DATED
+
+#include <libdwarf/dwarf.h>
+#include <libdwarf/libdwarf.h>
+
+#define libdwarf_open(fd, handler, debug, error)                                                   \
+    dwarf_init_b(fd, DW_DLC_READ, DW_GROUPNUMBER_ANY, handler, NULL, debug, error)
+#define libdwarf_close(debug) dwarf_finish(debug, NULL)
+#define libdwarf_free_ranges dwarf_ranges_dealloc
+
+#else
+
+#include <dwarf.h>
+#include <libdwarf.h>
+
+#define libdwarf_open(fd, handler, debug, error)                                                   \
+    dwarf_init_b(fd, DW_GROUPNUMBER_ANY, handler, NULL, debug, error)
+#define libdwarf_close(debug) dwarf_finish(debug)
+#define libdwarf_free_ranges dwarf_dealloc_ranges
+
+#endif
+#endif
