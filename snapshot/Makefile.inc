@@ -8,6 +8,7 @@ snapshot_libsnapshot_la_SOURCES = \
 	snapshot/collect_requests.c \
 	snapshot/handle.c snapshot/handle.h \
 	snapshot/reading.h \
+	snapshot/threads.c snapshot/threads.h \
 	snapshot/record.c snapshot/record.h \
 	snapshot/values.c
 snapshot_libsnapshot_la_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS) $(ZLIB_CFLAGS)
