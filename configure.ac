@@ -8,6 +8,8 @@ AM_SILENT_RULES([yes])
 
 AC_PROG_CC
 AM_PROG_AR
+AC_SUBST([ARFLAGS], [cr])
+AR_FLAGS=cr
 AC_PROG_LN_S
 LT_INIT([disable-static])
 

@@ -435,9 +435,8 @@ extern enum mpidbg_errhandler_capabilities_t mpidbg_errhandler_capabilities;
 extern mqs_taddr_t mpidbg_predefined_errhandler_map[MPIDBG_ERRHANDLER_MAX];
 
 /* ---- Life cycle ----
- * Each image and process has one info slot, which serves both interfaces. A host may set it up
- * through either, or through both one after the other; it ends the info that the slot then holds
- * once, through either. */
+ * Each image and process has one info slot, which serves both interfaces. Setting it up through
+ * either is enough for both. A host that does so through both ends it through both. */
 
 int mpidbg_init_once(const mqs_basic_callbacks *callbacks);
 int mpidbg_interface_version_compatibility(void);
@@ -502,7 +501,8 @@ int mpidbg_process_query_calls(struct mpidbg_process_handle_t *handle, int *num_
 int mpidbg_process_query_vendor(struct mpidbg_process_handle_t *handle, int *num_pairs,
                                 struct mpidbg_vendor_pair_t **pairs);
 
-/* Like mpidbg_X_query, but from this reading, so with no fetch. The new handle may outlive it. */
+/* Like mpidbg_X_query, but from this reading, so with no fetch. The new handle may outlive it.
+ * Open MPI keeps no list of some kinds of request: only mpidbg_request_query finds those. */
 int mpidbg_process_open_comm(struct mpidbg_process_handle_t *process, mqs_taddr_t comm,
                              struct mpidbg_comm_handle_t **handle);
 int mpidbg_process_open_request(struct mpidbg_process_handle_t *process, mqs_taddr_t request,
@@ -562,6 +562,10 @@ int mpidbg_comm_query_errhandler(struct mpidbg_comm_handle_t *handle, mqs_taddr_
  * MPIDBG_UNKNOWN), and the name and root of the newest. */
 int mpidbg_comm_query_collective(struct mpidbg_comm_handle_t *handle, int64_t *started,
                                  int *in_progress, char name[MPIDBG_MAX_SHORT_NAME], int *root);
+
+/* Added: the latest collectives started here, oldest first: the name, sequence and root of each. */
+int mpidbg_comm_query_recent_collectives(struct mpidbg_comm_handle_t *handle, int *num_calls,
+                                         struct mpidbg_call_t **calls);
 
 /* Added: one queue in matching order, with the MPI's internal operations among the program's. */
 int mpidbg_comm_query_operations(struct mpidbg_comm_handle_t *handle, mqs_op_class queue,

@@ -1,0 +1,27 @@
+# The plugin. Its code is a convenience library too, so that the unit tests can link it.
+noinst_LTLIBRARIES += readers/libreaders.la
+readers_libreaders_la_SOURCES = \
+	readers/address_map.c readers/address_map.h \
+	readers/arena.c readers/arena.h \
+	readers/layout.c readers/layout.h \
+	readers/model.c readers/model.h readers/model_index.c \
+	readers/problem.c readers/problem.h \
+	readers/reader.c readers/reader.h \
+	readers/slot.c readers/slot.h \
+	readers/sort.c readers/sort.h \
+	readers/target.c readers/target.h \
+	mqs/iterators.c mqs/operation.c mqs/operation.h mqs/setup.c \
+	handles/answer.c handles/answer.h handles/handle.c handles/handle.h \
+	handles/comm.c handles/errhandler.c handles/life_cycle.c handles/process.c \
+	handles/request.c handles/status.c
+
+module_LTLIBRARIES += lib/mpiq/libmpiq_dll.la
+lib_mpiq_libmpiq_dll_la_SOURCES =
+lib_mpiq_libmpiq_dll_la_LIBADD = readers/libreaders.la
+# -Bsymbolic-functions: a host may have loaded another plugin that exports the same names.
+lib_mpiq_libmpiq_dll_la_LDFLAGS = -module -avoid-version -shared -Wl,-Bsymbolic-functions \
+	-Wl,--version-script=$(srcdir)/readers/plugin.map
+EXTRA_DIST += readers/plugin.map
+
+check_LTLIBRARIES += tests/unit/libfake_host.la
+tests_unit_libfake_host_la_SOURCES = tests/unit/fake_host.c tests/unit/fake_host.h

@@ -5,7 +5,7 @@
 #define MPIQ_READERS_MODEL_H
 
 #include "mpihandles_interface.h"
-#include "readers/arena.h"
+#include "readers/address_map.h"
 #include "readers/problem.h"
 
 /* Larger counts are refused as PROBLEM_TOO_LARGE. */
@@ -42,6 +42,7 @@ struct model_collectives {
     int in_progress;
     int root;
     char name[MPIDBG_MAX_SHORT_NAME];
+    LIST_OF(struct mpidbg_call_t) recent; /* with no requests */
     /* By the kinds of mqs_get_comm_coll_state; valid if `by_kind`. */
     bool by_kind;
     int calls[MODEL_COLLECTIVE_KINDS];
@@ -128,7 +129,7 @@ struct model {
     LIST_OF(struct mpidbg_call_t) calls;
     pair_list vendor;
 
-    struct model_index *index; /* built by model_finish */
+    address_map index[MODEL_OBJECT_KINDS]; /* built by model_finish */
 };
 
 /* An empty model with one reference, or NULL. */
@@ -151,6 +152,9 @@ void model_add_pair(struct model *model, pair_list *pairs, const char *key, cons
 /* Values in which every number is unknown. */
 struct mpidbg_operation_t model_blank_operation(void);
 struct mpidbg_call_t model_blank_call(void);
+
+/* Whether the program, not the MPI, started it and no wait or test has retired it. */
+bool model_is_pending(const struct model_request *request);
 
 /* The world rank of a point-to-point peer. Special ranks stay as they are. */
 int model_world_rank(const struct model_comm *comm, int peer);

@@ -17,7 +17,8 @@
     X(PROBLEM_UNINITIALIZED, "the process has not finished MPI_Init; look again when it has")      \
     X(PROBLEM_FINALIZED, "the process is past MPI_Finalize, so its queues no longer exist")        \
     X(PROBLEM_BAD_CALL, "the debugger called the plugin out of order, or with a bad argument")     \
-    X(PROBLEM_NOT_FOUND, "no such object")
+    X(PROBLEM_NOT_FOUND, "no such object")                                                         \
+    X(PROBLEM_NO_COMMUNICATOR, "the iterator is at no communicator")
 
 enum problem {
     PROBLEM_NONE = mqs_ok,

@@ -25,6 +25,10 @@ struct reader {
     /* Decodes the MPI_Status at `address`; PROBLEM_NOT_FOUND if it cannot be one. */
     enum problem (*read_status)(struct target *target, mqs_taddr_t address,
                                 struct mpidbg_status_t *status);
+
+    /* For a runtime that keeps no list of some requests, or else NULL: adds the request with this
+     * handle, if there is one, to a model that lacks it. */
+    void (*read_request)(struct target *target, mqs_taddr_t handle, struct model *model);
 };
 
 extern const struct reader openmpi_reader;
@@ -37,6 +41,13 @@ void model_add_recorded(struct model *own, const struct model *recorded);
 
 /* One finished reading of the process, by every reader that knows it; NULL when out of memory. */
 struct model *read_process(const struct host *host, enum depth depth);
+
+/* Looks for a request that read_process did not list, and adds it to that model. */
+enum problem read_unlisted_request(const struct host *host, mqs_taddr_t handle,
+                                   struct model *model);
+
+/* Whether any reader knows the image. Only the host's image and its callbacks are used. */
+bool has_known_runtime(const struct host *host);
 
 enum problem read_status(const struct host *host, mqs_taddr_t address,
                          struct mpidbg_status_t *status);

@@ -23,7 +23,7 @@ struct target {
     int long_size;
     bool big_endian;
     struct arena scratch; /* fetched bytes, and whatever a reader needs only while it reads */
-    struct region *regions;
+    struct region **regions;
     size_t views_left; /* bounds the whole reading, however its lists are tangled */
 };
 
@@ -49,6 +49,9 @@ struct view view_at(struct target *target, mqs_taddr_t address, size_t size);
 
 /* A view of `count` items, refusing a count that is negative or absurd. */
 struct view view_array(struct target *target, mqs_taddr_t address, int64_t count, size_t size);
+
+/* Marks the view as damaged unless the condition holds. */
+void view_require(struct view *view, bool condition);
 
 /* Offsets are relative to the view; a negative one, as of an absent field, is an error. */
 uint64_t view_unsigned(struct view *view, int64_t offset, int width);

@@ -1,0 +1,36 @@
+#include "readers/address_map.h"
+
+#include "readers/sort.h"
+
+void address_map_add(struct arena *arena, address_map *map, mqs_taddr_t address, size_t position)
+{
+    struct address_entry *entry = list_append(arena, map);
+    if (entry)
+        *entry = (struct address_entry){address, position};
+}
+
+static int compare_entries(const void *first, const void *second)
+{
+    const struct address_entry *a = first, *b = second;
+    return a->address != b->address ? COMPARE(a->address, b->address)
+                                    : COMPARE(a->position, b->position);
+}
+
+void address_map_seal(address_map *map)
+{
+    sort_items(map->items, map->count, sizeof *map->items, compare_entries);
+}
+
+ptrdiff_t address_map_find(const address_map *map, mqs_taddr_t address)
+{
+    size_t low = 0, high = map->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (map->items[middle].address < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    bool found = low < map->count && map->items[low].address == address;
+    return found ? (ptrdiff_t)map->items[low].position : -1;
+}
