@@ -1,4 +1,13 @@
 noinst_LTLIBRARIES += report/libreport.la
 report_libreport_la_SOURCES = \
-	report/report.h
+	report/comms.c \
+	report/errhandlers.c \
+	report/handle.c \
+	report/objects.h \
+	report/overview.c \
+	report/phrases.c report/phrases.h \
+	report/queues.c \
+	report/report.h \
+	report/requests.c \
+	report/sheet.c report/sheet.h report/sheet_print.c report/sheet_private.h
 report_libreport_la_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS)

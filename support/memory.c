@@ -1,7 +1,5 @@
 #include "support/memory.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -29,14 +27,24 @@ char *xstrdup(const char *text)
     return present(strdup(text));
 }
 
-char *xasprintf(const char *format, ...)
+char *xvasprintf(const char *format, va_list arguments)
 {
     char *text;
+    return present(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *xasprintf(const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = xvasprintf(format, arguments);
     va_end(arguments);
-    return present(length < 0 ? NULL : text);
+    return text;
+}
+
+FILE *xopen_memstream(char **text, size_t *length)
+{
+    return present(open_memstream(text, length));
 }
 
 void *vector_grow(void *items, size_t count, size_t *capacity, size_t size)

@@ -3,7 +3,9 @@
 #ifndef MPIQ_SUPPORT_MEMORY_H
 #define MPIQ_SUPPORT_MEMORY_H
 
+#include <stdarg.h>
 #include <stddef.h>
+#include <stdio.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -11,6 +13,9 @@ void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xreallocarray(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));
 char *xasprintf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+char *xvasprintf(const char *format, va_list arguments)
+    __attribute__((format(printf, 1, 0), returns_nonnull));
+FILE *xopen_memstream(char **text, size_t *length) __attribute__((returns_nonnull));
 
 /* A growing array. Zero it to begin, and free `items` to end. */
 #define VECTOR_OF(type)                                                                            \

@@ -1,0 +1,33 @@
+/* The words that every report uses for the same things. Results are not yet printable text. */
+#ifndef MPIQ_REPORT_PHRASES_H
+#define MPIQ_REPORT_PHRASES_H
+
+#include "support/rank_set.h"
+
+#include <jansson.h>
+#include <stdint.h>
+
+/* Use the result within the statement, as in printf("%s", comm_phrase(comm).text). */
+struct phrase {
+    char text[640];
+};
+
+struct phrase phrase(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* "rank 3" or "ranks 0-2,5". Unless `all`, a long set is cut and counted. The caller frees it. */
+char *ranks_phrase(const struct rank_set *ranks, bool all);
+
+/* "1 send", "2 sends". */
+struct phrase count_phrase(int64_t count, const char *singular);
+
+/* MPI_COMM_WORLD, "halo" with its quotes, or communicator 7. */
+struct phrase comm_phrase(const json_t *comm);
+
+/* Of an operation or a status: "tag 7" or "any tag", and "2 MiB". */
+struct phrase tag_phrase(const json_t *object);
+struct phrase bytes_phrase(const json_t *object);
+
+/* "on_error at app.c:12". */
+struct phrase function_phrase(const json_t *function);
+
+#endif
