@@ -1,9 +1,32 @@
 bin_PROGRAMS += bin/mpiq
 bin_mpiq_SOURCES += \
+	cli/child.c cli/child.h \
 	cli/command.c cli/command.h \
 	cli/commands.c \
-	cli/gather.c cli/gather.h \
+	cli/fan_out.c cli/fan_out.h \
+	cli/gather.c cli/gather.h cli/gathering.h \
+	cli/gather_cluster.c \
+	cli/gather_local.c \
+	cli/host_processes.c cli/host_processes.h \
+	cli/identity.c cli/identity.h \
+	cli/jobs_command.c \
+	cli/list_commands.c \
+	cli/local_jobs.c cli/local_jobs.h \
+	cli/look.c cli/look.h \
 	cli/main.c \
-	cli/options.c cli/options.h
-bin_mpiq_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS) $(ZLIB_CFLAGS)
-bin_mpiq_LDADD += support/libsupport.la $(JANSSON_LIBS) $(ZLIB_LIBS)
+	cli/options.c cli/options.h \
+	cli/snapshot_command.c \
+	cli/survey.c cli/survey.h \
+	cli/worker.c cli/worker.h
+bin_mpiq_CPPFLAGS = $(AM_CPPFLAGS) $(ELF_CFLAGS) $(JANSSON_CFLAGS) $(ZLIB_CFLAGS)
+bin_mpiq_LDADD += report/libreport.la snapshot/libsnapshot.la debugger_shim/plugin/libhost.la \
+	debugger_shim/libshim.la support/libsupport.la $(JANSSON_LIBS) $(ZLIB_LIBS) -lpthread
+
+SNAPSHOT_FILE_SOURCE_FILES = \
+	snapshot/file.h \
+	snapshot/file_lines.c snapshot/file_lines.h \
+	snapshot/file_merge.c snapshot/file_merge.h \
+	snapshot/file_parser.c snapshot/file_parser.h \
+	snapshot/file_read.c \
+	snapshot/file_write.c
+bin_mpiq_SOURCES += $(SNAPSHOT_FILE_SOURCE_FILES)

@@ -1,10 +1,13 @@
 #include "cli/command.h"
 
+#include "support/text.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 int complain(const char *format, ...)
 {
@@ -13,15 +16,35 @@ int complain(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    fputs("mpiq: ", stderr);
-    for (const unsigned char *at = (unsigned char *)message; *at; at++) {
-        if (*at == '\n')
-            fputs("\n      ", stderr);
-        else
-            fprintf(stderr, *at < ' ' || *at == 0x7f ? "\\x%02x" : "%c", *at);
+    const char *margin = "mpiq: ";
+    for (char *rest = message, *line; (line = strsep(&rest, "\n")); margin = "      ") {
+        char *printable = text_printable(line);
+        fprintf(stderr, "%s%s\n", margin, printable);
+        free(printable);
     }
-    fputc('\n', stderr);
     return STATUS_FAILED;
+}
+
+/* ASCII only, since a terminal obeys control characters that JSON lets through. */
+void print_json(json_t *document)
+{
+    char *text = json_dumps(document, JSON_COMPACT | JSON_ENSURE_ASCII);
+    json_decref(document);
+    if (!text)
+        exit(complain("out of memory"));
+    puts(text);
+    free(text);
+}
+
+void print_ranks_json(json_t *records)
+{
+    print_json(json_pack("{ss si sO}", "type", "ranks", "format", 1, "ranks", records));
+}
+
+bool wants_colour(void)
+{
+    const char *off = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    return isatty(STDOUT_FILENO) && !(off && *off) && !(terminal && !strcmp(terminal, "dumb"));
 }
 
 char *installed_path(const char *relative)

@@ -66,6 +66,15 @@ extern const struct command *const all_commands[COMMAND_COUNT];
  * STATUS_FAILED. */
 int complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Prints a JSON document and a newline on standard output, and releases it. */
+void print_json(json_t *document);
+
+/* Prints {"type":"ranks","format":1,"ranks":RECORDS}. */
+void print_ranks_json(json_t *records);
+
+/* Whether standard output is a terminal whose user has not turned colour off. */
+bool wants_colour(void);
+
 /* For take_option: a time such as "0.5", "90s", "5m" or "2h", in seconds. */
 bool parse_seconds(const char *option, const char *text, double *seconds, struct error *error);
 

@@ -1,14 +1,8 @@
 #include "cli/command.h"
 
 #pragma weak why_command
-#pragma weak queues_command
-#pragma weak comms_command
-#pragma weak requests_command
-#pragma weak errhandlers_command
 #pragma weak handle_command
 #pragma weak stacks_command
-#pragma weak jobs_command
-#pragma weak snapshot_command
 #pragma weak run_command
 #pragma weak check_plugin_command
 

@@ -30,6 +30,7 @@ struct job_choice {
     const char *job;       /* only ranks whose `job` is this, or NULL */
     struct rank_set ranks; /* empty for all */
     const char *plugin;    /* a path, "target", or NULL for mpiq's own */
+    bool this_host;        /* other hosts are someone else's task: neither read nor missed */
     double interval;       /* seconds between two looks */
     double rank_timeout;   /* seconds that one rank may take */
     double node_timeout;   /* seconds that another host may stay silent */
@@ -48,6 +49,9 @@ struct gather_request {
     unsigned parts; /* of snapshot/collect.h; snapshots deliver all that they hold */
     bool two_looks; /* gives records of live ranks their `looks` */
     bool quiet;     /* print no warnings and no progress */
+    /* With two looks: a rank that has made progress is never stopped, and its record has only its
+     * identity, `progress` and `looks`. */
+    bool spare_moving;
 
     /* If set, runs in the child for each rank, in place of collecting `parts`, and adds members to
      * the record, which names the rank already. Its changes to `context` stay in the child. If it
@@ -75,7 +79,7 @@ bool gather(const struct job_choice *choice, const struct gather_request *reques
             struct gather_totals *totals, struct error *error);
 
 /* The same, for a command that wants every record at once: a new array in rank order, or NULL.
- * It ignores `deliver`. */
+ * It ignores `deliver`, and trims saved records to `parts`. */
 json_t *gather_all(const struct job_choice *choice, const struct gather_request *request,
                    struct gather_totals *totals, struct error *error);
 

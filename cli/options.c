@@ -49,8 +49,8 @@ static const struct {
     {"all", NULL, TAKES_FORMAT, "cut no list short"},
     {"plugin", "PATH", TAKES_PLUGIN, "another plugin; `target` is the one the job names"},
     {"interval", "TIME", TAKES_INTERVAL, "the pause between two looks (default 0.3s)"},
-    {"rank-timeout", "TIME", TAKES_PLUGIN, "give up on a rank after this long (default 30s)"},
-    {"node-timeout", "TIME", TAKES_RECORDS, "give up on a silent host (default 60s)"},
+    {"rank-timeout", "TIME", TAKES_PLUGIN, "give up on a rank after this long (default 20s)"},
+    {"node-timeout", "TIME", TAKES_RECORDS, "give up on a silent host (default 30s)"},
     {"help", NULL, EVERY_COMMAND, "show this help"},
     {"version", NULL, EVERY_COMMAND, "show mpiq's version"},
 };
@@ -303,7 +303,7 @@ enum options_result options_parse(const struct command *command, int argc, char 
                                   struct invocation *invocation, struct error *error)
 {
     *invocation =
-        (struct invocation){.job = {.interval = 0.3, .rank_timeout = 30, .node_timeout = 60}};
+        (struct invocation){.job = {.interval = 0.3, .rank_timeout = 20, .node_timeout = 30}};
     struct option_table table;
     option_table_init(&table, command);
     optind = 0;
