@@ -13,6 +13,8 @@ debugger_shim_libshim_la_SOURCES = \
 	debugger_shim/machine.c debugger_shim/machine.h \
 	debugger_shim/module_kinds.c \
 	debugger_shim/modules.c debugger_shim/modules.h \
+	debugger_shim/mpi_calls.c debugger_shim/mpi_calls.h \
+	debugger_shim/mpi_names.c debugger_shim/mpi_names.h \
 	debugger_shim/places.c debugger_shim/places.h \
 	debugger_shim/process.c debugger_shim/process.h \
 	debugger_shim/process_private.h \

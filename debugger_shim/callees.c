@@ -1,13 +1,16 @@
 #include "debugger_shim/callees.h"
 
-#include "debugger_shim/places.h"
-#include "debugger_shim/process_private.h"
+#include "debugger_shim/mpi_names.h"
+#include "debugger_shim/symbols.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 enum { SCANNED_BYTES_LIMIT = 1 << 18, CHAIN_COUNT_LIMIT = 64 };
 
 struct search {
     struct process *process;
-    bool (*is_wanted)(const char *name);
+    const char *wanted; /* NULL for any MPI function */
     struct tail_chain chain;
     tail_chains found;
     size_t budget; /* bytes of code that may still be scanned */
@@ -34,21 +37,28 @@ struct callee callee_of(const struct frame *frame)
     return follow(module, call_before(module->file, frame->pc - module->bias));
 }
 
+void callee_locate(struct process *process, struct callee *callee)
+{
+    if (!callee->module && callee->name &&
+        process_find_symbol(process, callee->name, &callee->address, NULL))
+        callee->module = module_at(process, callee->address);
+}
+
 static void search_function(struct search *search, struct callee callee)
 {
     if (!callee.name)
         return;
-    if (search->is_wanted(callee.name)) {
+    bool is_mpi = mpi_function_of(search->process, callee.name).name[0];
+    if (search->wanted ? !strcmp(callee.name, search->wanted) : is_mpi) {
         if (search->found.count < CHAIN_COUNT_LIMIT)
             *vector_append(&search->found) = search->chain;
         return;
     }
-    if (search->chain.count == TAIL_CHAIN_LIMIT)
+    if (is_mpi || search->chain.count == TAIL_CHAIN_LIMIT)
         return;
-    if (!callee.module && process_find_symbol(search->process, callee.name, &callee.address, NULL))
-        callee.module = module_at(search->process, callee.address);
+    callee_locate(search->process, &callee);
     const struct module *module = callee.module;
-    if (!module || module->kind != MODULE_APPLICATION)
+    if (!module || !module->file || module->kind != MODULE_APPLICATION)
         return;
     const struct symbol *function = symbol_at(module->file, callee.address - module->bias);
     for (uint64_t i = 0; function && i < function->size && search->budget; i++, search->budget--) {
@@ -63,10 +73,17 @@ static void search_function(struct search *search, struct callee callee)
     }
 }
 
-tail_chains tail_chains_from(struct process *process, struct callee callee,
-                             bool (*is_wanted)(const char *name))
+tail_chains tail_chains_to_mpi(struct process *process, struct callee callee)
 {
-    struct search search = {process, is_wanted, .budget = SCANNED_BYTES_LIMIT};
+    struct search search = {process, .budget = SCANNED_BYTES_LIMIT};
     search_function(&search, callee);
     return search.found;
+}
+
+bool tail_calls_reach(struct process *process, struct callee callee, const char *name)
+{
+    struct search search = {process, name, .budget = SCANNED_BYTES_LIMIT};
+    search_function(&search, callee);
+    free(search.found.items);
+    return search.found.count > 0;
 }

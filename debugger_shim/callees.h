@@ -14,6 +14,9 @@ struct callee {
 
 struct callee callee_of(const struct frame *frame);
 
+/* Finds the module and the address of a callee that is known only by its name. */
+void callee_locate(struct process *process, struct callee *callee);
+
 /* A jump that ends one function by starting another. */
 struct tail_call {
     const struct module *module;
@@ -31,8 +34,11 @@ struct tail_chain {
 
 typedef VECTOR_OF(struct tail_chain) tail_chains;
 
-/* Finds, within bounds, every such way through the application's code. The caller frees them. */
-tail_chains tail_chains_from(struct process *process, struct callee callee,
-                             bool (*is_wanted)(const char *name));
+/* Finds, within bounds, every such way to an MPI function. The caller frees the items. */
+tail_chains tail_chains_to_mpi(struct process *process, struct callee callee);
+
+/* Whether a callee is the function of a name, or has such a way to it that passes no MPI function.
+ */
+bool tail_calls_reach(struct process *process, struct callee callee, const char *name);
 
 #endif

@@ -1,7 +1,8 @@
-/* Tells libraries apart by their names. */
-#include "debugger_shim/modules.h"
+/* Tells the libraries of the MPI and of the system from the application's. */
+#include "debugger_shim/process_private.h"
 
 #include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char *const mpi_patterns[] = {
@@ -43,4 +44,44 @@ enum module_kind module_kind_of(const char *path)
     if (matches_any(transport_patterns, name))
         return MODULE_TRANSPORT;
     return matches_any(system_patterns, name) ? MODULE_SYSTEM : MODULE_APPLICATION;
+}
+
+bool module_starts_plain_threads(const struct module *module)
+{
+    static const char *const patterns[] = {"libc[.-]*", "libpthread*", "lib?san.so*", NULL};
+    return matches_any(patterns, basename(module->path));
+}
+
+static bool links(const struct elf_file *user, const struct elf_file *library)
+{
+    uint64_t offset = elf_file_dynamic(library, DT_SONAME);
+    const char *name = offset ? elf_file_dynamic_string(library, offset) : NULL;
+    for (int next = 0; name && elf_file_next_dynamic(user, DT_NEEDED, &next, &offset);) {
+        const char *needed = elf_file_dynamic_string(user, offset);
+        if (needed && !strcmp(needed, name))
+            return true;
+    }
+    return false;
+}
+
+static bool serves_mpi(const struct process *process, const struct module *module, bool *visited)
+{
+    if (module->kind == MODULE_MPI || module->kind == MODULE_TRANSPORT)
+        return true;
+    visited[module - process->modules.items] = true;
+    for (size_t i = 0; module->file && i < process->modules.count; i++) {
+        const struct module *user = &process->modules.items[i];
+        if (!visited[i] && user->file && links(user->file, module->file) &&
+            serves_mpi(process, user, visited))
+            return true;
+    }
+    return false;
+}
+
+bool module_serves_mpi(const struct process *process, const struct module *module)
+{
+    bool *visited = xcalloc(process->modules.count, sizeof *visited);
+    bool serves = serves_mpi(process, module, visited);
+    free(visited);
+    return serves;
 }

@@ -49,6 +49,12 @@ const struct module *module_at(const struct process *process, uint64_t address);
 
 enum module_kind module_kind_of(const char *path);
 
+/* Whether it is the C library or a sanitizer, whose threads run what pthread_create was given. */
+bool module_starts_plain_threads(const struct module *module);
+
+/* Whether an MPI or a transport links this library, directly or not. */
+bool module_serves_mpi(const struct process *process, const struct module *module);
+
 /* A copy of a path without the kernel's " (deleted)". */
 char *path_without_deleted(const char *path);
 

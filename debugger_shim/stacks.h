@@ -8,9 +8,10 @@
 struct frame {
     uint64_t pc;
     uint64_t sp;
-    bool is_return_address;      /* else pc is the next instruction of an interrupted frame */
-    const struct module *module; /* may be NULL */
-    struct registers registers;  /* those that hold this frame's own values */
+    bool is_return_address;            /* else pc is the next instruction of an interrupted frame */
+    const struct module *module;       /* may be NULL */
+    struct registers registers;        /* those that hold this frame's own values */
+    uint64_t saved_at[REGISTER_LIMIT]; /* where a callee keeps each; 0 if still in the register */
 };
 
 struct stack {

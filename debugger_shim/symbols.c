@@ -10,6 +10,8 @@ struct symbols {
     /* Open addressing: positions in `defined` plus one, in a power of two of buckets. */
     uint32_t *buckets;
     size_t bucket_count;
+    const struct symbol **functions; /* by address */
+    size_t function_count;
 };
 
 static uint32_t word_at(const struct elf_file *file, uint64_t address, uint32_t otherwise)
@@ -110,6 +112,7 @@ void symbols_destroy(struct symbols *symbols)
         return;
     free(symbols->defined.items);
     free(symbols->buckets);
+    free(symbols->functions);
     free(symbols);
 }
 
@@ -160,17 +163,40 @@ static bool is_plainer(const struct symbol *a, const struct symbol *b)
     return a_length != b_length ? a_length < b_length : strcmp(a->name, b->name) > 0;
 }
 
+/* By address, with the plainest of aliases last. */
+static int compare_functions(const void *left, const void *right)
+{
+    const struct symbol *a = *(struct symbol *const *)left, *b = *(struct symbol *const *)right;
+    if (a->address != b->address)
+        return a->address < b->address ? -1 : 1;
+    return is_plainer(a, b) - is_plainer(b, a);
+}
+
+static void index_functions(struct symbols *symbols)
+{
+    symbols->functions = xcalloc(symbols->defined.count + 1, sizeof *symbols->functions);
+    for (size_t i = 0; i < symbols->defined.count; i++)
+        if (symbols->defined.items[i].is_function && symbols->defined.items[i].size)
+            symbols->functions[symbols->function_count++] = &symbols->defined.items[i];
+    qsort(symbols->functions, symbols->function_count, sizeof *symbols->functions,
+          compare_functions);
+}
+
 const struct symbol *symbol_at(struct elf_file *file, uint64_t address)
 {
-    const struct symbols *symbols = symbols_of(file);
-    const struct symbol *best = NULL;
-    for (size_t i = 0; i < symbols->defined.count; i++) {
-        const struct symbol *symbol = &symbols->defined.items[i];
-        if (address - symbol->address < symbol->size && symbol->is_function &&
-            (!best || is_plainer(symbol, best)))
-            best = symbol;
+    struct symbols *symbols = symbols_of(file);
+    if (!symbols->functions)
+        index_functions(symbols);
+    size_t low = 0, high = symbols->function_count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (symbols->functions[middle]->address <= address)
+            low = middle + 1;
+        else
+            high = middle;
     }
-    return best;
+    const struct symbol *nearest = low ? symbols->functions[low - 1] : NULL;
+    return nearest && address - nearest->address < nearest->size ? nearest : NULL;
 }
 
 const char *symbol_imported_at(struct elf_file *file, uint64_t slot)
