@@ -81,7 +81,7 @@ static bool enters_mpi(struct process *process, const struct stack *stack, size_
 {
     const struct frame *inner = &stack->frames.items[caller - 1];
     struct callee callee = callee_of(&stack->frames.items[caller]);
-    struct mpi_call call = {INSIDE_MPI, mpi_function_of(process, callee.name), caller};
+    struct mpi_call call = {INSIDE_MPI, mpi_function_of(process, callee.name), .caller = caller};
     if (!call.function.name[0]) {
         const char *symbol = symbol_of(inner);
         bool is_mpi = is_in(inner, MODULE_MPI) || mpi_function_of(process, symbol).name[0];

@@ -8,6 +8,7 @@ snapshot_libsnapshot_la_SOURCES = \
 	snapshot/collect_requests.c \
 	snapshot/handle.c snapshot/handle.h \
 	snapshot/reading.h \
+	snapshot/holds.c snapshot/holds.h \
 	snapshot/threads.c snapshot/threads.h \
 	snapshot/record.c snapshot/record.h \
 	snapshot/values.c
