@@ -52,6 +52,9 @@ struct gather_request {
     /* With two looks: a rank that has made progress is never stopped, and its record has only its
      * identity, `progress` and `looks`. */
     bool spare_moving;
+    /* For a caller that is itself a disposable child, and must be the tracer because Yama allows
+     * only ancestors: there is no worker, and a rank that takes too long raises SIGALRM. */
+    bool in_process;
 
     /* If set, runs in the child for each rank, in place of collecting `parts`, and adds members to
      * the record, which names the rank already. Its changes to `context` stay in the child. If it

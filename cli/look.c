@@ -199,4 +199,5 @@ void looker_finish(void *context)
     if (looker->files)
         file_cache_destroy(looker->files);
     free(looker->plugin_path);
+    *looker = (struct looker){.choice = looker->choice, .request = looker->request};
 }

@@ -26,7 +26,8 @@ void survey_init(struct survey *survey, struct gathering *gathering)
     survey->worker = (struct worker){.perform = look,
                                      .finish = looker_finish,
                                      .context = &survey->looker,
-                                     .timeout = gathering->choice->rank_timeout};
+                                     .timeout = gathering->choice->rank_timeout,
+                                     .in_process = gathering->request->in_process};
 }
 
 void survey_deinit(struct survey *survey)

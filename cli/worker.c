@@ -131,6 +131,12 @@ static void explain_loss(struct worker *worker, enum reception reception, struct
 
 json_t *worker_ask(struct worker *worker, struct task task, struct error *error)
 {
+    if (worker->in_process) {
+        alarm(worker->timeout > 0 ? (unsigned)worker->timeout + 1 : 0);
+        json_t *answer = worker->perform(task, worker->context);
+        alarm(0);
+        return answer;
+    }
     if (!worker->child && !start(worker, error))
         return NULL;
     double deadline = monotonic_seconds() + (worker->timeout > 0 ? worker->timeout : 1e9);
@@ -156,6 +162,8 @@ json_t *worker_ask(struct worker *worker, struct task task, struct error *error)
 
 void worker_stop(struct worker *worker)
 {
+    if (worker->in_process)
+        worker->finish(worker->context);
     if (!worker->child)
         return;
     /* It closes its end by exiting, which a sanitizer's leak check makes slow. */

@@ -13,13 +13,14 @@ struct task {
     int index;
 };
 
-/* Set the first four members and zero the rest. The child starts with the first task, and sees
+/* Set the first five members and zero the rest. The child starts with the first task, and sees
  * `context` as it was then. */
 struct worker {
     json_t *(*perform)(struct task task, void *context); /* in the child; gives a new object */
     void (*finish)(void *context);                       /* in the child, as it ends */
     void *context;
-    double timeout; /* seconds for a task; 0 for no limit */
+    double timeout;  /* seconds for a task; 0 for no limit */
+    bool in_process; /* do without the child; a task that takes too long raises SIGALRM */
 
     pid_t child;
     int channel;
