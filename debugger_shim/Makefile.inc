@@ -19,6 +19,7 @@ debugger_shim_libshim_la_SOURCES = \
 	debugger_shim/process.c debugger_shim/process.h \
 	debugger_shim/process_private.h \
 	debugger_shim/procfs.c debugger_shim/procfs.h \
+	debugger_shim/python_frames.c debugger_shim/python_frames.h \
 	debugger_shim/stacks.c debugger_shim/stacks.h \
 	debugger_shim/symbols.c debugger_shim/symbols.h \
 	debugger_shim/tracer.c debugger_shim/tracer.h \

@@ -205,8 +205,10 @@ struct stacks *stacks_capture(struct process *process)
         unwinder.registers = &process->threads.items[i].registers;
         if (space && unwinder.registers->known)
             unwind(&unwinder, space, stack);
-        if (stack->frames.count)
+        if (stack->frames.count) {
             copy_words(process, stack);
+            stack->python = python_frames_read(process, stack->thread);
+        }
     }
     if (space)
         unw_destroy_addr_space(space);
@@ -220,6 +222,7 @@ void stacks_destroy(struct stacks *stacks)
     for (size_t i = 0; i < stacks->threads.count; i++) {
         free(stacks->threads.items[i].frames.items);
         free(stacks->threads.items[i].words.items);
+        python_frames_deinit(&stacks->threads.items[i].python);
     }
     free(stacks->threads.items);
     free(stacks);

@@ -4,6 +4,7 @@
 
 #include "debugger_shim/machine.h"
 #include "debugger_shim/modules.h"
+#include "debugger_shim/python_frames.h"
 
 struct frame {
     uint64_t pc;
@@ -19,6 +20,7 @@ struct stack {
     VECTOR_OF(struct frame) frames; /* innermost first; none if it cannot be unwound */
     bool cut_short;
     VECTOR_OF(uint64_t) words; /* a bounded copy of the stack, from the first frame's sp up */
+    python_frames python;
 };
 
 struct stacks {

@@ -42,13 +42,43 @@ static void append_place(json_t *frames, const struct module *module, uint64_t a
     }
 }
 
+static bool is_interpreter(const struct frame *frame)
+{
+    const struct symbol *symbol = place_at(frame->module, frame_address(frame))->symbol;
+    return symbol && strstr(symbol->name, "_PyEval_EvalFrame");
+}
+
+/* The frame before which Python's frames belong: the interpreter's innermost, if it has a name. */
+static size_t python_position(const struct stack *stack)
+{
+    size_t position = 0;
+    while (position + 1 < stack->frames.count && !is_interpreter(&stack->frames.items[position]))
+        position++;
+    return position;
+}
+
+static bool is_made_by_mpi4py(const struct stack *stack, const struct mpi_call *call)
+{
+    const struct module *module =
+        call->caller < stack->frames.count ? stack->frames.items[call->caller].module : NULL;
+    return module && strstr(module->path, "/mpi4py/");
+}
+
 /* *caller becomes the index of the frame that made the MPI call, if the stack has it. */
 static json_t *frames_to_json(const struct stack *stack, const struct mpi_call *call,
                               size_t *caller)
 {
     json_t *frames = json_array();
+    size_t python_at = stack->python.count ? python_position(stack) : SIZE_MAX;
     for (size_t i = 0; i < stack->frames.count; i++) {
         const struct frame *frame = &stack->frames.items[i];
+        if (i == python_at) {
+            if (i > call->caller && is_made_by_mpi4py(stack, call))
+                *caller = json_array_size(frames);
+            for (size_t k = 0; k < stack->python.count; k++)
+                set_flag(append_frame(frames, &stack->python.items[k], frame->module, frame->pc),
+                         "python", true);
+        }
         if (i == call->caller) {
             *caller = json_array_size(frames);
             for (size_t k = call->hidden.count; k-- > 0;) {

@@ -24,8 +24,8 @@ end module
 subroutine with_include()
   implicit none
   include 'mpif.h'
-  integer :: error
-  call MPI_Probe(0, 3, MPI_COMM_WORLD, MPI_STATUS_IGNORE, error) ! 3 mpi_call MPI_Probe
+  integer :: error, item
+  call MPI_Bcast(item, 1, MPI_INTEGER, 0, MPI_COMM_WORLD, error) ! 3 mpi_call MPI_Bcast
 end subroutine
 
 program bindings
