@@ -1,5 +1,6 @@
-noinst_LTLIBRARIES += report/libreport.la
-report_libreport_la_SOURCES = \
+# The reports of report.h, which GDB loads too.
+noinst_LTLIBRARIES += report/libobjects.la
+report_libobjects_la_SOURCES = \
 	report/comms.c \
 	report/errhandlers.c \
 	report/handle.c \
@@ -10,4 +11,9 @@ report_libreport_la_SOURCES = \
 	report/report.h \
 	report/requests.c \
 	report/sheet.c report/sheet.h report/sheet_print.c report/sheet_private.h
+report_libobjects_la_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS)
+
+noinst_LTLIBRARIES += report/libreport.la
+report_libreport_la_SOURCES =
 report_libreport_la_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS)
+report_libreport_la_LIBADD = report/libobjects.la

@@ -127,3 +127,17 @@ void add_handles(struct sheet *sheet, const json_t *object)
     sheet_detail(sheet, "%s",
                  fortran == INT64_MIN ? "" : phrase(" (%" PRId64 " in Fortran)", fortran).text);
 }
+
+void report_json(FILE *out, json_t *records)
+{
+    size_t i;
+    json_t *record;
+    json_array_foreach (records, i, record)
+        if (json_object_get(record, "object"))
+            json_object_del(record, "communicators");
+    json_t *output = json_pack("{ss si sO}", "type", "ranks", "format", 1, "ranks", records);
+    /* Escapes keep C1 and bidirectional controls from a terminal. */
+    json_dumpf(output, out, JSON_COMPACT | JSON_ENSURE_ASCII);
+    fputc('\n', out);
+    json_decref(output);
+}

@@ -20,6 +20,10 @@ void report_errhandlers(FILE *out, const json_t *records, const struct report_op
 /* The `object` of each record; see snapshot/handle.h. */
 void report_handle(FILE *out, const json_t *records, const struct report_options *options);
 
+/* {"type":"ranks",...} on one line. It removes the communicators that were kept only to describe a
+ * record's `object`. */
+void report_json(FILE *out, json_t *records);
+
 /* One record's `object` in one printable line, or NULL if it has none. The caller frees it. */
 char *report_handle_line(const json_t *record);
 

@@ -58,6 +58,8 @@ void reading_destroy(struct reading *reading)
 {
     if (!reading)
         return;
+    if (reading->unlisted_request)
+        reading->mpidbg->request_handle_free(reading->unlisted_request);
     if (reading->handle)
         reading->mpidbg->process_handle_free(reading->handle);
     plugin_process_destroy(reading->process);

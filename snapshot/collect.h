@@ -33,6 +33,10 @@ void reading_destroy(struct reading *reading);
  * where the plugin knows them, and otherwise leaves the caller's. */
 void reading_fill(const struct reading *reading, json_t *record);
 
+/* Finds another object for a record that this reading has filled with HANDLE_PARTS. The process
+ * must not have run since the reading. */
+void reading_find(const struct reading *reading, const struct handle_query *query, json_t *record);
+
 /* The number that reading_fill writes in hex as `progress`; false if the plugin has none. */
 bool reading_progress(const struct reading *reading, uint64_t *progress);
 

@@ -183,6 +183,18 @@ static json_t *collectives_json(const struct comm *comm)
                      "name", name_json(name, sizeof name), "root", rank_json(root));
 }
 
+static void add_recent_collectives(const struct comm *comm, json_t *collectives)
+{
+    int count = 0;
+    struct mpidbg_call_t *calls = NULL;
+    json_t *list =
+        set_list(collectives, "recent",
+                 comm->mpidbg->comm_query_recent_collectives(comm->handle, &count, &calls));
+    for (int i = 0; list && i < count; i++)
+        json_array_append_new(list, origin_json(comm->reading, &calls[i], true));
+    plugin_free(calls);
+}
+
 static void add_details(const struct comm *comm)
 {
     add_attributes(comm);
@@ -191,7 +203,10 @@ static void add_details(const struct comm *comm)
     int code = comm->mpidbg->comm_query_requests(comm->handle, &count, &requests);
     set_handles(comm->json, "requests", code, count, requests);
     add_derived(comm);
-    set_member(comm->json, "collectives", collectives_json(comm));
+    json_t *collectives = collectives_json(comm);
+    if (collectives)
+        add_recent_collectives(comm, collectives);
+    set_member(comm->json, "collectives", collectives);
     struct mpidbg_vendor_pair_t *pairs = NULL;
     comm->mpidbg->comm_query_vendor(comm->handle, &count, &pairs);
     set_vendor(comm->json, count, pairs);

@@ -39,8 +39,8 @@ json_t *operation_json(const struct reading *reading, const struct mpidbg_operat
     return json;
 }
 
-static json_t *origin_json(const struct reading *reading, const struct mpidbg_call_t *call,
-                           bool collective)
+json_t *origin_json(const struct reading *reading, const struct mpidbg_call_t *call,
+                    bool collective)
 {
     json_t *json = json_pack("{so}", "name", name_json(call->name, sizeof call->name));
     set_location(reading, json, call->call_site);
@@ -110,14 +110,11 @@ static void add_request_details(const struct reading *reading, json_t *json,
     set_vendor(json, count, pairs);
 }
 
-json_t *request_json(const struct reading *reading, mqs_taddr_t value)
+json_t *opened_request_json(const struct reading *reading, struct mpidbg_request_handle_t *handle)
 {
     static const char *const kinds[] = {"none",        "send",        "receive", "probe",
                                         "collective",  "generalized", "window",  "file",
                                         "partitioned", "other"};
-    struct mpidbg_request_handle_t *handle;
-    if (reading->mpidbg->process_open_request(reading->handle, value, &handle) != MPIDBG_SUCCESS)
-        return NULL;
     enum mpidbg_request_kind_t kind = MPIDBG_REQUEST_OTHER;
     enum mpidbg_state_t state = MPIDBG_STATE_UNOBSERVED;
     enum mpidbg_request_info_bitmap_t flags = 0;
@@ -126,7 +123,7 @@ json_t *request_json(const struct reading *reading, mqs_taddr_t value)
     reading->mpidbg->request_query_basic(handle, &kind, &state, &flags, &comm, &fortran);
 
     json_t *json = json_object();
-    set_member(json, "handle", address_json(value));
+    set_member(json, "handle", address_json(handle->c_request));
     set_member(json, "fortran_handle", number_json(fortran));
     set_member(json, "kind", word_json(kinds, COUNT_OF(kinds), kind));
     set_member(json, "state", state_json(state));
@@ -139,6 +136,15 @@ json_t *request_json(const struct reading *reading, mqs_taddr_t value)
     set_flag(json, "predefined", flags & MPIDBG_REQUEST_INFO_PREDEFINED);
     set_flag(json, "null", flags & MPIDBG_REQUEST_INFO_REQUEST_NULL);
     add_request_details(reading, json, handle, kind);
+    return json;
+}
+
+json_t *request_json(const struct reading *reading, mqs_taddr_t value)
+{
+    struct mpidbg_request_handle_t *handle;
+    if (reading->mpidbg->process_open_request(reading->handle, value, &handle) != MPIDBG_SUCCESS)
+        return NULL;
+    json_t *json = opened_request_json(reading, handle);
     reading->mpidbg->request_handle_free(handle);
     return json;
 }

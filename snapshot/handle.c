@@ -119,8 +119,7 @@ static void explain_absence(json_t *record, const struct handle_query *query,
     const struct handle_kind *kind = &handle_kinds[query->kind];
     const char *problem = member_text(record, "problem");
     struct error reason;
-    if (!json_is_array(json_object_get(record, kind->list)) ||
-        member_lists(record, "incomplete", kind->list))
+    if (!list_is_whole(record, kind->list))
         fail(&reason, "cannot tell: %s", *problem ? problem : "the plugin does not list them all");
     else if (json_object_get(record, "plugin"))
         fail(&reason, "cannot tell: this plugin knows no handles; leave out --plugin");
@@ -250,6 +249,20 @@ static void read_status(struct reading *reading, uint64_t address)
     set_member(reading->members, "object", object);
 }
 
+/* Open MPI keeps some kinds of request in no list; only a query by value finds them. */
+static void read_unlisted_request(struct reading *reading)
+{
+    mqs_process *process = reading->process;
+    struct mpidbg_request_handle_t *handle;
+    if (reading->mpidbg->process_open_request(reading->handle, reading->value, &handle) ==
+        MPIDBG_SUCCESS)
+        reading->mpidbg->request_handle_free(handle);
+    else if (reading->mpidbg->request_query(&process->image, process->image.info, process,
+                                            process->info, reading->value,
+                                            &handle) == MPIDBG_SUCCESS)
+        reading->unlisted_request = handle;
+}
+
 void handle_read(struct reading *reading)
 {
     const struct handle_query *query = reading->wanted.handle;
@@ -268,6 +281,8 @@ void handle_read(struct reading *reading)
         reading->has_value =
             find_variable(reading, &address, &error) && read_variable(reading, address, &error);
     }
+    if (reading->has_value && query->kind == MPIDBG_OBJECT_REQUEST && !query->fortran)
+        read_unlisted_request(reading);
     if (*error.message)
         set_not_found(reading->members, &error);
 }
@@ -281,7 +296,9 @@ static bool find_unlisted(const struct reading *reading, json_t *record)
                                                      reading->handle, query->kind, (int32_t)value,
                                                      &value) != MPIDBG_SUCCESS))
         return false;
-    json_t *object = object_json(reading, query->kind, value);
+    json_t *object = reading->unlisted_request
+                         ? opened_request_json(reading, reading->unlisted_request)
+                         : object_json(reading, query->kind, value);
     if (object)
         set_object(record, query->kind, object);
     json_decref(object);
@@ -304,4 +321,18 @@ void handle_fill(const struct reading *reading, json_t *record)
     if (!find_in_record(record, query, number) &&
         !(number ? find_unlisted(reading, record) : find_by_given_name(record, query)))
         explain_absence(record, query, number, false);
+}
+
+void reading_find(const struct reading *reading, const struct handle_query *query, json_t *record)
+{
+    json_object_del(record, "object");
+    json_object_del(record, "not_found");
+    struct reading search = *reading;
+    search.wanted.handle = query;
+    search.members = record;
+    if (search.handle)
+        handle_read(&search);
+    handle_fill(&search, record);
+    if (search.unlisted_request)
+        search.mpidbg->request_handle_free(search.unlisted_request);
 }

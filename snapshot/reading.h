@@ -20,6 +20,7 @@ struct reading {
     json_t *locations; /* of the call sites looked up so far, by address */
     uint64_t value;    /* of the number or the variable in wanted.handle */
     bool has_value;
+    struct mpidbg_request_handle_t *unlisted_request; /* which has that value; or NULL */
 };
 
 /* The names of the queues, by mqs_op_class. */
@@ -63,12 +64,15 @@ void sort_by_peer(json_t *operations);
 
 json_t *comm_json(const struct reading *reading, mqs_taddr_t value);
 json_t *request_json(const struct reading *reading, mqs_taddr_t value);
+json_t *opened_request_json(const struct reading *reading, struct mpidbg_request_handle_t *handle);
 json_t *errhandler_json(const struct reading *reading, mqs_taddr_t value);
 json_t *object_json(const struct reading *reading, enum mpidbg_object_kind_t kind,
                     mqs_taddr_t value);
 json_t *status_json(const struct mpidbg_status_t *status);
 json_t *operation_json(const struct reading *reading, const struct mpidbg_operation_t *operation,
                        mqs_op_class queue);
+json_t *origin_json(const struct reading *reading, const struct mpidbg_call_t *call,
+                    bool collective);
 json_t *call_json(const struct reading *reading, const struct mpidbg_call_t *call);
 
 /* Fills reading->members through the message-queue interface alone. */

@@ -127,6 +127,11 @@ bool member_lists(const json_t *object, const char *key, const char *text)
     return false;
 }
 
+bool list_is_whole(const json_t *object, const char *key)
+{
+    return json_is_array(json_object_get(object, key)) && !member_lists(object, "incomplete", key);
+}
+
 json_t *item_with(const json_t *array, const char *key, const char *text)
 {
     size_t i;

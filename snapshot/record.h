@@ -36,6 +36,8 @@ int64_t member_integer(const json_t *object, const char *key, int64_t otherwise)
 bool member_flag(const json_t *object, const char *key);
 /* Whether the member is an array that holds this string. */
 bool member_lists(const json_t *object, const char *key, const char *text);
+/* Whether the member is an array that `incomplete` does not name. */
+bool list_is_whole(const json_t *object, const char *key);
 /* The first item of an array whose member `key` is this string, or NULL. */
 json_t *item_with(const json_t *array, const char *key, const char *text);
 

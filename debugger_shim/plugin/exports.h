@@ -55,11 +55,13 @@
     X(comm_query_dist_graph)                                                                       \
     X(comm_query_errhandler)                                                                       \
     X(comm_query_collective)                                                                       \
+    X(comm_query_recent_collectives)                                                               \
     X(comm_query_operations)                                                                       \
     X(comm_query_traffic)                                                                          \
     X(comm_query_history)                                                                          \
     X(comm_query_derived_details)                                                                  \
     X(comm_query_vendor)                                                                           \
+    X(request_query)                                                                               \
     X(request_handle_free)                                                                         \
     X(request_query_basic)                                                                         \
     X(request_query_operation)                                                                     \
