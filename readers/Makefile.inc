@@ -10,6 +10,13 @@ readers_libreaders_la_SOURCES = \
 	readers/slot.c readers/slot.h \
 	readers/sort.c readers/sort.h \
 	readers/target.c readers/target.h \
+	readers/openmpi/attributes.c readers/openmpi/build.c readers/openmpi/comms.c \
+	readers/openmpi/derived.c readers/openmpi/errhandlers.c readers/openmpi/groups.c \
+	readers/openmpi/heap.c readers/openmpi/layout.h readers/openmpi/layout_tables.c \
+	readers/openmpi/needs.def readers/openmpi/ob1_matching.c readers/openmpi/ob1_requests.c \
+	readers/openmpi/opal.c readers/openmpi/opal.h readers/openmpi/openmpi.h \
+	readers/openmpi/private_layout.c readers/openmpi/reader.c readers/openmpi/requests.c \
+	readers/openmpi/topology.c readers/openmpi/waits.c \
 	mqs/iterators.c mqs/operation.c mqs/operation.h mqs/setup.c \
 	handles/answer.c handles/answer.h handles/handle.c handles/handle.h \
 	handles/comm.c handles/errhandler.c handles/life_cycle.c handles/process.c \

@@ -1,7 +1,6 @@
 /* Chooses the readers for a process. */
 #include "readers/reader.h"
 
-#pragma weak openmpi_reader
 #pragma weak registry_reader
 #pragma weak model_add_recorded
 
@@ -11,7 +10,7 @@ static const struct reader *const native_readers[] = {&openmpi_reader};
 static const struct reader *native_reader(const struct target *target)
 {
     for (size_t i = 0; i < sizeof native_readers / sizeof *native_readers; i++)
-        if (native_readers[i] && native_readers[i]->is_present(target))
+        if (native_readers[i]->is_present(target))
             return native_readers[i];
     return NULL;
 }

@@ -1,0 +1,52 @@
+/* Where things are in Open MPI's structures. */
+#ifndef MPIQ_READERS_OPENMPI_LAYOUT_H
+#define MPIQ_READERS_OPENMPI_LAYOUT_H
+
+#include "readers/layout.h"
+
+struct openmpi_layout {
+    /* clang-format off */
+#define PART(part) struct {
+#define SIZE(part, type) int size;
+#define FIELD(part, member, type, field) int member;
+#define OPTIONAL FIELD
+#define END(part) } part;
+#include "readers/openmpi/needs.def"
+#undef PART
+#undef SIZE
+#undef FIELD
+#undef OPTIONAL
+#undef END
+
+    /* Private structures, which no package describes: see private_layout.c. */
+    struct { int size, posted_count, wild_receives, peers, peer_count; } ob1_comm;
+    struct { int size, expected, sent, out_of_order, receives, unexpected; } ob1_peer;
+    struct { int size, header, run, stored_bytes; } ob1_fragment;
+    struct { int type, source, tag, sequence, eager_size, message_bytes; } ob1_header;
+    struct { int size, remote_receive, delivered; } ob1_send;
+    struct { int size, received; } ob1_receive;
+    struct { int size, query, free, cancel, state; } generalized;
+    struct { int size, used, value; } hash_element;
+    struct { int size, key, value, origin; } attribute, old_attribute;
+    struct { int size, file, comm; } ompio_file;
+    struct { int requests; } nbc_component;
+    /* clang-format on */
+};
+
+static inline bool is_openmpi_5(const struct openmpi_layout *layout)
+{
+    return layout->comm.index != LAYOUT_ABSENT;
+}
+
+struct openmpi_table {
+    const struct layout_row *rows;
+    size_t count;
+};
+
+/* From layout_tables.c. It ends with an empty table. */
+extern const struct openmpi_table openmpi_tables[];
+
+/* Fills in the private structures from the rest of the layout. */
+void describe_private_structures(struct openmpi_layout *layout, int pointer_size);
+
+#endif
