@@ -31,4 +31,19 @@ lib_mpiq_libmpiq_dll_la_LDFLAGS = -module -avoid-version -shared -Wl,-Bsymbolic-
 EXTRA_DIST += readers/plugin.map
 
 check_LTLIBRARIES += tests/unit/libfake_host.la
-tests_unit_libfake_host_la_SOURCES = tests/unit/fake_host.c tests/unit/fake_host.h
+tests_unit_libfake_host_la_SOURCES = tests/unit/fake_host.c tests/unit/fake_host.h \
+	tests/unit/drive_plugin.c tests/unit/drive_plugin.h
+PLUGIN_TEST_LIBS = tests/unit/libfake_host.la readers/libreaders.la
+
+UNIT_TESTS += tests/unit/test_target tests/unit/test_queues_interface \
+	tests/unit/test_handles_interface tests/unit/test_openmpi_reader tests/unit/test_damage
+tests_unit_test_target_LDADD = $(PLUGIN_TEST_LIBS) $(CMOCKA_LIBS)
+tests_unit_test_queues_interface_LDADD = $(PLUGIN_TEST_LIBS) $(CMOCKA_LIBS)
+tests_unit_test_handles_interface_LDADD = $(PLUGIN_TEST_LIBS) $(CMOCKA_LIBS)
+tests_unit_test_openmpi_reader_LDADD = $(PLUGIN_TEST_LIBS) $(CMOCKA_LIBS)
+tests_unit_test_damage_LDADD = $(PLUGIN_TEST_LIBS) $(CMOCKA_LIBS)
+
+if TOOLS
+check_PROGRAMS += tests/tools/plugin_probe
+tests_tools_plugin_probe_LDADD = $(PLUGIN_TEST_LIBS) debugger_shim/libshim.la support/libsupport.la
+endif

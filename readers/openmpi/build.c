@@ -62,13 +62,20 @@ static bool fits_datatypes(struct openmpi *mpi)
            !opal_object(&mpi->opal, address, CLASS_DATATYPE).error;
 }
 
+/* A request holds a datatype convertor, which is larger in builds for CUDA. */
+static bool fits_requests(struct openmpi *mpi)
+{
+    mqs_taddr_t address = target_symbol(mpi->target, "mca_pml_base_send_request_t_class");
+    return opal_class_is(&mpi->opal, address, CLASS_BASE_SEND);
+}
+
 static bool fits(struct openmpi *mpi)
 {
     if (!is_sane(mpi->layout))
         return false;
     memset(mpi->opal.verified, 0, sizeof mpi->opal.verified);
     describe_private_structures(&mpi->opal.layout, mpi->target->pointer_size);
-    return fits_release(mpi) && fits_world(mpi) && fits_datatypes(mpi);
+    return fits_release(mpi) && fits_requests(mpi) && fits_world(mpi) && fits_datatypes(mpi);
 }
 
 bool openmpi_find_layout(struct openmpi *mpi)

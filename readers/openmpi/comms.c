@@ -105,7 +105,7 @@ static struct model_comm *add(struct openmpi *mpi, struct comm_notes notes)
 
 static void add_null_comm(struct openmpi *mpi, struct view view)
 {
-    struct model_comm *comm = add(mpi, (struct comm_notes){view, .index = NULL_COMM_INDEX});
+    struct model_comm *comm = add(mpi, (struct comm_notes){.view = view, .index = NULL_COMM_INDEX});
     if (comm) {
         comm->flags = MPIDBG_COMM_INFO_PREDEFINED | MPIDBG_COMM_INFO_COMM_NULL;
         comm->size = 0;
@@ -136,7 +136,7 @@ static enum problem read_comm(struct openmpi *mpi, mqs_taddr_t address, uint32_t
         return group.error;
     bool may_overtake = view_int(&view, layout->comm.assertions) & COMM_MAY_OVERTAKE;
     struct model_comm *comm =
-        add(mpi, (struct comm_notes){view, index, .may_overtake = may_overtake});
+        add(mpi, (struct comm_notes){.view = view, .index = index, .may_overtake = may_overtake});
     if (!comm)
         return PROBLEM_NO_MEMORY;
 

@@ -54,8 +54,10 @@ static void read_send(struct openmpi *mpi, struct view *view, struct model_reque
         return;
 
     /* A retired send that is still here was buffered, and has yet to be delivered. */
-    if (request->flags & MPIDBG_REQUEST_INFO_FREED_HANDLE)
-        send->state = MPIDBG_STATE_PENDING, request->has_status = false;
+    if (request->flags & MPIDBG_REQUEST_INFO_FREED_HANDLE) {
+        send->state = MPIDBG_STATE_PENDING;
+        request->has_status = false;
+    }
     /* The receiver's acknowledgement names its request. Restarting does not clear that name. */
     if (send->state == MPIDBG_STATE_PENDING && !(request->flags & MPIDBG_REQUEST_INFO_PERSISTENT) &&
         view_pointer(view, layout->ob1_send.remote_receive))
@@ -155,8 +157,8 @@ static enum problem read_request(struct openmpi *mpi, mqs_taddr_t address, enum 
     if (is_try)
         return view.error;
 
-    struct place place = {mpi->model->requests.count,
-                          openmpi_comm(mpi, view_pointer(&view, mpi->layout->pml_request.comm))};
+    mqs_taddr_t comm = view_pointer(&view, mpi->layout->pml_request.comm);
+    struct place place = {.request = mpi->model->requests.count, .comm = openmpi_comm(mpi, comm)};
     if (!place.comm || (!is_send && (type < PML_RECEIVE || type > PML_MPROBE)))
         return PROBLEM_DAMAGED;
     struct model_request *request = openmpi_add_request(mpi, &view);

@@ -23,6 +23,7 @@
     X(CLASS_WINDOW, ompi_win_t, window)                                                            \
     X(CLASS_FILE, ompi_file_t, file)                                                               \
     X(CLASS_REQUEST, ompi_request_t, request)                                                      \
+    X(CLASS_BASE_SEND, mca_pml_base_send_request_t, send)                                          \
     X(CLASS_GENERALIZED, ompi_grequest_t, generalized)                                             \
     X(CLASS_OB1_COMM, mca_pml_ob1_comm_t, ob1_comm)                                                \
     X(CLASS_OB1_PEER, mca_pml_ob1_comm_proc_t, ob1_peer)                                           \
