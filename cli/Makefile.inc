@@ -16,6 +16,7 @@ bin_mpiq_SOURCES += \
 	cli/main.c \
 	cli/options.c cli/options.h \
 	cli/snapshot_command.c \
+	cli/stacks_command.c \
 	cli/survey.c cli/survey.h \
 	cli/worker.c cli/worker.h
 bin_mpiq_CPPFLAGS = $(AM_CPPFLAGS) $(ELF_CFLAGS) $(JANSSON_CFLAGS) $(ZLIB_CFLAGS)

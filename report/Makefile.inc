@@ -10,6 +10,8 @@ report_libobjects_la_SOURCES = \
 	report/queues.c \
 	report/report.h \
 	report/requests.c \
+	report/stack_tree.c report/stack_tree.h \
+	report/stacks.c report/stacks.h \
 	report/sheet.c report/sheet.h report/sheet_print.c report/sheet_private.h
 report_libobjects_la_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS)
 

@@ -1,0 +1,213 @@
+#include "report/stack_tree.h"
+
+#include "report/phrases.h"
+#include "support/text.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Without --all: how many different stacks are shown, and how many branches of one frame. */
+enum { STACKS_SHOWN = 32, BRANCHES_SHOWN = 16 };
+
+struct node {
+    struct node *parent;
+    char *text; /* empty where a stack ends */
+    struct rank_set ranks;
+    int last_rank;
+    size_t threads;
+    size_t stacks;                     /* the different ones that pass through here */
+    VECTOR_OF(struct node *) children; /* by their first rank */
+};
+
+struct stack_tree {
+    struct node root;
+    void *nodes; /* a search tree, by parent and text */
+    struct node *current;
+    int rank;
+};
+
+struct printer {
+    FILE *out;
+    const struct report_options *options;
+    bool left_out;
+};
+
+/* A child, and how many of its stacks to show. */
+struct share {
+    const struct node *node;
+    size_t position;
+    size_t stacks;
+};
+
+struct stack_tree *stack_tree_create(void)
+{
+    return xcalloc(1, sizeof(struct stack_tree));
+}
+
+static void destroy_node(void *item)
+{
+    struct node *node = item;
+    rank_set_deinit(&node->ranks);
+    free(node->children.items);
+    free(node->text);
+    free(node);
+}
+
+void stack_tree_destroy(struct stack_tree *tree)
+{
+    tdestroy(tree->nodes, destroy_node);
+    free(tree->root.children.items);
+    free(tree);
+}
+
+static int compare_nodes(const void *left, const void *right)
+{
+    const struct node *a = left, *b = right;
+    if (a->parent != b->parent)
+        return (uintptr_t)a->parent < (uintptr_t)b->parent ? -1 : 1;
+    return strcmp(a->text, b->text);
+}
+
+void stack_tree_begin(struct stack_tree *tree, int rank)
+{
+    tree->current = &tree->root;
+    tree->rank = rank;
+}
+
+void stack_tree_add(struct stack_tree *tree, const char *text)
+{
+    struct node key = {.parent = tree->current, .text = (char *)text, .last_rank = -1};
+    struct node **found = tfind(&key, &tree->nodes, compare_nodes);
+    struct node *node = found ? *found : xcalloc(1, sizeof *node);
+    if (!found) {
+        *node = key;
+        node->text = xstrdup(text);
+        *vector_append(&node->parent->children) = node;
+        tsearch(node, &tree->nodes, compare_nodes);
+    }
+    if (node->last_rank < tree->rank)
+        rank_set_append(&node->ranks, node->last_rank = tree->rank);
+    node->threads++;
+    tree->current = node;
+}
+
+void stack_tree_end(struct stack_tree *tree)
+{
+    stack_tree_add(tree, "");
+    if (tree->current->threads == 1)
+        for (struct node *node = tree->current; node; node = node->parent)
+            node->stacks++;
+}
+
+static int compare_sizes(size_t a, size_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static int by_position(const void *left, const void *right)
+{
+    return compare_sizes(((const struct share *)left)->position,
+                         ((const struct share *)right)->position);
+}
+
+static int by_threads(const void *left, const void *right)
+{
+    const struct share *a = left, *b = right;
+    int order = compare_sizes(a->node->threads, b->node->threads);
+    return order ? order : by_position(a, b);
+}
+
+static int by_stacks(const void *left, const void *right)
+{
+    const struct share *a = left, *b = right;
+    int order = compare_sizes(a->node->stacks, b->node->stacks);
+    return order ? order : by_position(a, b);
+}
+
+/* Keeps the most common branch and the rarest ones, where the odd rank out is, and divides the
+ * stacks that may be shown among them. Gives how many are kept. */
+static size_t choose_branches(struct share *shares, size_t count, size_t budget)
+{
+    size_t kept = budget < BRANCHES_SHOWN ? budget : BRANCHES_SHOWN;
+    if (kept < count) {
+        qsort(shares, count, sizeof *shares, by_threads);
+        shares[kept - 1] = shares[count - 1];
+        count = kept;
+    }
+    qsort(shares, count, sizeof *shares, by_stacks);
+    for (size_t i = 0; i < count; i++) {
+        size_t even = budget / (count - i);
+        shares[i].stacks = shares[i].node->stacks < even ? shares[i].node->stacks : even;
+        budget -= shares[i].stacks;
+    }
+    qsort(shares, count, sizeof *shares, by_position);
+    return count;
+}
+
+static void print_heading(const struct printer *printer, const struct node *node)
+{
+    char *ranks = ranks_phrase(&node->ranks, printer->options->all);
+    fprintf(printer->out, printer->options->colour ? "\033[1m%s\033[0m" : "%s", ranks);
+    if (node->threads > (size_t)node->ranks.count)
+        fprintf(printer->out, ", %zu threads", node->threads);
+    fputc('\n', printer->out);
+    free(ranks);
+}
+
+/* Prints the frames down to the next fork, and gives the last of them. */
+static const struct node *print_frames(FILE *out, const struct node *node, const char *margin)
+{
+    for (;; node = node->children.items[0]) {
+        size_t repeats = 1;
+        for (; node->children.count == 1 && !strcmp(node->text, node->children.items[0]->text);
+             node = node->children.items[0])
+            repeats++;
+        fputs(margin, out);
+        text_print(out, *node->text ? node->text : "(no deeper)");
+        if (repeats > 1)
+            fprintf(out, " (%zu frames)", repeats);
+        fputc('\n', out);
+        if (node->children.count != 1 || !*node->children.items[0]->text)
+            return node;
+    }
+}
+
+static void print_branches(struct printer *printer, const struct node *parent, const char *margin,
+                           size_t budget)
+{
+    size_t count = parent->children.count, shown = count, hidden = parent->stacks;
+    struct share *shares = xcalloc(count + 1, sizeof *shares);
+    for (size_t i = 0; i < count; i++)
+        shares[i] = (struct share){parent->children.items[i], i, parent->children.items[i]->stacks};
+    if (budget < parent->stacks)
+        shown = budget > 1 ? choose_branches(shares, count, budget) : 0;
+
+    for (size_t i = 0; i < shown; i++) {
+        bool is_last = i + 1 == count;
+        if (parent->parent)
+            fprintf(printer->out, "%s%s ", margin, is_last ? "`-" : "+-");
+        else
+            fputc('\n', printer->out);
+        print_heading(printer, shares[i].node);
+        char *inner = xasprintf("%s%s", margin, !parent->parent ? "  " : is_last ? "   " : "|  ");
+        const struct node *fork = print_frames(printer->out, shares[i].node, inner);
+        if (fork->children.count > 1)
+            print_branches(printer, fork, inner, shares[i].stacks);
+        free(inner);
+        hidden -= shares[i].node->stacks;
+    }
+    if (hidden)
+        fprintf(printer->out, "%s%s... %zu %s stack%s\n", margin, parent->parent ? "`- " : "\n",
+                hidden, shown ? "more" : "different", hidden == 1 ? "" : "s");
+    printer->left_out |= hidden > 0;
+    free(shares);
+}
+
+bool stack_tree_print(const struct stack_tree *tree, FILE *out,
+                      const struct report_options *options)
+{
+    struct printer printer = {out, options, false};
+    print_branches(&printer, &tree->root, "", options->all ? SIZE_MAX : STACKS_SHOWN);
+    return printer.left_out;
+}

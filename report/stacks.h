@@ -1,0 +1,12 @@
+/* The text of `mpiq stacks`: the stacks of all ranks and threads, merged into one tree. */
+#ifndef MPIQ_REPORT_STACKS_H
+#define MPIQ_REPORT_STACKS_H
+
+#include "report/report.h"
+
+void report_stacks(FILE *out, const json_t *records, const struct report_options *options);
+
+/* Whether a record has the frames of any thread. */
+bool record_has_stacks(const json_t *record);
+
+#endif
