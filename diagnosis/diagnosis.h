@@ -85,6 +85,9 @@ void diagnosis_destroy(struct diagnosis *diagnosis);
 
 const char *verdict_name(enum verdict verdict);
 const char *rank_state_name(enum rank_state state);
+/* "rank 3" or "ranks 0-3,7", cut short if long, for a set of this diagnosis. The caller frees it.
+ */
+char *ranks_in_words(const struct rank_set *ranks);
 
 /* ---- One rank, for 0 <= rank < size ---- */
 

@@ -1,0 +1,207 @@
+/* The order of the steps, and the verdict. */
+#include "diagnosis/intake.h"
+#include "diagnosis/words.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const char *verdict_name(enum verdict verdict)
+{
+    static const char *const names[] = {"deadlock", "running", "waiting", "stalled", "unknown"};
+    return names[verdict];
+}
+
+const char *rank_state_name(enum rank_state state)
+{
+    static const char *const names[] = {"unread", "active", "blocked", "exited"};
+    return names[state];
+}
+
+struct diagnosis *diagnosis_create(void)
+{
+    struct diagnosis *diagnosis = xcalloc(1, sizeof *diagnosis);
+    diagnosis->facts = job_create();
+    diagnosis->job = diagnosis->program = diagnosis->runtime = "";
+    return diagnosis;
+}
+
+void diagnosis_destroy(struct diagnosis *diagnosis)
+{
+    struct rank_set *sets[] = {&diagnosis->deadlocked, &diagnosis->waiting_for, &diagnosis->unread,
+                               &diagnosis->behind};
+    for (size_t i = 0; i < COUNT_OF(sets); i++)
+        rank_set_deinit(sets[i]);
+    for (size_t i = 0; i < diagnosis->cycles.count; i++)
+        rank_set_deinit(&diagnosis->cycles.items[i]);
+    for (size_t i = 0; i < diagnosis->findings.count; i++) {
+        rank_set_deinit(&diagnosis->findings.items[i].ranks);
+        free(diagnosis->findings.items[i].text);
+    }
+    free(diagnosis->cycles.items);
+    free(diagnosis->findings.items);
+    free(diagnosis->relaunch);
+    job_destroy(diagnosis->facts);
+    free(diagnosis);
+}
+
+static void say_shell_word(struct words *words, const char *word)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%";
+    bool quoted = !*word || word[strspn(word, plain)];
+    say_text(words, quoted ? " '" : " ");
+    for (; *word; word++)
+        say_text(words, *word == '\'' ? "'\\''" : (char[]){*word, '\0'});
+    say_text(words, quoted ? "'" : "");
+}
+
+static void name_job(struct diagnosis *diagnosis, const json_t *record)
+{
+    struct texts *texts = &diagnosis->facts->texts;
+    diagnosis->job = text_keep(texts, member_text(record, "job"));
+    diagnosis->program = text_keep(texts, member_text(record, "program"));
+    diagnosis->runtime = text_keep(texts, member_text(record, "runtime"));
+    int64_t launcher = member_integer(record, "launcher", 0);
+    diagnosis->launcher = launcher > 0 && launcher <= INT32_MAX ? (int)launcher : 0;
+
+    struct words words = {0};
+    const json_t *word;
+    size_t i;
+    json_array_foreach (json_object_get(record, "command"), i, word) {
+        say_text(&words, i ? "" : "mpiq run --");
+        say_shell_word(&words, json_is_string(word) ? json_string_value(word) : "");
+    }
+    free(diagnosis->relaunch);
+    diagnosis->relaunch = words.text;
+}
+
+void diagnosis_add(struct diagnosis *diagnosis, const json_t *record)
+{
+    struct job *job = diagnosis->facts;
+    int64_t number = member_integer(record, "rank", -1), size = member_integer(record, "size", 0);
+    if (number < 0 || number >= RANK_LIMIT)
+        return;
+    int *seen = table_at(&job->rank_table, (struct key){(int)number, 0, 0, 0});
+    if (*seen != NONE)
+        return;
+    *seen = true;
+    size = size > number && size <= RANK_LIMIT ? size : number + 1;
+    diagnosis->size = job->size = size > job->size ? (int)size : job->size;
+    job_add_record(job, record, (int)number);
+
+    int precedence = (int)number + (json_object_get(record, "error") ? RANK_LIMIT : 0);
+    if (job->ranks.count == 1 || precedence < job->naming_precedence) {
+        job->naming_precedence = precedence;
+        name_job(diagnosis, record);
+    }
+}
+
+/* A rank in MPI_Finalize releases nobody, so its node says nothing about its own fate. */
+static bool find_deadlocked(struct diagnosis *diagnosis)
+{
+    const struct job *job = diagnosis->facts;
+    bool *may_go_on = graph_solve(&job->graph, DOUBT_NODE), found = false;
+    for (size_t i = 0; i < job->ranks.count; i++) {
+        struct rank *rank = &job->ranks.items[i];
+        rank->stuck = rank->state == RANK_BLOCKED && !may_go_on[rank->node];
+        found |= rank->stuck && !rank->finalizing;
+    }
+    for (int number = 0; found && number < job->size; number++) {
+        if (rank_at(job, number)->stuck)
+            ranks_add(&diagnosis->deadlocked, number);
+    }
+    free(may_go_on);
+    return found;
+}
+
+static void mark_awaited(const struct job *job, int number)
+{
+    struct rank *rank = rank_at(job, number);
+    if (rank->state == RANK_ACTIVE && !rank->finalizing)
+        rank->role = ROLE_AWAITED;
+}
+
+static void find_awaited(struct diagnosis *diagnosis)
+{
+    const struct job *job = diagnosis->facts;
+    bool *set_seen = xcalloc(job->sets.count, sizeof *set_seen);
+    for (size_t i = 0; i < job->links.count; i++) {
+        const struct link *link = &job->links.items[i];
+        if (!link->is_set) {
+            mark_awaited(job, link->target);
+        } else if (!set_seen[link->target]) {
+            set_seen[link->target] = true;
+            for (size_t j = 0; j < job->sets.items[link->target].ranks.count; j++)
+                mark_awaited(job, job->sets.items[link->target].ranks.items[j]);
+        }
+    }
+    for (int number = 0; number < job->size; number++) {
+        if (rank_at(job, number)->role == ROLE_AWAITED)
+            ranks_add(&diagnosis->waiting_for, number);
+    }
+    free(set_seen);
+}
+
+static enum verdict judge_without_deadlock(struct diagnosis *diagnosis)
+{
+    struct job *job = diagnosis->facts;
+    bool awaits_finalize = job->sets.items[job->unfinalized].ranks.count > 0;
+    int all_finalize = set_node(job, job->unfinalized, ALL_OF);
+    bool *helped = graph_solve(&job->graph, NONE);
+    bool moved = false, blocked = false, active = false, stuck = false, blind = false;
+    for (size_t i = 0; i < job->ranks.count; i++) {
+        struct rank *rank = &job->ranks.items[i];
+        bool released =
+            rank->finalizing ? awaits_finalize && helped[all_finalize] : helped[rank->node];
+        rank->stuck = rank->state == RANK_BLOCKED && !released;
+        moved |= rank->moved;
+        blocked |= rank->state == RANK_BLOCKED;
+        active |= rank->state == RANK_ACTIVE;
+        stuck |= rank->stuck;
+        blind |=
+            rank->stuck && (!rank->has_queues || (!rank->looked_twice && may_be_moving(job, rank)));
+    }
+    free(helped);
+    if (moved || (active && !blocked))
+        return VERDICT_RUNNING;
+    if (blocked && !stuck)
+        find_awaited(diagnosis);
+    if (diagnosis->waiting_for.count)
+        return VERDICT_WAITING;
+    return blind || !blocked ? VERDICT_UNKNOWN : VERDICT_STALLED;
+}
+
+void diagnosis_finish(struct diagnosis *diagnosis)
+{
+    struct job *job = diagnosis->facts;
+    job_index_ranks(job);
+    match_messages(job);
+    build_waits(job);
+    for (int number = 0; number < job->size; number++) {
+        if (rank_at(job, number)->state == RANK_UNREAD)
+            ranks_add(&diagnosis->unread, number);
+    }
+    diagnosis->verdict =
+        find_deadlocked(diagnosis) ? VERDICT_DEADLOCK : judge_without_deadlock(diagnosis);
+    if (diagnosis->verdict == VERDICT_DEADLOCK)
+        find_cycles(diagnosis);
+    if (diagnosis->verdict == VERDICT_DEADLOCK || diagnosis->verdict == VERDICT_STALLED)
+        find_causes(diagnosis);
+    find_gaps(diagnosis);
+}
+
+struct rank_summary diagnosis_rank(const struct diagnosis *diagnosis, int number)
+{
+    const struct rank *rank = rank_at(diagnosis->facts, number);
+    return (struct rank_summary){rank->state, rank->calls.count, rank->error, rank->stack};
+}
+
+struct call_summary diagnosis_call(const struct diagnosis *diagnosis, int rank, int index)
+{
+    const struct job *job = diagnosis->facts;
+    const struct call *call = &job->calls.items[rank_at(job, rank)->calls.first + index];
+    struct call_summary summary = {call->thread,       call->step.name, call->location,
+                                   call->communicator, false,           NULL};
+    summary.waits_for = links_text(job, call, &summary.any);
+    return summary;
+}

@@ -1,0 +1,217 @@
+/* Folds like ranks into groups, and their waits into edges between groups. */
+#include "diagnosis/words.h"
+
+#include <stdlib.h>
+
+void folding_deinit(struct folding *folding)
+{
+    for (size_t i = 0; i < folding->groups.count; i++) {
+        struct rank_group *group = &folding->groups.items[i];
+        for (size_t line = 0; line < group->lines.count; line++)
+            free(group->lines.items[line].text);
+        free(group->lines.items);
+        rank_set_deinit(&group->ranks);
+    }
+    free(folding->groups.items);
+    free(folding->edges.items);
+    *folding = (struct folding){0};
+}
+
+static int line_count(const struct rank *rank)
+{
+    return rank->calls.count ? rank->calls.count : 1;
+}
+
+/* Gives the line's location. */
+static const char *say_line(struct words *words, const struct job *job, const struct rank *rank,
+                            int line, enum detail detail, const char *peers)
+{
+    const struct call *call =
+        rank->calls.count ? &job->calls.items[rank->calls.first + line] : NULL;
+    if (call)
+        say_call(words, job, call, detail, peers);
+    else
+        say_state(words, rank, detail);
+    if (rank->stopped && rank->state != RANK_UNREAD)
+        say_text(words, " (stopped)");
+    return call ? call->location : rank->location;
+}
+
+/* The peers of one call over a group: "rank 0", "its rank + 1" or "ranks 2-9". */
+static char *peers_of_group(const struct job *job, const struct rank_set *group, int line)
+{
+    int *ranks = rank_set_expand(group), *peers = xcalloc(group->count, sizeof *peers), count = 0;
+    bool same = true, shifted = true, wild = false;
+    int shift = 0;
+    for (int i = 0; i < group->count; i++) {
+        const struct rank *rank = rank_at(job, ranks[i]);
+        const struct operation *operation =
+            line < rank->calls.count ? first_shown(job, &job->calls.items[rank->calls.first + line])
+                                     : NULL;
+        int peer = peers[count++] = operation ? operation->peer : UNTOLD;
+        wild |= peer < 0 || peer >= job->size;
+        int distance = wild ? 0 : (peer - ranks[i] + job->size) % job->size;
+        shift = i ? shift : distance;
+        same &= peer == peers[0];
+        shifted &= distance == shift;
+    }
+    struct words words = {0};
+    if (same) {
+        say_peer(&words, peers[0]);
+    } else if (wild) {
+        say_text(&words, "various ranks");
+    } else if (shifted) {
+        say(&words, "own rank %+d", shift <= job->size / 2 ? shift : shift - job->size);
+    } else {
+        struct rank_set set = {0};
+        qsort(peers, count, sizeof *peers, compare_ranks);
+        for (int i = 0; i < count; i++)
+            ranks_add(&set, peers[i]);
+        say_text(&words, "one each of ");
+        say_ranks(&words, &set);
+        rank_set_deinit(&set);
+    }
+    free(ranks);
+    free(peers);
+    return words_take(&words);
+}
+
+static void describe(const struct job *job, struct rank_group *group, enum detail detail)
+{
+    const struct rank *rank = rank_at(job, rank_set_at(&group->ranks, 0));
+    detail = group->ranks.count == 1 ? DETAIL_EXACT : detail;
+    for (int line = 0; line < line_count(rank); line++) {
+        struct words words = {0};
+        char *peers =
+            detail == DETAIL_WITHOUT_PEERS ? peers_of_group(job, &group->ranks, line) : NULL;
+        const char *location = say_line(&words, job, rank, line, detail, peers);
+        *vector_append(&group->lines) = (struct group_line){location, words_take(&words)};
+        free(peers);
+    }
+}
+
+/* Stops once there are more groups than `limit`. */
+static void group_ranks(const struct job *job, enum detail detail, size_t limit,
+                        struct folding *folding)
+{
+    struct texts keys = {0};
+    struct words key = {0};
+    for (int number = 0; number < job->size && folding->groups.count <= limit; number++) {
+        const struct rank *rank = rank_at(job, number);
+        key.length = 0;
+        say_text(&key, (char[]){(char)('0' + rank->role), (char)('0' + rank->state), '\0'});
+        for (int line = 0; line < line_count(rank); line++)
+            say_text(&key, say_line(&key, job, rank, line, detail, ""));
+        size_t index = text_number(text_keep(&keys, key.text));
+        if (index == folding->groups.count)
+            *vector_append(&folding->groups) =
+                (struct rank_group){.state = rank->state, .role = rank->role};
+        ranks_add(&folding->groups.items[index].ranks, number);
+    }
+    free(key.text);
+    texts_deinit(&keys);
+}
+
+static int compare_groups(const void *left, const void *right)
+{
+    const struct rank_group *first = left, *second = right;
+    if (first->role != second->role)
+        return (int)first->role - (int)second->role;
+    return rank_set_at(&first->ranks, 0) - rank_set_at(&second->ranks, 0);
+}
+
+void diagnosis_fold(const struct diagnosis *diagnosis, size_t wanted, struct folding *folding)
+{
+    enum detail detail = DETAIL_EXACT;
+    for (;; detail++) {
+        group_ranks(diagnosis->facts, detail, detail == DETAIL_NAME_ONLY ? SIZE_MAX : wanted,
+                    folding);
+        if (folding->groups.count <= wanted || detail == DETAIL_NAME_ONLY)
+            break;
+        folding_deinit(folding);
+    }
+    for (size_t i = 0; i < folding->groups.count; i++)
+        describe(diagnosis->facts, &folding->groups.items[i], detail);
+    if (folding->groups.count)
+        qsort(folding->groups.items, folding->groups.count, sizeof *folding->groups.items,
+              compare_groups);
+}
+
+/* Gives each rank's group; the caller frees the array. */
+static int *merge_past(const struct job *job, size_t limit, struct folding *folding)
+{
+    int *group_of = xcalloc(job->size, sizeof *group_of);
+    for (size_t i = 0; i < folding->groups.count; i++) {
+        int *ranks = rank_set_expand(&folding->groups.items[i].ranks);
+        for (int j = 0; j < folding->groups.items[i].ranks.count; j++)
+            group_of[ranks[j]] = (int)(i < limit ? i : limit);
+        free(ranks);
+    }
+    if (folding->groups.count > limit) {
+        struct folding rest = {0};
+        while (folding->groups.count > limit)
+            *vector_append(&rest.groups) = folding->groups.items[--folding->groups.count];
+        struct rank_group *others = vector_append(&folding->groups);
+        others->role = ROLE_OTHER;
+        *vector_append(&others->lines) =
+            (struct group_line){"", xasprintf("in %zu other places", rest.groups.count)};
+        for (int number = 0; number < job->size; number++) {
+            if (group_of[number] == (int)limit)
+                ranks_add(&others->ranks, number);
+        }
+        folding_deinit(&rest);
+    }
+    return group_of;
+}
+
+static void add_edge(struct folding *folding, struct table *seen, int from, int to, bool any)
+{
+    int *index = table_at(seen, (struct key){from, to, 0, 0});
+    if (*index == NONE) {
+        bool on_cycle = folding->groups.items[from].role == ROLE_CAUSE &&
+                        folding->groups.items[to].role == ROLE_CAUSE;
+        *index = (int)folding->edges.count;
+        *vector_append(&folding->edges) = (struct group_edge){from, to, any, on_cycle};
+    }
+    folding->edges.items[*index].any &= any;
+}
+
+static void connect_call(const struct job *job, const struct call *call, const int *group_of,
+                         struct table *seen, struct folding *folding)
+{
+    int from = group_of[call->rank];
+    bool finalizes = call->step.type.class == CALL_FINALIZE;
+    FOR_SPAN (i, call->links) {
+        const struct link *link = &job->links.items[i];
+        if (!link->is_set) {
+            add_edge(folding, seen, from, group_of[link->target],
+                     call->any && call->links.count > 1);
+            continue;
+        }
+        const struct set *set = &job->sets.items[link->target];
+        int *done = table_at(seen, (struct key){from, link->target, 1, 0});
+        if (*done != NONE)
+            continue;
+        *done = true;
+        for (size_t j = 0; j < set->ranks.count; j++) {
+            int rank = set->ranks.items[j];
+            /* MPI_Finalize waits for everyone, which would fill the picture. */
+            if (rank != call->rank && !(finalizes && rank_at(job, rank)->role == ROLE_BEHIND))
+                add_edge(folding, seen, from, group_of[rank],
+                         (set->any || call->any) && set->ranks.count > 1);
+        }
+    }
+}
+
+void diagnosis_connect(const struct diagnosis *diagnosis, size_t limit, struct folding *folding)
+{
+    const struct job *job = diagnosis->facts;
+    int *group_of = merge_past(job, limit, folding);
+    struct table seen = {0};
+    for (int number = 0; number < job->size; number++) {
+        FOR_SPAN (i, rank_at(job, number)->calls)
+            connect_call(job, &job->calls.items[i], group_of, &seen, folding);
+    }
+    table_deinit(&seen);
+    free(group_of);
+}

@@ -1,0 +1,246 @@
+/* Builds the wait-for graph. A node holds if its rank, call or operation may go on. It is solved
+ * twice: with DOUBT_NODE holding, what fails to hold is deadlocked; without, what holds can be
+ * released by ranks that are outside MPI. Calls also get `links`, the part that reports show. */
+#include "diagnosis/job.h"
+
+static int with_doubt(struct job *job, enum doubt doubt, int node)
+{
+    return doubt && node != DOUBT_NODE ? graph_pair(&job->graph, ANY_OF, DOUBT_NODE, node) : node;
+}
+
+/* Two proofs about one thing: it may go on only if both allow it. */
+static int both(struct job *job, int first, int second)
+{
+    if (first == DOUBT_NODE || second == DOUBT_NODE)
+        return first == DOUBT_NODE ? second : first;
+    return graph_pair(&job->graph, ALL_OF, first, second);
+}
+
+static int transfer_node(struct job *job, struct operation *operation)
+{
+    if (operation->node != NONE)
+        return operation->node;
+    operation->doubt = transfer_doubt(job, operation);
+    const struct rank *peer = rank_at(job, operation->peer);
+    int node = operation->internal ? peer->engine_node : peer->node;
+    if (operation->peer == ANY) {
+        node =
+            set_node(job, set_of_group(job, job->members.items[operation->member].peers), ANY_OF);
+        if (node == DOUBT_NODE || operation->internal)
+            operation->doubt = DOUBT_OPAQUE_REQUEST;
+    }
+    return operation->node = with_doubt(job, operation->doubt, node);
+}
+
+static bool is_internal_transfer(const struct operation *operation)
+{
+    return operation->internal && is_incomplete(operation);
+}
+
+/* Holds if a nonblocking collective on the communicator may get further. */
+static int background_node(struct job *job, struct member *member)
+{
+    if (member->background_node != NONE)
+        return member->background_node;
+    struct table tags = {0};
+    int node = graph_add(&job->graph, ANY_OF);
+    FOR_SPAN (i, member->transfers) {
+        struct operation *operation = &job->operations.items[i];
+        if (is_internal_transfer(operation)) {
+            graph_link(&job->graph, node, transfer_node(job, operation));
+            table_at(&tags, (struct key){operation->tag, 0, 0, 0});
+        }
+    }
+    /* Each has a tag of its own. One with no transfer is between two of its rounds. */
+    if ((int)tags.count < member->background_calls ||
+        !rank_at(job, member->rank)->sees_collective_messages)
+        node = DOUBT_NODE;
+    table_deinit(&tags);
+    return member->background_node = node;
+}
+
+static int collective_request_node(struct job *job, struct operation *operation)
+{
+    struct judgement judgement =
+        judge_collective(job, operation->member, &job->steps.items[operation->step]);
+    int background = background_node(job, &job->members.items[operation->member]);
+    operation->absent = judgement.absent;
+    operation->doubt = background == DOUBT_NODE ? judgement.doubt : NO_DOUBT;
+    operation->may_be_done = operation->state == OP_UNOBSERVED && !judgement.certain;
+    return both(job, background, judgement.node);
+}
+
+static int operation_node(struct job *job, struct operation *operation)
+{
+    if (operation->kind <= OP_RECEIVE)
+        return transfer_node(job, operation);
+    if (operation->node == NONE) {
+        operation->doubt = DOUBT_OPAQUE_REQUEST;
+        operation->node =
+            operation->kind == OP_COLLECTIVE ? collective_request_node(job, operation) : DOUBT_NODE;
+    }
+    return operation->node;
+}
+
+/* The surer it is that an operation is incomplete and needs another program, the higher. */
+enum urgency { FINISHED, MOVING, PERHAPS_STUCK, STUCK };
+
+static enum urgency urgency_of(struct job *job, struct operation *operation)
+{
+    if (!is_incomplete(operation))
+        return FINISHED;
+    operation_node(job, operation);
+    return operation->doubt ? MOVING : operation->may_be_done ? PERHAPS_STUCK : STUCK;
+}
+
+static int awaited_node(struct job *job, struct call *call)
+{
+    enum urgency highest = FINISHED;
+    FOR_SPAN (i, call->awaited) {
+        struct operation *operation = &job->operations.items[job->awaited.items[i].operation];
+        enum urgency urgency = urgency_of(job, operation);
+        highest = urgency > highest ? urgency : highest;
+        if (call->any && operation->state == OP_COMPLETE)
+            call->doubt = DOUBT_MATCHED;
+    }
+    if (highest == FINISHED) {
+        call->doubt = call->awaited.count ? DOUBT_MATCHED : call->doubt;
+        return DOUBT_NODE;
+    }
+    /* A wait for all is held up by each request that is surely incomplete. If none is, all that
+     * can be said is that one of its requests must be. */
+    bool all = !call->any && highest == STUCK;
+    int node = graph_add(&job->graph, all ? ALL_OF : ANY_OF);
+    FOR_SPAN (i, call->awaited) {
+        struct awaited *awaited = &job->awaited.items[i];
+        struct operation *operation = &job->operations.items[awaited->operation];
+        enum urgency urgency = urgency_of(job, operation);
+        if (urgency == FINISHED || (all && urgency != STUCK))
+            continue;
+        awaited->shown = awaited->likely;
+        graph_link(&job->graph, node,
+                   awaited->likely ? operation->node
+                                   : graph_pair(&job->graph, ALL_OF, DOUBT_NODE, operation->node));
+    }
+    return with_doubt(job, call->doubt, node);
+}
+
+static void add_link(struct job *job, struct call *call, bool is_set, int target)
+{
+    if (target >= 0 && (is_set || target < job->size)) {
+        *vector_append(&job->links) = (struct link){is_set, target};
+        call->links.count++;
+    }
+}
+
+static void link_operation(struct job *job, struct call *call, const struct operation *operation)
+{
+    if (operation->member == NONE)
+        return;
+    const struct member *member = &job->members.items[operation->member];
+    if (!*call->communicator)
+        call->communicator = member->id;
+    if (operation->kind <= OP_RECEIVE && operation->peer == ANY) {
+        add_link(job, call, true, set_of_group(job, member->peers));
+    } else if (operation->kind <= OP_RECEIVE) {
+        add_link(job, call, false, operation->peer);
+    } else if (operation->absent != NONE) {
+        add_link(job, call, true, operation->absent);
+    } else if (operation->kind == OP_COLLECTIVE && !call->links.count) {
+        FOR_SPAN (i, member->transfers) {
+            if (is_internal_transfer(&job->operations.items[i]))
+                add_link(job, call, false, job->operations.items[i].peer);
+        }
+    }
+}
+
+static int call_node(struct job *job, struct call *call)
+{
+    enum call_class class = call->step.type.class;
+    struct judgement judgement = {DOUBT_NODE, NONE, DOUBT_OPAQUE_CALL, false, NONE};
+    int node = awaited_node(job, call);
+    if (class == CALL_COLLECTIVE || class == CALL_DERIVED)
+        judgement = judge_collective(job, call->member, &call->step);
+    else if (class == CALL_LOCK || class == CALL_EPOCH)
+        judgement = judge_window_call(job, call);
+    if (call->doubt && judgement.doubt != DOUBT_OPAQUE_CALL)
+        call->doubt = judgement.doubt;
+
+    call->absent = judgement.absent;
+    bool counted = call->step.sequence > 0;
+    if (!counted && (class == CALL_COLLECTIVE || class == CALL_DERIVED))
+        call->absent = members_elsewhere(job, call);
+    call->links.first = (int)job->links.count;
+    if (judgement.needed != NONE) {
+        add_link(job, call, false, judgement.needed);
+    } else if (call->absent != NONE && (!job->sets.items[call->absent].any || node == DOUBT_NODE)) {
+        add_link(job, call, true, call->absent);
+        call->any = false;
+    } else {
+        int shown = 0;
+        FOR_SPAN (i, call->awaited) {
+            shown += job->awaited.items[i].shown;
+            if (job->awaited.items[i].shown)
+                link_operation(job, call, &job->operations.items[job->awaited.items[i].operation]);
+        }
+        /* The proof needs "any" for these; the program does not mean it. */
+        call->any &= class == CALL_WAIT_ANY || (shown > 1 && class != CALL_SENDRECV);
+    }
+    return both(job, node, judgement.node);
+}
+
+static void build_engine(struct job *job, const struct rank *rank)
+{
+    graph_link(&job->graph, rank->engine_node, rank->node);
+    FOR_SPAN (i, rank->operations) {
+        const struct operation *operation = &job->operations.items[i];
+        if (operation->kind == OP_COLLECTIVE && is_incomplete(operation))
+            graph_link(&job->graph, rank->engine_node,
+                       background_node(job, &job->members.items[operation->member]));
+        else if (operation->kind == OP_OTHER && is_incomplete(operation) && !operation->internal)
+            graph_link(&job->graph, rank->engine_node, DOUBT_NODE);
+    }
+}
+
+static void build_rank(struct job *job, struct rank *rank)
+{
+    if (rank->free_threads && !rank->finalizing && rank->state == RANK_BLOCKED && !rank->doubt)
+        rank->doubt = DOUBT_THREADS;
+    if (rank->doubt)
+        graph_link(&job->graph, rank->node, DOUBT_NODE);
+    FOR_SPAN (i, rank->calls) {
+        struct call *call = &job->calls.items[i];
+        if (call->step.type.class == CALL_FINALIZE) {
+            call->links.first = (int)job->links.count;
+            call->doubt = rank->finalizing ? NO_DOUBT : DOUBT_OPAQUE_CALL;
+            if (job->sets.items[job->unfinalized].ranks.count && rank->finalizing)
+                add_link(job, call, true, call->absent = job->unfinalized);
+            if (call->doubt)
+                graph_link(&job->graph, rank->node, DOUBT_NODE);
+        } else if (call->blocked) {
+            graph_link(&job->graph, rank->node, call_node(job, call));
+        }
+    }
+    build_engine(job, rank);
+}
+
+void build_waits(struct job *job)
+{
+    int outside_mpi = graph_add(&job->graph, ALL_OF);
+    job->unfinalized = set_create(job, false);
+    for (int number = 0; number < job->size; number++) {
+        struct rank *rank = rank_at(job, number);
+        if (!rank->finalizing && rank->state != RANK_EXITED)
+            set_add(job, job->unfinalized, number);
+        if (rank->state == RANK_UNREAD)
+            continue;
+        rank->node = graph_add(&job->graph, ANY_OF);
+        rank->engine_node = graph_add(&job->graph, ANY_OF);
+        if (rank->state == RANK_ACTIVE && !rank->finalizing)
+            graph_link(&job->graph, rank->node, outside_mpi);
+    }
+    for (int number = 0; number < job->size; number++) {
+        if (rank_at(job, number)->state != RANK_UNREAD)
+            build_rank(job, rank_at(job, number));
+    }
+}

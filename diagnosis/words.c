@@ -1,0 +1,245 @@
+#include "diagnosis/words.h"
+
+#include "support/text.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { RUNS_NAMED = 5, OPERATIONS_NAMED = 2 };
+
+void say_text(struct words *words, const char *text)
+{
+    size_t length = strlen(text);
+    if (words->length + length >= words->capacity) {
+        words->capacity = 2 * (words->length + length) + 64;
+        words->text = xreallocarray(words->text, words->capacity, 1);
+    }
+    memcpy(words->text + words->length, text, length + 1);
+    words->length += length;
+}
+
+void say(struct words *words, const char *format, ...)
+{
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    say_text(words, text);
+}
+
+char *words_take(struct words *words)
+{
+    char *text = words->text ? words->text : xstrdup("");
+    *words = (struct words){0};
+    return text;
+}
+
+void say_ranks(struct words *words, const struct rank_set *ranks)
+{
+    say_text(words, ranks->count == 1 ? "rank " : "ranks ");
+    for (size_t i = 0; i < ranks->runs.count && i < RUNS_NAMED; i++) {
+        const struct rank_run *run = &ranks->runs.items[i];
+        say(words, "%s%d", i ? "," : "", run->first);
+        if (run->count > 1)
+            say(words, "-%d", run->first + run->count - 1);
+    }
+    if (ranks->runs.count > RUNS_NAMED)
+        say(words, ",... (%d in all)", ranks->count);
+}
+
+char *ranks_in_words(const struct rank_set *ranks)
+{
+    struct words words = {0};
+    say_ranks(&words, ranks);
+    return words_take(&words);
+}
+
+static void say_number(struct words *words, const char *noun, int number)
+{
+    if (number == ANY)
+        say(words, "any %s", noun);
+    else if (number <= UNTOLD)
+        say(words, "an unknown %s", noun);
+    else
+        say(words, "%s %d", noun, number);
+}
+
+void say_tag(struct words *words, int tag)
+{
+    say_number(words, "tag", tag);
+}
+
+void say_peer(struct words *words, int peer)
+{
+    if (peer == NOBODY)
+        say_text(words, "MPI_PROC_NULL");
+    else
+        say_number(words, "rank", peer);
+}
+
+void say_envelope(struct words *words, const struct job *job, const struct operation *operation,
+                  const char *peers)
+{
+    say_text(words, operation->kind == OP_SEND ? "to " : "from ");
+    if (peers)
+        say_text(words, peers);
+    else
+        say_peer(words, operation->peer);
+    say_text(words, ", ");
+    say_tag(words, operation->tag);
+    if (operation->kind != OP_RECEIVE && operation->bytes >= 0)
+        say(words, ", %s", size_text(operation->bytes).text);
+    say(words, ", on %s", job->members.items[operation->member].label);
+    if (!peers && operation->peer_position >= 0 && operation->peer_position != operation->peer)
+        say(words, " (where that is rank %d)", operation->peer_position);
+}
+
+static void say_collective(struct words *words, const struct job *job, int member_index,
+                           const struct step *step, int absent)
+{
+    if (member_index != NONE)
+        say(words, " on %s", job->members.items[member_index].label);
+    if (step->root >= 0)
+        say(words, step->type.class == CALL_LOCK ? ", target %d" : ", root %d", step->root);
+    if (absent == NONE || step->type.class == CALL_EPOCH)
+        return;
+    const struct rank_set *ranks = &job->sets.items[absent].dense;
+    bool one = ranks->count == 1;
+    say_text(words, ": ");
+    say_ranks(words, ranks);
+    /* Without counts, a member of a collective that need not synchronise may have left it. */
+    if (step->sequence > 0 || !job->sets.items[absent].any)
+        say_text(words, one ? " has not arrived" : " have not arrived");
+    else
+        say_text(words, one ? " is elsewhere" : " are elsewhere");
+}
+
+static void say_operation(struct words *words, const struct job *job, const struct call *call,
+                          const struct operation *operation, const char *peers)
+{
+    bool plain = call->step.type.class <= CALL_PROBE && call->step.type.class >= CALL_SEND;
+    if (operation->kind == OP_COLLECTIVE) {
+        const struct step *step = &job->steps.items[operation->step];
+        say_text(words, *step->name ? step->name : "a nonblocking collective");
+        say_collective(words, job, operation->member, step, operation->absent);
+    } else if (operation->kind > OP_RECEIVE) {
+        say_text(words, operation->kind == OP_GENERALIZED ? "a generalized request" : "a request");
+    } else {
+        say_text(words, plain ? "" : operation->kind == OP_SEND ? "a send " : "a receive ");
+        say_envelope(words, job, operation, peers);
+        if (operation->kind == OP_SEND && !operation->doubt)
+            say_text(words, ": no receive matches it");
+        else if (operation->state == OP_MATCHED)
+            say_text(words, ": matched, data still moving");
+    }
+}
+
+static const struct operation *shown_at(const struct job *job, int awaited)
+{
+    const struct operation *operation =
+        &job->operations.items[job->awaited.items[awaited].operation];
+    return job->awaited.items[awaited].shown && !operation->internal ? operation : NULL;
+}
+
+const struct operation *first_shown(const struct job *job, const struct call *call)
+{
+    FOR_SPAN (i, call->awaited) {
+        if (shown_at(job, i) && call->step.type.class < CALL_COLLECTIVE)
+            return shown_at(job, i);
+    }
+    return NULL;
+}
+
+void say_call(struct words *words, const struct job *job, const struct call *call,
+              enum detail detail, const char *peers)
+{
+    enum call_class class = call->step.type.class;
+    say_text(words, *call->step.name ? call->step.name : "inside MPI");
+    if (detail == DETAIL_NAME_ONLY || class == CALL_FINALIZE)
+        return;
+    if (!call->blocked) {
+        say_text(words, class == CALL_POLL ? " (polling)" : "");
+    } else if (class >= CALL_COLLECTIVE) {
+        say_collective(words, job, call->member, &call->step, call->absent);
+        if (call->holder != NONE)
+            say(words, ": rank %d holds the lock", call->holder);
+    } else {
+        int count = 0, named = detail == DETAIL_EXACT ? OPERATIONS_NAMED : 1;
+        FOR_SPAN (i, call->awaited) {
+            if (!shown_at(job, i) || count++ >= named)
+                continue;
+            bool plain = class >= CALL_SEND && class <= CALL_PROBE;
+            say_text(words, count > 1 ? (call->any ? "; or " : "; and ") : plain ? " " : " for ");
+            say_operation(words, job, call, shown_at(job, i),
+                          detail == DETAIL_EXACT ? NULL : peers);
+        }
+        if (count > named)
+            say(words, "; %s %d more", call->any ? "or" : "and", count - named);
+    }
+}
+
+void say_state(struct words *words, const struct rank *rank, enum detail detail)
+{
+    if (rank->state == RANK_EXITED) {
+        say_text(words, "has exited");
+    } else if (rank->state == RANK_UNREAD) {
+        say_text(words, "not read");
+        if (*rank->error && detail == DETAIL_EXACT)
+            say(words, ": %s", rank->error);
+    } else {
+        say_text(words, rank->finalized ? "past MPI_Finalize" : "outside MPI");
+        if (*rank->function && detail != DETAIL_NAME_ONLY)
+            say(words, ", in %s", rank->function);
+    }
+}
+
+const struct call *first_blocked_call(const struct job *job, int rank)
+{
+    FOR_SPAN (i, rank_at(job, rank)->calls) {
+        if (job->calls.items[i].blocked)
+            return &job->calls.items[i];
+    }
+    return NULL;
+}
+
+void say_whereabouts(struct words *words, const struct job *job, int number)
+{
+    const struct call *call = first_blocked_call(job, number);
+    if (call) {
+        say(words, "is in %s", *call->step.name ? call->step.name : "MPI");
+        if (*call->location)
+            say(words, " at %s", call->location);
+    } else {
+        say_text(words, rank_at(job, number)->state == RANK_EXITED ? "" : "is ");
+        say_state(words, rank_at(job, number), DETAIL_NAME_ONLY);
+    }
+}
+
+char *diagnosis_queues(const struct diagnosis *diagnosis, int rank, int limit)
+{
+    static const char *const kinds[] = {"send", "receive", "unexpected"};
+    static const char *const states[] = {"", "", " (matched)", " (complete)"};
+    const struct job *job = diagnosis->facts;
+    struct words words = {0};
+    int count = 0;
+    for (size_t i = 0; i < job->operations.count; i++) {
+        const struct operation *operation = &job->operations.items[i];
+        if (operation->rank != rank || operation->kind > OP_MESSAGE || operation->internal ||
+            operation->state == OP_INACTIVE || count++ >= limit)
+            continue;
+        bool deduced = operation->kind == OP_MESSAGE && !rank_at(job, rank)->sees_matching;
+        say(&words, "%s ",
+            deduced            ? "not yet received"
+            : operation->probe ? "probe"
+                               : kinds[operation->kind]);
+        say_envelope(&words, job, operation, NULL);
+        say(&words, "%s\n", states[operation->state]);
+    }
+    if (count > limit)
+        say(&words, "and %d more\n", count - limit);
+    if (!rank_at(job, rank)->has_queues)
+        say_text(&words, "cannot be read\n");
+    return words_take(&words);
+}

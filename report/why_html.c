@@ -1,0 +1,172 @@
+/* The diagnosis as one page that needs no other file. Its script holds no text from the job. */
+#include "report/why_html.h"
+
+#include "support/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { CYCLES_SHOWN = 5, QUEUE_LINES_SHOWN = 20 };
+
+static const char head[] =
+    "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+    "<meta name=\"viewport\" content=\"width=device-width\">\n"
+    "<meta http-equiv=\"Content-Security-Policy\"\n"
+    " content=\"default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
+    "<style>\n"
+    ":root{color-scheme:light dark;--ink:#1c2128;--dim:#59636e;--line:#c4ccd4;--paper:#fff;\n"
+    " --panel:#f5f7f9;--red:#c21f2c;--pink:#ffeceb;--amber:#9a6200;--cream:#fff6d6;--green:#1a7f37}"
+    "\n"
+    "@media(prefers-color-scheme:dark){:root{--ink:#e6ebf0;--dim:#9aa5b1;--line:#47515c;\n"
+    " --paper:#11151a;--panel:#1b2129;--red:#ff8078;--pink:#3a1c1e;--amber:#e3b341;--cream:#33290f;"
+    "\n"
+    " --green:#56d364}}\n"
+    "body{font:15px/1.45 system-ui,sans-serif;color:var(--ink);background:var(--paper);\n"
+    " max-width:1120px;margin:20px auto;padding:0 20px;overflow-wrap:anywhere}\n"
+    "h1{font-size:20px;font-weight:400;margin:0} h2{font-size:16px;margin:20px 0 6px}\n"
+    "p{margin:6px 0} small,.fix,.place{color:var(--dim)} h2 small{font-weight:400}\n"
+    "#verdict{color:var(--amber)} #verdict.deadlock{color:var(--red)}\n"
+    "#verdict.running{color:var(--green)}\n"
+    "svg{display:block;max-width:100%;margin:auto}\n"
+    "svg text{text-anchor:middle;font-size:13px;fill:var(--ink)}\n"
+    "svg .ranks{font-weight:700} svg .place{fill:var(--dim);font-size:12px}\n"
+    "rect{fill:var(--panel);stroke:var(--line);stroke-width:1.5}\n"
+    ".cause rect{fill:var(--pink);stroke:var(--red)}\n"
+    ".awaited rect{fill:var(--cream);stroke:var(--amber)}\n"
+    ".edge{fill:none;stroke:var(--dim);stroke-width:1.3} .edge.any{stroke-dasharray:6 4}\n"
+    ".edge.cycle{stroke:var(--red);stroke-width:2.4} .node.dimmed{opacity:.25}\n"
+    "#arrow0{fill:var(--dim)} #arrow1{fill:var(--red)}\n"
+    "input{font:inherit;width:100%;box-sizing:border-box;padding:6px 10px}\n"
+    ".group{background:var(--panel);border-left:4px solid var(--line);margin:8px 0;padding:6px "
+    "12px}\n"
+    ".group.cause{border-color:var(--red)} .group.awaited{border-color:var(--amber)}\n"
+    "summary{cursor:pointer} .panes{display:flex;flex-wrap:wrap;gap:0 40px}\n"
+    "pre{font-size:13px;margin:2px 0 6px;white-space:pre-wrap}\n"
+    "</style>\n";
+
+static const char script[] =
+    "<script>\n"
+    "const filter = document.getElementById('filter');\n"
+    "const holds = (group, rank) => group.dataset.ranks.split(',').some(run => {\n"
+    "  const [first, last = first] = run.split('-').map(Number);\n"
+    "  return first <= rank && rank <= last;\n"
+    "});\n"
+    "filter.addEventListener('input', () => {\n"
+    "  const wanted = filter.value.trim().toLowerCase();\n"
+    "  const rank = /^(?:rank\\s*)?(\\d+)$/.exec(wanted);\n"
+    "  const groups = [...document.querySelectorAll('.group')];\n"
+    "  groups.forEach((group, index) => {\n"
+    "    group.hidden = rank ? !holds(group, +rank[1])\n"
+    "                        : !group.textContent.toLowerCase().includes(wanted);\n"
+    "    document.getElementById('node' + index).classList.toggle('dimmed', group.hidden);\n"
+    "  });\n"
+    "  document.getElementById('nothing').hidden = groups.some(group => !group.hidden);\n"
+    "});\n"
+    "</script>\n";
+
+void html_print(FILE *out, const char *text)
+{
+    char *printable = text_printable(text);
+    for (const char *letter = printable; *letter; letter++) {
+        if (strchr("&<>\"'", *letter))
+            fprintf(out, "&#%d;", *letter);
+        else
+            fputc(*letter, out);
+    }
+    free(printable);
+}
+
+const char *html_role(enum rank_role role)
+{
+    static const char *const classes[] = {"cause", "awaited", "behind", "other"};
+    return classes[role];
+}
+
+/* Frees the text. */
+static void print_between(FILE *out, const char *before, char *text, const char *after)
+{
+    fputs(before, out);
+    html_print(out, text);
+    fputs(after, out);
+    free(text);
+}
+
+static void print_answer(FILE *out, const struct diagnosis *diagnosis)
+{
+    fprintf(out, "<h1><b id=\"verdict\" class=\"%s\">%s</b>", verdict_name(diagnosis->verdict),
+            why_verdict_word(diagnosis));
+    print_between(out, diagnosis->verdict == VERDICT_DEADLOCK ? " in " : ": ",
+                  why_job_words(diagnosis), "</h1>\n");
+    print_between(out, "<p>", why_summary(diagnosis), "</p>\n");
+    for (size_t i = 0; i < diagnosis->cycles.count && i < CYCLES_SHOWN; i++)
+        print_between(out, "<p><b>Cycle:</b> ", why_cycle_words(&diagnosis->cycles.items[i], false),
+                      "</p>\n");
+    if (diagnosis->cycles.count > CYCLES_SHOWN)
+        fprintf(out, "<p>And %zu more cycles.</p>\n", diagnosis->cycles.count - CYCLES_SHOWN);
+    for (size_t i = 0; i < diagnosis->findings.count; i++) {
+        const struct finding *finding = &diagnosis->findings.items[i];
+        fprintf(out, "<p class=\"finding\"><b>%s: %s.</b> ", why_finding_label(diagnosis, i),
+                finding->title);
+        print_between(out, "", why_finding_words(finding), "<br>");
+        print_between(out, "<span class=\"fix\">", xstrdup(finding->fix), "</span></p>\n");
+        if (why_relaunch(diagnosis, finding))
+            print_between(out, "<pre>", xstrdup(diagnosis->relaunch), "</pre>\n");
+    }
+}
+
+/* Frees the lines. */
+static void print_pane(FILE *out, const char *title, int rank, char *lines)
+{
+    fprintf(out, "<div><small>%s of rank %d</small><pre>%s", title, rank, *lines ? "" : "none");
+    for (char *rest = lines; rest && *rest; fputc('\n', out))
+        html_print(out, strsep(&rest, "\n"));
+    fputs("</pre></div>", out);
+    free(lines);
+}
+
+static void print_group(FILE *out, const struct diagnosis *diagnosis, size_t index,
+                        const struct rank_group *group)
+{
+    int first = rank_set_at(&group->ranks, 0);
+    struct rank_summary rank = diagnosis_rank(diagnosis, first);
+    fprintf(out, "<details id=\"group%zu\" class=\"group %s\"%s", index, html_role(group->role),
+            group->role <= ROLE_AWAITED ? " open" : "");
+    print_between(out, " data-ranks=\"", rank_set_text(&group->ranks), "\"><summary>");
+    print_between(out, "<b>", ranks_in_words(&group->ranks), "</b>");
+    for (size_t i = 0; i < group->lines.count; i++) {
+        fputs(i ? "<br>" : "", out);
+        print_between(out, " <span class=\"place\">", xstrdup(group->lines.items[i].location),
+                      "</span>");
+        print_between(out, " ", xstrdup(group->lines.items[i].text), "");
+    }
+    fputs("</summary><div class=\"panes\">", out);
+    if (*rank.error) {
+        print_pane(out, "State", first, xstrdup(rank.error));
+    } else if (rank.state != RANK_UNREAD) {
+        print_pane(out, "Queues", first, diagnosis_queues(diagnosis, first, QUEUE_LINES_SHOWN));
+        print_pane(out, "Stack", first, xstrdup(*rank.stack ? rank.stack : "cannot be read"));
+    }
+    fputs("</div></details>\n", out);
+}
+
+void why_print_html(FILE *out, const struct diagnosis *diagnosis)
+{
+    struct folding folding = {0};
+    why_picture(diagnosis, &folding);
+    fprintf(out, "%s<title>mpiq: %s, ", head, verdict_name(diagnosis->verdict));
+    print_between(out, "", why_job_words(diagnosis), "</title></head><body>\n");
+    print_answer(out, diagnosis);
+    fputs("<h2>Who waits for whom <small>Red marks the cycle. Of dashed arrows, any one is "
+          "enough.</small></h2>\n",
+          out);
+    why_print_svg(out, &folding);
+    fputs(
+        "<h2><label for=\"filter\">Ranks</label></h2>\n"
+        "<input id=\"filter\" type=\"search\" placeholder=\"Filter by rank, call, file or tag\">\n"
+        "<p id=\"nothing\" hidden>No rank matches.</p>\n",
+        out);
+    for (size_t i = 0; i < folding.groups.count; i++)
+        print_group(out, diagnosis, i, &folding.groups.items[i]);
+    fprintf(out, "%s</body></html>\n", script);
+    folding_deinit(&folding);
+}

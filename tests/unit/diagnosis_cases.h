@@ -1,0 +1,43 @@
+/* Builds jobs out of records, for the tests of the diagnosis. JSON is written with ' for ". */
+#ifndef MPIQ_TESTS_DIAGNOSIS_CASES_H
+#define MPIQ_TESTS_DIAGNOSIS_CASES_H
+
+#include "report/why.h"
+
+enum evidence { OPEN_MPI, SAMPLE, RECORDER };
+
+/* Begins a job whose ranks are all outside MPI, and were looked at twice together. */
+void job_begin(enum evidence evidence, int size);
+void job_end(void);
+
+json_t *parse(const char *format, ...) __attribute__((format(printf, 1, 2)));
+json_t *record_of(int rank);
+json_t *world_of(int rank);
+/* The rank's newest call, or on Open MPI its main thread. */
+json_t *call_of(int rank);
+/* Takes `members`, and copies them into `object`. */
+void update(json_t *object, json_t *members);
+
+enum { WILDCARD = -1 };
+/* These give the operation. `arrives` says whether the message has reached the receiver. */
+json_t *post_receive(int rank, int from, int tag);
+json_t *post_send(int rank, int to, int tag, int64_t bytes, bool arrives);
+/* A send that has returned, and that has been received or not. */
+void sent(int rank, int to, int tag, bool received);
+
+/* Puts a rank in a call on up to two operations. */
+void enter(int rank, const char *name, json_t *first, json_t *second);
+void receive(int rank, int from, int tag);
+/* Under the recorder, a rank's collective number `sequence`. A negative root is none. */
+void enter_collective(int rank, const char *name, int sequence, int root, int64_t bytes);
+void finalize(int rank);
+
+/* Diagnoses the job as it stands. The result lasts until the next call, or job_end. */
+const struct diagnosis *diagnose(void);
+/* The verdict, then any deadlocked or awaited ranks: "deadlock 0-1". */
+const char *outcome(void);
+/* Of the latest diagnosis: the kinds of its findings, and a call's "any 1-2". */
+const char *finding_kinds(void);
+const char *waits_for(int rank);
+
+#endif

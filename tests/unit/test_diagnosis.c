@@ -1,0 +1,480 @@
+/* The proof, on made-up records: above all the states that a real job is only in for a moment. */
+#include "tests/unit/unit.h"
+
+#include "tests/unit/diagnosis_cases.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define expect(text) assert_string_equal(outcome(), text)
+
+enum { LARGE = 1 << 22 };
+
+static void begin_cycle(enum evidence evidence, int size)
+{
+    job_begin(evidence, size);
+    receive(0, 1, 7);
+    receive(1, 0, 7);
+}
+
+static void read_apart(int rank)
+{
+    update(json_object_get(record_of(rank), "looks"), parse("{'id':'other %d'}", rank));
+}
+
+TEST(cycle_is_told_from_ranks_behind_it_and_ranks_that_run)
+{
+    for (enum evidence evidence = OPEN_MPI; evidence <= RECORDER; evidence++) {
+        begin_cycle(evidence, 4);
+        receive(2, 0, 1);
+        update(record_of(3), parse("{'looks':{'moved':true}}"));
+        expect("deadlock 0-2");
+        assert_string_equal(finding_kinds(), "receive-cycle");
+        const struct diagnosis *diagnosis = diagnose();
+        assert_int_equal(diagnosis->cycles.count, 1);
+        assert_int_equal(diagnosis->cycles.items[0].count, 2);
+        assert_int_equal(diagnosis->behind.count, 1);
+        assert_int_equal(rank_set_at(&diagnosis->behind, 0), 2);
+    }
+}
+
+TEST(wildcard_waits_for_any_member)
+{
+    for (enum evidence evidence = OPEN_MPI; evidence <= RECORDER; evidence++) {
+        job_begin(evidence, 3);
+        receive(0, WILDCARD, 7);
+        receive(1, 0, 7);
+        expect("waiting 2");
+        assert_string_equal(waits_for(0), "any 1-2");
+        finalize(2);
+        expect("deadlock 0-2");
+    }
+}
+
+TEST(waitall_needs_every_request_and_waitany_one)
+{
+    for (enum evidence evidence = OPEN_MPI; evidence <= RECORDER; evidence++) {
+        for (int any = 0; any < 2; any++) {
+            job_begin(evidence, 3);
+            enter(0, any ? "MPI_Waitany" : "MPI_Waitall", post_receive(0, 1, 1),
+                  post_receive(0, 2, 1));
+            receive(1, 0, 1);
+            expect(any ? "waiting 2" : "deadlock 0-1");
+            assert_string_equal(waits_for(0), any ? "any 1-2" : "all 1-2");
+        }
+    }
+}
+
+TEST(message_on_its_way_proves_nothing)
+{
+    for (enum evidence evidence = OPEN_MPI; evidence <= RECORDER; evidence++) {
+        begin_cycle(evidence, 2);
+        update(post_send(1, 0, 7, 4, false), parse("{'state':'complete'}"));
+        expect("stalled");
+    }
+}
+
+TEST(rank_that_went_on_after_it_was_read_proves_nothing)
+{
+    for (enum evidence evidence = OPEN_MPI; evidence <= RECORDER; evidence++) {
+        begin_cycle(evidence, 2);
+        sent(0, 1, 7, true);
+        update(world_of(0), parse("{'traffic':{'bits':16,'peers':[]}}"));
+        expect("stalled");
+    }
+}
+
+TEST(counters_balance_across_their_wrap_and_across_readings)
+{
+    begin_cycle(OPEN_MPI, 2);
+    update(world_of(0),
+           parse("{'traffic':{'bits':16,'peers':[{'world_peer':1,'sent':65537,'arrived':0}]}}"));
+    update(world_of(1),
+           parse("{'traffic':{'bits':16,'peers':[{'world_peer':0,'sent':0,'arrived':1}]}}"));
+    update(record_of(0), parse("{'looks':null}"));
+    read_apart(1);
+    expect("deadlock 0-1");
+}
+
+TEST(every_doubt_about_a_rank_prevents_the_proof)
+{
+    static const char *const doubts[] = {
+        "{'error':'no'}",
+        "{'unmodelled':true}",
+        "{'changing':true}",
+        "{'incomplete':['requests']}",
+        "{'looks':null}",
+        "{'looks':{'moved':false,'ran':false}}",
+        "{'looks':{'moved':false,'ran':true,'stopped':true}}",
+        "{'thread_multiple':true,'threads':[{'id':1},{'id':2}]}",
+        "{'thread_multiple':true,'threads':null}",
+    };
+    for (size_t i = 0; i < COUNT_OF(doubts); i++) {
+        begin_cycle(RECORDER, 2);
+        update(record_of(1), parse("%s", doubts[i]));
+        expect("stalled");
+        assert_true(*finding_kinds());
+    }
+}
+
+TEST(joining_and_runtime_threads_release_nobody)
+{
+    begin_cycle(RECORDER, 2);
+    update(record_of(1), parse("{'thread_multiple':true,'threads':[{'id':1},{'id':2,'joining':true}"
+                               ",{'id':3,'role':'runtime'}]}"));
+    expect("deadlock 0-1");
+    update(record_of(1), parse("{'threads':[{'id':1,'in_callback':{}}]}"));
+    expect("waiting 1");
+}
+
+TEST(thread_caught_while_matching_proves_nothing)
+{
+    begin_cycle(OPEN_MPI, 2);
+    update(call_of(1), parse("{'frames':[{'function':'mca_pml_ob1_recv_frag_callback_match'},{'"
+                             "function':'opal_progress'}]}"));
+    expect("stalled");
+}
+
+TEST(wait_on_a_request_that_is_not_listed_proves_nothing)
+{
+    job_begin(OPEN_MPI, 2);
+    json_t *other = post_receive(0, 1, 7);
+    enter(0, "MPI_Wait", NULL, NULL);
+    json_object_set_new(call_of(0), "holds",
+                        json_pack("{s[O]}", "on_stack", json_object_get(other, "request")));
+    receive(1, 0, 7);
+    expect("stalled");
+}
+
+TEST(receive_on_an_unknown_request_is_released_by_any)
+{
+    job_begin(OPEN_MPI, 3);
+    post_receive(0, 1, 7);
+    post_receive(0, 2, 7);
+    enter(0, "MPI_Recv", NULL, NULL);
+    receive(1, 0, 7);
+    expect("waiting 2");
+}
+
+TEST(send_is_stuck_only_while_no_receive_can_have_it)
+{
+    for (enum evidence evidence = OPEN_MPI; evidence <= RECORDER; evidence++) {
+        job_begin(evidence, 2);
+        enter(0, "MPI_Send", post_send(0, 1, 3, LARGE, true), NULL);
+        enter(1, "MPI_Send", post_send(1, 0, 3, LARGE, true), NULL);
+        expect("deadlock 0-1");
+        assert_string_equal(finding_kinds(), "relies-on-buffering");
+        post_receive(1, WILDCARD, WILDCARD);
+        expect("stalled");
+    }
+}
+
+TEST(pending_send_that_has_matched_can_finish)
+{
+    job_begin(OPEN_MPI, 2);
+    enter(0, "MPI_Send", post_send(0, 1, 3, LARGE, true), NULL);
+    update(world_of(1), parse("{'unexpected':[]}"));
+    receive(1, 0, 4);
+    expect("stalled");
+}
+
+TEST(unobserved_send_may_have_been_buffered)
+{
+    job_begin(RECORDER, 3);
+    json_t *send = post_send(0, 1, 3, LARGE, true);
+    enter(0, "MPI_Waitall", send, post_receive(0, 2, 1));
+    receive(1, 0, 4);
+    expect("waiting 2");
+    update(send, parse("{'synchronous':true}"));
+    expect("deadlock 0-1");
+}
+
+TEST(one_message_serves_only_one_receive)
+{
+    job_begin(RECORDER, 2);
+    json_t *first = post_receive(0, 1, 5);
+    enter(0, "MPI_Waitall", first, post_receive(0, 1, 5));
+    sent(1, 0, 5, false);
+    finalize(1);
+    expect("deadlock 0-1");
+    sent(1, 0, 5, false);
+    expect("stalled");
+}
+
+TEST(near_misses_are_named)
+{
+    for (enum evidence evidence = OPEN_MPI; evidence <= RECORDER; evidence++) {
+        begin_cycle(evidence, 3);
+        sent(1, 2, 7, false);
+        expect("deadlock 0-1");
+        assert_string_equal(finding_kinds(), "wrong-peer");
+        sent(1, 0, 7, true);
+        sent(1, 0, 9, false);
+        sent(1, 0, 7, true);
+        assert_string_equal(
+            diagnose()->findings.items[0].text,
+            "Rank 0 wants tag 7 from rank 1, whose message with tag 9 is already there.");
+        assert_string_equal(finding_kinds(), "tag-mismatch");
+    }
+}
+
+TEST(digests_name_what_the_history_has_lost_or_the_job_is_stalled)
+{
+    begin_cycle(RECORDER, 2);
+    sent(1, 0, 123456, false);
+    update(world_of(1), parse("{'history':[]}"));
+    expect("deadlock 0-1");
+    assert_non_null(strstr(diagnose()->findings.items[0].text, "tag 123456"));
+    sent(1, 0, 8, false);
+    expect("stalled");
+    assert_string_equal(finding_kinds(), "short-history");
+}
+
+TEST(peer_without_counters_counts_only_if_read_together)
+{
+    static const char *const peers[] = {"{'error':'gone','exited':true}",
+                                        "{'phase':'finalized','communicators':null}"};
+    for (size_t i = 0; i < 2 * COUNT_OF(peers); i++) {
+        job_begin(RECORDER, 2);
+        receive(0, i % 2 ? WILDCARD : 1, 7);
+        update(record_of(1), parse("%s", peers[i / 2]));
+        expect("deadlock 0");
+        assert_string_equal(finding_kinds(), i / 2 ? "peer-finalized" : "peer-died");
+        read_apart(1);
+        expect("stalled");
+    }
+}
+
+TEST(barrier_needs_every_member_and_broadcast_does_not)
+{
+    for (int barrier = 0; barrier < 2; barrier++) {
+        job_begin(RECORDER, 3);
+        enter_collective(1, barrier ? "MPI_Barrier" : "MPI_Bcast", 1, barrier ? -1 : 0, 4);
+        receive(2, 1, 7);
+        expect(barrier ? "deadlock 1-2" : "waiting 0");
+    }
+}
+
+TEST(collective_that_all_have_come_to_is_only_slow)
+{
+    job_begin(RECORDER, 2);
+    enter_collective(0, "MPI_Reduce", 1, 0, 4);
+    enter_collective(1, "MPI_Reduce_c", 1, 0, 4);
+    expect("stalled");
+    enter_collective(1, "MPI_Barrier", 2, -1, 0);
+    json_array_remove(json_object_get(record_of(1), "calls"), 0);
+    expect("stalled");
+    update(
+        world_of(1),
+        parse(
+            "{'collectives':{'started':2,'recent':[{'sequence':1,'name':'MPI_Bcast','root':1}]}}"));
+    expect("deadlock 0-1");
+    assert_string_equal(finding_kinds(), "collective-mismatch");
+}
+
+TEST(broadcast_may_have_released_a_rank_that_was_read_earlier)
+{
+    job_begin(RECORDER, 3);
+    update(world_of(0), parse("{'collectives':{'started':1,'name':'MPI_Bcast','root':0}}"));
+    receive(0, 1, 7);
+    enter_collective(1, "MPI_Bcast", 1, 0, 4);
+    receive(2, 1, 7);
+    expect("deadlock 0-2");
+    read_apart(1);
+    expect("stalled");
+}
+
+TEST(lock_is_stuck_only_behind_a_holder)
+{
+    job_begin(RECORDER, 2);
+    enter_collective(0, "MPI_Barrier", 1, -1, 0);
+    enter(1, "MPI_Win_unlock", NULL, NULL);
+    update(call_of(1), parse("{'kind':'window','object':'1','root':0}"));
+    update(world_of(0), parse("{'windows':[{'id':'1'}]}"));
+    update(world_of(1), parse("{'windows':[{'id':'1','lock':{'mode':'exclusive','target':0}}]}"));
+    expect("stalled");
+    update(world_of(0), parse("{'windows':[{'id':'1','lock':{'mode':'shared','target':0}}]}"));
+    expect("deadlock 0-1");
+}
+
+TEST(blocked_rank_still_drives_its_nonblocking_collective)
+{
+    job_begin(OPEN_MPI, 3);
+    for (int rank = 0; rank < 2; rank++) {
+        update(world_of(rank),
+               parse("{'internal_operations':{'sends':[],'unexpected':[],'receives':"
+                     "[{'state':'pending','world_peer':%d,'tag':-30}]}}",
+                     rank + 1));
+        update(record_of(rank), parse("{'requests':[{'handle':'0xc011','kind':'collective','state':"
+                                      "'pending','communicator':'0'}]}"));
+    }
+    json_t *request = parse("{'request':'0xc011'}");
+    enter(0, "MPI_Wait", request, NULL);
+    json_decref(request);
+    receive(1, 0, 7);
+    assert_int_not_equal(diagnose()->verdict, VERDICT_DEADLOCK);
+    finalize(2);
+    expect("deadlock 0-2");
+}
+
+TEST(stacks_alone_give_unknown_and_the_command)
+{
+    begin_cycle(OPEN_MPI, 2);
+    for (int rank = 0; rank < 2; rank++)
+        update(record_of(rank), parse("{'communicators':null,'sees':[],'looks':{'moved':null},'"
+                                      "command':['mpiexec','a b']}"));
+    expect("unknown");
+    assert_string_equal(diagnose()->relaunch, "mpiq run -- mpiexec 'a b'");
+}
+
+static char *printed(int format)
+{
+    char *text;
+    size_t length;
+    FILE *out = open_memstream(&text, &length);
+    if (format == 0)
+        why_print_text(out, diagnose(), &(struct report_options){0});
+    else
+        (format == 1   ? why_print_json
+         : format == 2 ? why_print_dot
+                       : why_print_html)(out, diagnose());
+    fclose(out);
+    return text;
+}
+
+TEST(long_cycle_needs_no_stack_and_folds_into_one_line)
+{
+    enum { SIZE = 100000 };
+    struct diagnosis *diagnosis = diagnosis_create();
+    job_begin(SAMPLE, 1);
+    receive(0, 0, 7);
+    json_t *operation = json_array_get(json_object_get(world_of(0), "receives"), 0);
+    json_object_set_new(world_of(0), "group", json_sprintf("0-%d", SIZE - 1));
+    for (int rank = 0; rank < SIZE; rank++) {
+        json_object_set_new(record_of(0), "rank", json_integer(rank));
+        json_object_set_new(operation, "world_peer", json_integer((rank + 1) % SIZE));
+        diagnosis_add(diagnosis, record_of(0));
+    }
+    diagnosis_finish(diagnosis);
+    assert_int_equal(diagnosis->cycles.items[0].count, SIZE);
+    struct folding folding = {0};
+    diagnosis_fold(diagnosis, 8, &folding);
+    assert_int_equal(folding.groups.count, 1);
+    assert_string_equal(folding.groups.items[0].lines.items[0].text,
+                        "MPI_Recv from own rank +1, tag 7, on MPI_COMM_WORLD");
+    folding_deinit(&folding);
+    diagnosis_destroy(diagnosis);
+}
+
+TEST(names_stay_text_in_every_format)
+{
+    begin_cycle(SAMPLE, 2);
+    json_object_set_new(world_of(0), "name", json_string("\033[2J\"]<script>x\n\\"));
+    for (int format = 0; format < 4; format++) {
+        char *text = printed(format);
+        assert_null(strchr(text, '\033'));
+        assert_null(strstr(text, format == 2 ? "J\"" : format == 3 ? "<script>x" : "x\n"));
+        free(text);
+    }
+}
+
+/* Replaces a value somewhere below `value`. */
+static void damage(json_t *value, unsigned *seed)
+{
+    static const char *const junk[] = {"null",
+                                       "-1",
+                                       "0",
+                                       "1",
+                                       "2",
+                                       "9",
+                                       "2147483647",
+                                       "-2147483648",
+                                       "9223372036854775807",
+                                       "true",
+                                       "''",
+                                       "'any'",
+                                       "'null'",
+                                       "'0-99'",
+                                       "'1,1'",
+                                       "'0x1'",
+                                       "'complete'",
+                                       "'inactive'",
+                                       "'MPI_Bcast'",
+                                       "'MPI_Win_lock'",
+                                       "'MPI_Finalize'",
+                                       "[]",
+                                       "[1]",
+                                       "{}"};
+    for (;;) {
+        size_t size = json_is_array(value) ? json_array_size(value) : json_object_size(value);
+        size_t index = rand_r(seed) % size;
+        void *member = json_object_iter(value);
+        for (size_t i = 0; member && i < index; i++)
+            member = json_object_iter_next(value, member);
+        json_t *child = member ? json_object_iter_value(member) : json_array_get(value, index);
+        if (json_array_size(child) + json_object_size(child) && rand_r(seed) % 8) {
+            value = child;
+            continue;
+        }
+        json_t *replacement = parse("%s", junk[rand_r(seed) % COUNT_OF(junk)]);
+        member ? json_object_iter_set_new(value, member, replacement)
+               : json_array_set_new(value, index, replacement);
+        return;
+    }
+}
+
+TEST(damaged_records_always_give_a_report)
+{
+    const char *rounds = getenv("MPIQ_TEST_ROUNDS");
+    for (unsigned round = 0; round < (rounds ? strtoul(rounds, NULL, 10) : 600); round++) {
+        unsigned seed = round;
+        job_begin(round % 3, 5);
+        enter(0, "MPI_Waitall", post_send(0, 1, 3, LARGE, true), post_receive(0, WILDCARD, 4));
+        receive(1, 0, 7);
+        sent(1, 0, 9, false);
+        enter_collective(2, "MPI_Bcast", 1, 0, 4);
+        enter_collective(3, "MPI_Barrier", 1, -1, 0);
+        finalize(4);
+        for (int hits = 0; hits < 12; hits++)
+            damage(record_of(hits % 5), &seed);
+        char *text = printed((int)(round / 3 % 4));
+        assert_true(strlen(text) > 20);
+        free(text);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(cycle_is_told_from_ranks_behind_it_and_ranks_that_run),
+        cmocka_unit_test(wildcard_waits_for_any_member),
+        cmocka_unit_test(waitall_needs_every_request_and_waitany_one),
+        cmocka_unit_test(message_on_its_way_proves_nothing),
+        cmocka_unit_test(rank_that_went_on_after_it_was_read_proves_nothing),
+        cmocka_unit_test(counters_balance_across_their_wrap_and_across_readings),
+        cmocka_unit_test(every_doubt_about_a_rank_prevents_the_proof),
+        cmocka_unit_test(joining_and_runtime_threads_release_nobody),
+        cmocka_unit_test(thread_caught_while_matching_proves_nothing),
+        cmocka_unit_test(wait_on_a_request_that_is_not_listed_proves_nothing),
+        cmocka_unit_test(receive_on_an_unknown_request_is_released_by_any),
+        cmocka_unit_test(send_is_stuck_only_while_no_receive_can_have_it),
+        cmocka_unit_test(pending_send_that_has_matched_can_finish),
+        cmocka_unit_test(unobserved_send_may_have_been_buffered),
+        cmocka_unit_test(one_message_serves_only_one_receive),
+        cmocka_unit_test(near_misses_are_named),
+        cmocka_unit_test(digests_name_what_the_history_has_lost_or_the_job_is_stalled),
+        cmocka_unit_test(peer_without_counters_counts_only_if_read_together),
+        cmocka_unit_test(barrier_needs_every_member_and_broadcast_does_not),
+        cmocka_unit_test(collective_that_all_have_come_to_is_only_slow),
+        cmocka_unit_test(broadcast_may_have_released_a_rank_that_was_read_earlier),
+        cmocka_unit_test(lock_is_stuck_only_behind_a_holder),
+        cmocka_unit_test(blocked_rank_still_drives_its_nonblocking_collective),
+        cmocka_unit_test(stacks_alone_give_unknown_and_the_command),
+        cmocka_unit_test(long_cycle_needs_no_stack_and_folds_into_one_line),
+        cmocka_unit_test(names_stay_text_in_every_format),
+        cmocka_unit_test(damaged_records_always_give_a_report),
+    };
+    int failed = cmocka_run_group_tests(tests, NULL, NULL);
+    job_end();
+    return failed;
+}
