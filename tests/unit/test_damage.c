@@ -1,4 +1,159 @@
+/* Every capture in tests/fixtures, with each allocation and each fetch failing in turn, and with
+ * seeded damage. MPIQ_DAMAGE_ROUNDS sets how much of the latter. */
+#include "tests/unit/unit.h"
+
+#include "tests/unit/drive_plugin.h"
+
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void for_each_capture(void (*check)(struct fake_process *, const char *intact))
+{
+    char pattern[4096];
+    glob_t paths;
+    const char *source = getenv("MPIQ_SOURCE");
+    snprintf(pattern, sizeof pattern, "%s/tests/fixtures/*.capture", source ? source : ".");
+    assert_int_equal(glob(pattern, 0, NULL, &paths), 0);
+    for (size_t i = 0; i < paths.gl_pathc; i++) {
+        struct fake_process process;
+        fake_load(&process, paths.gl_pathv[i]);
+        char *intact = drive_queues(&process);
+        assert_true(drive_handles(&process) > 0);
+        check(&process, intact);
+        assert_int_equal(fake_allocator.live, 0);
+        free(intact);
+        fake_deinit(&process);
+    }
+    globfree(&paths);
+}
+
+/* A name or a world rank that could not be read is shown as missing, so compare the rest. */
+static bool has_operation(const char *queues, const char *line)
+{
+    const char *envelope = strstr(line, " tag ");
+    char wanted[64];
+    snprintf(wanted, sizeof wanted, "%s\n", envelope ? envelope : "");
+    return strstr(queues, wanted);
+}
+
+static int count_operations(const char *queues)
+{
+    int count = 0;
+    for (const char *at = queues; (at = strstr(at, " B\n")); at++)
+        count++;
+    return count;
+}
+
+static void expect_nothing_invented_or_silently_lost(char *queues, const char *intact)
+{
+    if (!strchr(queues, '?') && count_operations(queues) != count_operations(intact))
+        fail_msg("operations vanished without a word:\n%s", queues);
+    char *rest;
+    for (char *line = strtok_r(queues, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
+        if (!strchr(line, '?') && !has_operation(intact, line))
+            fail_msg("invented: %s\n", line);
+    free(queues);
+}
+
+/* Makes the first event fail, then the second, until the plugin needs fewer than that. */
+static void fail_in_turn(struct fake_process *process, const char *intact, long *events,
+                         long *failing)
+{
+    for (*failing = 1, *events = 1; *events >= *failing; ++*failing) {
+        *events = 0;
+        char *queues = drive_queues(process);
+        drive_handles(process);
+        expect_nothing_invented_or_silently_lost(queues, intact);
+        assert_int_equal(fake_allocator.live, 0);
+        *events += *events >= *failing;
+    }
+    *failing = 0;
+}
+
+static void fail_allocations(struct fake_process *process, const char *intact)
+{
+    fail_in_turn(process, intact, &fake_allocator.allocations, &fake_allocator.failing_allocation);
+}
+
+static void fail_fetches(struct fake_process *process, const char *intact)
+{
+    fail_in_turn(process, intact, &process->fetches, &process->failing_fetch);
+}
+
+static const struct fake_region *any_region(const struct fake_process *process, unsigned *seed)
+{
+    return &process->regions[rand_r(seed) % process->region_count];
+}
+
+/* A link back to the object itself or to another, a wild pointer, a huge count, or text. */
+static uint64_t bad_value(const struct fake_process *process, mqs_taddr_t own, unsigned *seed)
+{
+    const uint64_t values[] = {own,
+                               any_region(process, seed)->address,
+                               0,
+                               0xdeadbeef000,
+                               UINT64_MAX,
+                               INT32_MAX,
+                               1 << 21,
+                               0x4141414141414141,
+                               rand_r(seed) % 8};
+    return values[rand_r(seed) % (sizeof values / sizeof *values)];
+}
+
+static void damage(struct fake_process *process, const char *intact)
+{
+    enum { WOUNDS = 3 };
+    const char *setting = getenv("MPIQ_DAMAGE_ROUNDS");
+    int rounds = setting ? atoi(setting) : 2000, noticed = 0, word = process->pointer_size;
+    for (int round = 0; round < rounds; round++) {
+        unsigned seed = round;
+        struct {
+            mqs_taddr_t address;
+            uint64_t original;
+        } wounds[WOUNDS] = {0};
+        for (int i = 0; i < WOUNDS; i++) {
+            const struct fake_region *region = any_region(process, &seed);
+            if (region->size < (size_t)word)
+                continue;
+            size_t offset = rand_r(&seed) % (region->size / word) * word;
+            wounds[i].address = region->address + offset;
+            process->host.process_callbacks->mqs_target_to_host_fp(
+                process->host.process, region->bytes + offset, &wounds[i].original, word);
+            fake_poke(process, wounds[i].address, bad_value(process, region->address, &seed), word);
+        }
+        char *queues = drive_queues(process);
+        noticed += strcmp(queues, intact) != 0;
+        free(queues);
+        drive_handles(process);
+        assert_int_equal(fake_allocator.live, 0);
+        for (int i = WOUNDS; i-- > 0;)
+            fake_poke(process, wounds[i].address, wounds[i].original, word);
+    }
+    assert_in_range(noticed, 1, rounds - 1);
+}
+
+TEST(any_allocation_may_fail)
+{
+    for_each_capture(fail_allocations);
+}
+
+TEST(any_fetch_may_fail)
+{
+    for_each_capture(fail_fetches);
+}
+
+TEST(damaged_memory_never_causes_a_crash_a_loop_or_a_leak)
+{
+    for_each_capture(damage);
+}
+
 int main(void)
 {
-    return 0;
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(any_allocation_may_fail),
+        cmocka_unit_test(any_fetch_may_fail),
+        cmocka_unit_test(damaged_memory_never_causes_a_crash_a_loop_or_a_leak),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }
