@@ -66,10 +66,9 @@ static int run(const struct invocation *invocation)
     bool found = false;
     size_t i;
     json_array_foreach (records, i, record) {
-        if (!json_object_get(record, "object")) {
+        if (!json_object_get(record, "object"))
             handle_find_saved(record, &query);
-            record_keep(record, 0);
-        }
+        record_keep(record, 0);
         found |= json_is_object(json_object_get(record, "object"));
     }
     if (invocation->format == FORMAT_JSON)

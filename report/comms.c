@@ -145,9 +145,9 @@ static void add_identity(struct sheet *sheet, const json_t *comm)
                      : count_phrase(member_integer(comm, "size", 0), "member").text);
     if (member_flag(comm, "freed"))
         sheet_note(sheet, "freed but still in use");
-    sheet_detail(sheet, ", own rank %" PRId64, member_integer(comm, "rank", -1));
     if (alone)
         return;
+    sheet_detail(sheet, ", own rank %" PRId64, member_integer(comm, "rank", -1));
     add_group(sheet, "members", comm, "group");
     if (inter)
         add_group(sheet, "remote group", comm, "remote_group");

@@ -13,10 +13,12 @@ struct phrase errhandler_summary(const json_t *errhandler)
                   member_flag(errhandler, "freed") ? ", freed but still in use" : "");
 }
 
-void add_errhandler(struct sheet *sheet, const json_t *errhandler, const json_t *comms_by_handle)
+void add_errhandler(struct sheet *sheet, const json_t *errhandler, const json_t *comms_by_handle,
+                    bool with_handles)
 {
     sheet_add(sheet, "%s", errhandler_summary(errhandler).text);
-    add_handles(sheet, errhandler);
+    if (with_handles)
+        add_handles(sheet, errhandler);
 
     sheet_part(sheet);
     json_t *users = json_object_get(errhandler, "users"), *user;
@@ -53,7 +55,7 @@ void report_errhandlers(FILE *out, const json_t *records, const struct report_op
         json_t *comms = comms_by(record, "handle");
         json_array_foreach (list, k, errhandler) {
             sheet_entry(sheet, i);
-            add_errhandler(sheet, errhandler, comms);
+            add_errhandler(sheet, errhandler, comms, !member_flag(errhandler, "predefined"));
         }
         json_decref(comms);
     }

@@ -53,7 +53,7 @@ static void add_object(struct sheet *sheet, const json_t *record, const json_t *
         add_request(sheet, object, comms);
         add_request_details(sheet, object);
     } else if (has_type(object, "errhandler")) {
-        add_errhandler(sheet, object, comms);
+        add_errhandler(sheet, object, comms, true);
     } else {
         sheet_add(sheet, "%s", status_summary(object).text);
     }

@@ -41,7 +41,8 @@ void add_queues(struct sheet *sheet, int depth, const json_t *comm, unsigned sil
 void add_comm(struct sheet *sheet, const json_t *comm);
 void add_request(struct sheet *sheet, const json_t *request, const json_t *comms_by_id);
 void add_generalized(struct sheet *sheet, int depth, const json_t *generalized);
-void add_errhandler(struct sheet *sheet, const json_t *errhandler, const json_t *comms_by_handle);
+void add_errhandler(struct sheet *sheet, const json_t *errhandler, const json_t *comms_by_handle,
+                    bool with_handles);
 
 /* Begins a line of an entry with a label, and moves to the column of its value. */
 void add_field(struct sheet *sheet, const char *label);

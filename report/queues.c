@@ -85,6 +85,8 @@ static void add_operation(struct sheet *sheet, int depth, const json_t *operatio
     add_operation_notes(sheet, operation);
     size_t i;
     json_t *line;
+    if (json_array_size(json_object_get(operation, "text")))
+        sheet_column(sheet);
     json_array_foreach (json_object_get(operation, "text"), i, line)
         sheet_detail(sheet, "%s[%s]", i ? " " : "",
                      json_is_string(line) ? json_string_value(line) : "");

@@ -152,7 +152,11 @@ void sheet_print(const struct sheet *sheet, FILE *out)
         was_long = is_long;
         print_heading(&printer, entry);
         fputs(*text && *text != '\n' ? ": " : "", out);
-        print_table(out, text, 0);
+        size_t title = strcspn(text, "\n");
+        char *first_line = xasprintf("%.*s", (int)title, text);
+        print_table(out, first_line, 0);
+        free(first_line);
+        print_table(out, text + title, 0);
         print_parts(&printer, entry);
         fputc('\n', out);
         free(text);

@@ -21,4 +21,5 @@ snapshot_libsnapshot_la_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS) $(ZLIB_CFLAG
 snapshot_libsnapshot_la_LIBADD = snapshot/libcollect.la
 
 bin_mpiq_SOURCES += cli/handle_command.c
+include cli/check/Makefile.inc
 include debugger_shim/gdb/Makefile.inc

@@ -49,6 +49,9 @@ static void set_object(json_t *record, enum mpidbg_object_kind_t kind, json_t *m
 {
     json_t *object = json_pack("{ss}", "type", handle_kinds[kind].word);
     json_object_update_new(object, json_deep_copy(members));
+    json_object_del(object, "sequence");
+    if (kind == MPIDBG_OBJECT_COMM)
+        comm_keep(object, PART_QUEUES | PART_COMM_DETAILS);
     set_member(record, "object", object);
 }
 

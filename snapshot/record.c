@@ -72,12 +72,21 @@ static void keep_members(json_t *object, const struct part_member *members, size
         json_object_del(object, "incomplete");
 }
 
-static void drop_sequences(json_t *object, const char *key)
+static void drop_from_items(json_t *object, const char *list, const char *key)
 {
     size_t i;
-    json_t *operation;
-    json_array_foreach (json_object_get(object, key), i, operation)
-        json_object_del(operation, "sequence");
+    json_t *item;
+    json_array_foreach (json_object_get(object, list), i, item)
+        json_object_del(item, key);
+}
+
+void comm_keep(json_t *comm, unsigned parts)
+{
+    keep_members(comm, comm_members, COUNT_OF(comm_members), parts);
+    if (!(parts & PART_EVIDENCE)) {
+        drop_from_items(comm, "sends", "sequence");
+        drop_from_items(comm, "unexpected", "sequence");
+    }
 }
 
 void record_keep(json_t *record, unsigned parts)
@@ -86,17 +95,14 @@ void record_keep(json_t *record, unsigned parts)
     if (!(parts & PART_EVIDENCE)) {
         keep_items(record, "communicators", is_the_programs);
         keep_items(record, "requests", is_the_programs);
-        drop_sequences(record, "requests");
+        drop_from_items(record, "requests", "sequence");
     }
+    if (!(parts & PART_REQUESTS))
+        drop_from_items(record, "threads", "holds");
     size_t i;
     json_t *comm;
-    json_array_foreach (json_object_get(record, "communicators"), i, comm) {
-        keep_members(comm, comm_members, COUNT_OF(comm_members), parts);
-        if (!(parts & PART_EVIDENCE)) {
-            drop_sequences(comm, "sends");
-            drop_sequences(comm, "unexpected");
-        }
-    }
+    json_array_foreach (json_object_get(record, "communicators"), i, comm)
+        comm_keep(comm, parts);
 }
 
 const char *member_text(const json_t *object, const char *key)

@@ -28,6 +28,7 @@ json_t *record_create(void);
 
 /* Drops all but these parts, so that a saved record equals one collected with only them. */
 void record_keep(json_t *record, unsigned parts);
+void comm_keep(json_t *comm, unsigned parts);
 
 /* "" unless the member is a string. */
 const char *member_text(const json_t *object, const char *key);
