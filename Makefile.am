@@ -23,6 +23,8 @@ BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = LICENSE README.md docs scripts pyproject.toml
 UNIT_TESTS =
+EXTRA_PROGRAMS = $(FUZZERS)
+FUZZERS =
 # Further files that `make` builds.
 ALL_LOCAL =
 if TOOLS

@@ -24,6 +24,11 @@ AS_IF([test "$enable_sanitizers" = yes],
   [SANITIZER_FLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"])
 AC_SUBST([SANITIZER_FLAGS])
 
+AC_ARG_ENABLE([fuzzers],
+  [AS_HELP_STRING([--enable-fuzzers], [instrument for libFuzzer; needs CC=clang (make fuzz)])])
+AS_IF([test "$enable_fuzzers" = yes],
+  [SANITIZER_FLAGS="-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all"])
+
 AC_ARG_ENABLE([tools],
   [AS_HELP_STRING([--disable-tools],
     [build only the plugin and the registry, which need nothing but libc])],

@@ -43,6 +43,10 @@ tests_unit_test_handles_interface_LDADD = $(PLUGIN_TEST_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_openmpi_reader_LDADD = $(PLUGIN_TEST_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_damage_LDADD = $(PLUGIN_TEST_LIBS) $(CMOCKA_LIBS)
 
+FUZZERS += tests/fuzz/fuzz_readers
+tests_fuzz_fuzz_readers_LDADD = $(PLUGIN_TEST_LIBS)
+tests_fuzz_fuzz_readers_LDFLAGS = $(FUZZER_LDFLAGS)
+
 if TOOLS
 check_PROGRAMS += tests/tools/plugin_probe
 tests_tools_plugin_probe_LDADD = $(PLUGIN_TEST_LIBS) debugger_shim/libshim.la support/libsupport.la

@@ -19,5 +19,19 @@ if TOOLS
 	MPIQ_BUILD=$(abs_builddir) $(PYTHON) -B -m pytest $(srcdir)/tests/e2e $(PYTEST_FLAGS)
 endif
 
-.PHONY: check-packages check-unit check-e2e
+# Runs each fuzzer for FUZZ_SECONDS. Fuzzer tests/fuzz/NAME starts from the files that the script
+# tests/fuzz/NAME.seed, if there is one, puts in the directory that it is given.
+FUZZ_SECONDS = 600
+FUZZER_LDFLAGS = -fsanitize=fuzzer
+EXTRA_DIST += tests/fuzz
+CLEANFILES += $(FUZZERS)
+fuzz: $(FUZZERS)
+	@for fuzzer in $(FUZZERS); do \
+	  export MPIQ_SOURCE=$(abs_srcdir); $(MKDIR_P) $$fuzzer.corpus && \
+	  { test ! -f $(srcdir)/$$fuzzer.seed || $(srcdir)/$$fuzzer.seed $$fuzzer.corpus; } && \
+	  ./$$fuzzer -seed=1 -max_total_time=$(FUZZ_SECONDS) -timeout=60 -verbosity=0 \
+	    -print_final_stats=1 $$fuzzer.corpus || exit; \
+	done
+
+.PHONY: fuzz check-packages check-unit check-e2e
 EXTRA_DIST += tests/unit/unit.h

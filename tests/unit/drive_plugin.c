@@ -2,18 +2,36 @@
 
 #include "mpihandles_interface.h"
 
+#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define REQUIRE(condition)                                                                         \
     ((condition) ? (void)0 : (fprintf(stderr, "the plugin broke: %s\n", #condition), abort()))
 
-void load_fixture(struct fake_process *process, const char *name)
+static const char *fixture_path(const char *name)
 {
-    char path[4096];
+    static char path[4096];
     const char *source = getenv("MPIQ_SOURCE");
     snprintf(path, sizeof path, "%s/tests/fixtures/%s.capture", source ? source : ".", name);
-    fake_load(process, path);
+    return path;
+}
+
+void load_fixture(struct fake_process *process, const char *name)
+{
+    fake_load(process, fixture_path(name));
+}
+
+size_t load_all_fixtures(struct fake_process **processes)
+{
+    glob_t paths;
+    REQUIRE(glob(fixture_path("*"), 0, NULL, &paths) == 0);
+    size_t count = paths.gl_pathc;
+    *processes = calloc(count, sizeof **processes);
+    for (size_t i = 0; i < count; i++)
+        fake_load(&(*processes)[i], paths.gl_pathv[i]);
+    globfree(&paths);
+    return count;
 }
 
 static void print_number(FILE *out, const char *before, mqs_tword_t number)

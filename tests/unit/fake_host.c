@@ -210,6 +210,25 @@ void fake_poke(struct fake_process *process, mqs_taddr_t address, uint64_t value
     }
 }
 
+struct wound fake_wound(struct fake_process *process, const struct fake_region *region, size_t word,
+                        uint64_t value)
+{
+    int width =
+        region->size < (size_t)process->pointer_size ? (int)region->size : process->pointer_size;
+    size_t offset = word % (region->size / width) * width;
+    struct wound wound = {region->address + offset, width, 0};
+    for (int i = 0; i < width; i++)
+        wound.original =
+            wound.original << 8 | region->bytes[offset + (process->big_endian ? i : width - 1 - i)];
+    fake_poke(process, wound.address, value, width);
+    return wound;
+}
+
+void fake_heal(struct fake_process *process, struct wound wound)
+{
+    fake_poke(process, wound.address, wound.original, wound.width);
+}
+
 void fake_save(const struct fake_process *process, FILE *file)
 {
     fprintf(file, "target %d %d\n", process->pointer_size, process->big_endian);

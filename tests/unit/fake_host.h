@@ -64,6 +64,16 @@ void fake_define(struct fake_process *process, const char *name, mqs_taddr_t add
 /* Overwrites an integer in every region that holds it. */
 void fake_poke(struct fake_process *process, mqs_taddr_t address, uint64_t value, int width);
 
+/* Overwrites one word of a region, counting round from its start, until fake_heal undoes it. */
+struct wound {
+    mqs_taddr_t address;
+    int width;
+    uint64_t original;
+};
+struct wound fake_wound(struct fake_process *process, const struct fake_region *region, size_t word,
+                        uint64_t value);
+void fake_heal(struct fake_process *process, struct wound wound);
+
 /* A capture is text: "target POINTER_SIZE BIG_ENDIAN", then "symbol NAME ADDRESS" and
  * "memory ADDRESS SIZE" lines, each of the latter followed by a line of hex bytes in which
  * "z<count>." stands for zeros. fake_load initialises the process, and aborts on a bad file. */

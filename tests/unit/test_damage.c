@@ -4,28 +4,22 @@
 
 #include "tests/unit/drive_plugin.h"
 
-#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 
 static void for_each_capture(void (*check)(struct fake_process *, const char *intact))
 {
-    char pattern[4096];
-    glob_t paths;
-    const char *source = getenv("MPIQ_SOURCE");
-    snprintf(pattern, sizeof pattern, "%s/tests/fixtures/*.capture", source ? source : ".");
-    assert_int_equal(glob(pattern, 0, NULL, &paths), 0);
-    for (size_t i = 0; i < paths.gl_pathc; i++) {
-        struct fake_process process;
-        fake_load(&process, paths.gl_pathv[i]);
-        char *intact = drive_queues(&process);
-        assert_true(drive_handles(&process) > 0);
-        check(&process, intact);
+    struct fake_process *processes;
+    size_t count = load_all_fixtures(&processes);
+    for (struct fake_process *process = processes; process < processes + count; process++) {
+        char *intact = drive_queues(process);
+        assert_true(drive_handles(process) > 0);
+        check(process, intact);
         assert_int_equal(fake_allocator.live, 0);
         free(intact);
-        fake_deinit(&process);
+        fake_deinit(process);
     }
-    globfree(&paths);
+    free(processes);
 }
 
 /* A name or a world rank that could not be read is shown as missing, so compare the rest. */
@@ -105,22 +99,14 @@ static void damage(struct fake_process *process, const char *intact)
 {
     enum { WOUNDS = 3 };
     const char *setting = getenv("MPIQ_DAMAGE_ROUNDS");
-    int rounds = setting ? atoi(setting) : 2000, noticed = 0, word = process->pointer_size;
+    int rounds = setting ? atoi(setting) : 2000, noticed = 0;
     for (int round = 0; round < rounds; round++) {
         unsigned seed = round;
-        struct {
-            mqs_taddr_t address;
-            uint64_t original;
-        } wounds[WOUNDS] = {0};
+        struct wound wounds[WOUNDS];
         for (int i = 0; i < WOUNDS; i++) {
             const struct fake_region *region = any_region(process, &seed);
-            if (region->size < (size_t)word)
-                continue;
-            size_t offset = rand_r(&seed) % (region->size / word) * word;
-            wounds[i].address = region->address + offset;
-            process->host.process_callbacks->mqs_target_to_host_fp(
-                process->host.process, region->bytes + offset, &wounds[i].original, word);
-            fake_poke(process, wounds[i].address, bad_value(process, region->address, &seed), word);
+            uint64_t value = bad_value(process, region->address, &seed);
+            wounds[i] = fake_wound(process, region, rand_r(&seed), value);
         }
         char *queues = drive_queues(process);
         noticed += strcmp(queues, intact) != 0;
@@ -128,7 +114,7 @@ static void damage(struct fake_process *process, const char *intact)
         drive_handles(process);
         assert_int_equal(fake_allocator.live, 0);
         for (int i = WOUNDS; i-- > 0;)
-            fake_poke(process, wounds[i].address, wounds[i].original, word);
+            fake_heal(process, wounds[i]);
     }
     assert_in_range(noticed, 1, rounds - 1);
 }
