@@ -255,7 +255,7 @@ int main(int argc, char **argv)
     children_adopt_orphans();
     start_ranks(&job, &rank_mask);
     supervise(&job, signals);
-    children_kill_all();
+    children_end_all(0);
     free(job.pids);
     free(job.inboxes);
     return job.status;

@@ -2,11 +2,12 @@
 #ifndef MPIQ_SUPPORT_CHILDREN_H
 #define MPIQ_SUPPORT_CHILDREN_H
 
-/* From now on, descendants whose parent ends become this process's children. */
+/* Call it before starting the job: descendants whose parent ends then become this process's
+ * children. Children that it has already, such as a shell's `>(tee log)`, are never ended. */
 void children_adopt_orphans(void);
 
-/* Kills and reaps every child, and so, after children_adopt_orphans, every descendant. */
-void children_kill_all(void);
+/* Ends and reaps every descendant: each child gets SIGTERM, and after `grace` seconds SIGKILL. */
+void children_end_all(double grace);
 
 /* A status from waitpid as a shell gives it: the exit code, or 128 plus the signal. */
 int children_shell_status(int wait_status);

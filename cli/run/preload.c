@@ -1,0 +1,151 @@
+#include "cli/run/preload.h"
+
+#include "cli/command.h"
+
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define PRELOAD "LD_PRELOAD"
+#define OPEN_MPI_FORWARDED "OMPI_MCA_mca_base_env_list"
+
+static const char *const recorder_names[] = {
+    [RECORDER_NONE] = "none", [RECORDER_OPENMPI] = "openmpi", [RECORDER_MPICH] = "mpich"};
+
+enum recorder recorder_named(const char *word)
+{
+    for (enum recorder recorder = RECORDER_NONE; recorder <= RECORDER_MPICH; recorder++)
+        if (strcmp(word, recorder_names[recorder]) == 0)
+            return recorder;
+    return RECORDER_UNDECIDED;
+}
+
+/* Adds to the end of a list in the environment, so that the user's own entries come first. */
+static void extend(struct launch *launch, const char *name, const char *separator, const char *item)
+{
+    const char *list = getenv(name);
+    *vector_append(&launch->variables) = list && *list
+                                             ? xasprintf("%s=%s%s%s", name, list, separator, item)
+                                             : xasprintf("%s=%s", name, item);
+}
+
+/* Gives the entry that it has added to LD_PRELOAD, which the caller frees, or NULL. */
+static char *preload(struct launch *launch, enum recorder recorder, struct error *error)
+{
+    char *file = xasprintf("lib/mpiq/libmpiq_record_%s.so", recorder_names[recorder]);
+    char *path = installed_path(file), *entry = NULL;
+    if (access(path, R_OK) != 0) {
+        fail(error,
+             "the recorder %s is missing. Build mpiq where that MPI's mpicc is on PATH, or run "
+             "without a recorder: --recorder none",
+             path);
+    } else if (strpbrk(path, ":;")) {
+        fail(error, "the loader cannot preload %s, as its path has ':' or ';'. Move mpiq", path);
+    } else if (strchr(path, ' ')) { /* which separates LD_PRELOAD's entries */
+        entry = xstrdup(strrchr(path, '/') + 1);
+        extend(launch, "LD_LIBRARY_PATH", ":", dirname(path));
+    } else {
+        entry = xstrdup(path);
+    }
+    if (entry)
+        extend(launch, PRELOAD, ":", entry);
+    free(path);
+    free(file);
+    return entry;
+}
+
+static bool mentions(char *const *words, const char *text)
+{
+    while (*words && !strstr(*words, text))
+        words++;
+    return *words;
+}
+
+/* Hydra and srun give every host the whole environment, and Open MPI only what is named. It takes
+ * the names from -x options or from a list, but not from both. */
+static void forward_through_open_mpi(struct launch *launch, char *const *words)
+{
+    if (mentions(words, "mca_base_env_list"))
+        return;
+    char *names = NULL;
+    for (size_t i = 0; i < launch->variables.count; i++) {
+        const char *variable = launch->variables.items[i];
+        char *name = xasprintf("%.*s", (int)strcspn(variable, "="), variable);
+        if (getenv(OPEN_MPI_FORWARDED)) {
+            char *longer = xasprintf("%s%s%s", names ? names : "", names ? ";" : "", name);
+            free(names);
+            free(name);
+            names = longer;
+        } else {
+            *vector_append(&launch->words) = xstrdup("-x");
+            *vector_append(&launch->words) = name;
+        }
+    }
+    if (names)
+        extend(launch, OPEN_MPI_FORWARDED, ";", names);
+    free(names);
+}
+
+/* A command may set LD_PRELOAD for the ranks itself, which would replace ours: `-x LD_PRELOAD=a`,
+ * `env LD_PRELOAD=a`, `--export=ALL,LD_PRELOAD=a` or `-genv LD_PRELOAD a`. */
+static char *word_with_recorder(char *const *words, size_t index, const char *entry)
+{
+    const char *word = words[index], *setting = strstr(word, PRELOAD "=");
+    if (entry && setting && (setting == word || strncmp(word, "--export=", 9) == 0)) {
+        int end = setting - word + strcspn(setting, ",");
+        return xasprintf("%.*s:%s%s", end, word, entry, word + end);
+    }
+    if (entry && index >= 2 && strcmp(words[index - 1], PRELOAD) == 0 &&
+        (strcmp(words[index - 2], "-genv") == 0 || strcmp(words[index - 2], "-env") == 0))
+        return xasprintf("%s:%s", word, entry);
+    return xstrdup(word);
+}
+
+static enum recorder pick_recorder(const struct clues *clues)
+{
+    if (clues->program || clues->launcher)
+        return clues->program ? clues->program : clues->launcher;
+    enum recorder usual = clues_in_word("mpiexec").launcher;
+    return usual ? usual : RECORDER_NONE;
+}
+
+bool launch_prepare(struct launch *launch, char *const *words, enum recorder recorder,
+                    bool sync_sends, struct error *error)
+{
+    struct clues clues = clues_in_command(words);
+    if (recorder == RECORDER_UNDECIDED)
+        recorder = pick_recorder(&clues);
+    char *entry = recorder == RECORDER_NONE ? NULL : preload(launch, recorder, error);
+    if (!entry && recorder != RECORDER_NONE)
+        return false;
+    if (!entry && sync_sends && clues.launcher != RECORDER_NONE)
+        return fail(error, "--sync-sends needs a recorder. Name one: --recorder openmpi|mpich");
+    if (sync_sends)
+        *vector_append(&launch->variables) = xstrdup("MPIQ_SYNC_SENDS=1");
+    if (entry && clues.address_sanitizer) /* which otherwise refuses to come second */
+        extend(launch, "ASAN_OPTIONS", ":", "verify_asan_link_order=0");
+
+    bool forwarded = false;
+    for (size_t i = 0; words[i]; i++) {
+        *vector_append(&launch->words) = word_with_recorder(words, i, entry);
+        struct clues word = clues_in_word(words[i]);
+        if (!forwarded && word.launcher == RECORDER_OPENMPI && !word.program) {
+            forward_through_open_mpi(launch, words);
+            forwarded = true;
+        }
+    }
+    *vector_append(&launch->words) = NULL;
+    free(entry);
+    return true;
+}
+
+void launch_deinit(struct launch *launch)
+{
+    for (size_t i = 0; i < launch->words.count; i++)
+        free(launch->words.items[i]);
+    for (size_t i = 0; i < launch->variables.count; i++)
+        free(launch->variables.items[i]);
+    free(launch->words.items);
+    free(launch->variables.items);
+}

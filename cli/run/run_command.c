@@ -1,0 +1,101 @@
+/* The options of `mpiq run`. */
+#include "cli/run/run.h"
+
+#include "snapshot/file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { KEEP = 1, SAVE_SNAPSHOT, STALL_TIMEOUT, DEADLOCK_STATUS, SYNC_SENDS, RECORDER, HOSTS };
+
+static struct run_options chosen = {.deadlock_status = STATUS_DEADLOCK};
+static enum recorder recorder;
+static bool sync_sends;
+
+static bool take_status(const char *value, struct error *error)
+{
+    char *end;
+    long status = strtol(value, &end, 10);
+    chosen.deadlock_status = status;
+    return (end != value && !*end && status >= 0 && status <= 255) ||
+           fail(error, "--deadlock-status takes a number from 0 to 255, not \"%.60s\"", value);
+}
+
+static bool take_option(int option, const char *value, struct error *error)
+{
+    switch (option) {
+    case KEEP:
+        chosen.keep = true;
+        return true;
+    case SYNC_SENDS:
+        sync_sends = true;
+        return true;
+    case SAVE_SNAPSHOT:
+        chosen.snapshot = value;
+        return true;
+    case HOSTS:
+        chosen.hosts = value;
+        return true;
+    case STALL_TIMEOUT:
+        return parse_seconds("--stall-timeout", value, &chosen.stall_timeout, error);
+    case DEADLOCK_STATUS:
+        return take_status(value, error);
+    default:
+        recorder = recorder_named(value);
+        return recorder != RECORDER_UNDECIDED ||
+               fail(error, "--recorder takes openmpi, mpich or none, not \"%.60s\"", value);
+    }
+}
+
+/* Better to learn it now than when the job hangs, hours on. */
+static bool check_snapshot_can_be_written(struct error *error)
+{
+    struct snapshot_writer *writer = snapshot_writer_create(chosen.snapshot, error);
+    if (writer)
+        snapshot_writer_abandon(writer);
+    return writer;
+}
+
+static int run(const struct invocation *invocation)
+{
+    struct error error;
+    struct launch launch = {0};
+    int status = STATUS_RUN_FAILED;
+    chosen.invocation = invocation;
+    if ((!chosen.snapshot || check_snapshot_can_be_written(&error)) &&
+        launch_prepare(&launch, invocation->operands.items, recorder, sync_sends, &error))
+        status = supervise(&chosen, &launch);
+    else
+        complain("%s.", error.message);
+    launch_deinit(&launch);
+    return status;
+}
+
+static const struct option options[] = {
+    {"keep", no_argument, NULL, KEEP},
+    {"save-snapshot", required_argument, NULL, SAVE_SNAPSHOT},
+    {"stall-timeout", required_argument, NULL, STALL_TIMEOUT},
+    {"deadlock-status", required_argument, NULL, DEADLOCK_STATUS},
+    {"sync-sends", no_argument, NULL, SYNC_SENDS},
+    {"recorder", required_argument, NULL, RECORDER},
+    {"hosts", required_argument, NULL, HOSTS},
+    {0}};
+
+const struct command run_command = {
+    .name = "run",
+    .operands = "-- LAUNCHER [ARGUMENT...]",
+    .summary = "Run a job under the recorder; if it deadlocks, say why and end it",
+    .help = "  --keep                leave a hung job running, for a debugger\n"
+            "  --save-snapshot FILE  save a hung job's state\n"
+            "  --stall-timeout TIME  end the job with status 124 once nothing has moved for TIME\n"
+            "  --deadlock-status N   the exit status for a deadlock (3)\n"
+            "  --sync-sends          make standard sends wait for their receives\n"
+            "  --recorder NAME       openmpi, mpich or none (by default, by the command's files)\n"
+            "  --hosts NODESET       the job's hosts, if it spans several without Slurm\n",
+    .takes = TAKES_FORMAT,
+    .runs_program = true,
+    .usage_status = STATUS_RUN_FAILED,
+    .options = options,
+    .take_option = take_option,
+    .run = run,
+};
