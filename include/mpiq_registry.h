@@ -31,7 +31,7 @@ enum { MPIQ_REGISTRY_VERSION = 1 };
 
 /* The first member of each record that can be in a list. A record is in at most one. */
 struct mpiq_link {
-    struct mpiq_link *next; /* NULL at the end; the only member that debuggers follow */
+    struct mpiq_link *next; /* NULL at the end; debuggers walk only forwards */
     struct mpiq_link *previous;
     struct mpiq_list *list; /* NULL while in none */
 };

@@ -20,3 +20,8 @@ registry/mpiq-registry.pc: registry/mpiq-registry.pc.in Makefile
 	  sed -e "s|[@]includedir@|$$(relative '$(pkgincludedir)')|" \
 	      -e "s|[@]moduledir@|$$(relative '$(moduledir)')|" -e 's|[@]version@|$(VERSION)|' \
 	      $(srcdir)/registry/mpiq-registry.pc.in > $@
+
+readers_libreaders_la_SOURCES += readers/registry/calls.c readers/registry/comms.c \
+	readers/registry/merge.c readers/registry/process.c readers/registry/reading.c \
+	readers/registry/reading.h readers/registry/requests.c readers/registry/status.c \
+	readers/registry/traffic.c

@@ -6,7 +6,7 @@
 
 /* clang-format off */
 #define REGISTRY_RECORDS(RECORD, M)                                                                \
-    RECORD(link, M(link, next))                                                                    \
+    RECORD(link, M(link, next) M(link, list))                                                      \
     RECORD(list, M(list, first))                                                                   \
     RECORD(generalized, M(generalized, query_function) M(generalized, free_function)               \
            M(generalized, cancel_function) M(generalized, extra_state))                            \

@@ -1,0 +1,81 @@
+/* One reading of a process's registry records, shared by the files of this reader. */
+#ifndef MPIQ_READERS_REGISTRY_READING_H
+#define MPIQ_READERS_REGISTRY_READING_H
+
+#include "mpiq_registry.h"
+#include "readers/reader.h"
+#include "registry/members.h"
+
+/* layout.comm.rank is an offset, and layout.comm.record_size a size. */
+struct registry_layout {
+#define RECORD(type, members)                                                                      \
+    struct {                                                                                       \
+        int record_size;                                                                           \
+        members                                                                                    \
+    } type;
+#define MEMBER(type, member) int member;
+    REGISTRY_RECORDS(RECORD, MEMBER)
+#undef RECORD
+#undef MEMBER
+};
+
+/* A record that others may point to. Pointers are only ever resolved among the records that were
+ * found in lists, so a stale one cannot bring in an object that is not there. */
+struct known_record {
+    mqs_taddr_t address;
+    mqs_taddr_t handle;
+    enum mpidbg_object_kind_t kind;
+    size_t index; /* of a communicator, in the model */
+};
+
+struct reading {
+    struct target *target;
+    struct model *model;
+    enum depth depth;
+    struct registry_layout layout;
+    struct view root;
+    LIST_OF(struct known_record) known;
+    bool known_sorted;
+};
+
+typedef LIST_OF(struct view) view_list;
+
+/* Finds the root and its layout. `reason` may get static text for a problem. */
+enum problem registry_open(struct reading *reading, const char **reason);
+
+/* The records, each once, of the mpiq_list at `offset` in `owner`. */
+view_list registry_list(struct reading *reading, struct view *owner, int offset, int record_size);
+
+/* Notes a view's error, if it has one, and says whether it is sound. */
+bool registry_check(struct reading *reading, const struct view *view);
+
+/* Notes damage, and marks the list that it cuts short. */
+void registry_damage(struct reading *reading, enum extent *extent);
+
+/* The text that a `const char *` member points to; empty for NULL. */
+void registry_text(struct reading *reading, struct view *view, int offset, char *text, size_t size);
+
+/* The same in the model's memory; NULL for NULL. */
+const char *registry_name(struct reading *reading, struct view *view, int offset);
+
+void registry_read_vendor(struct reading *reading, struct view *view, int offset, pair_list *pairs);
+
+void registry_remember(struct reading *reading, struct known_record record);
+const struct known_record *registry_recall(struct reading *reading, mqs_taddr_t address,
+                                           enum mpidbg_object_kind_t kind);
+
+void registry_read_comms(struct reading *reading);
+void registry_read_traffic(struct reading *reading, struct view *record, struct model_comm *comm);
+void registry_read_queues(struct reading *reading, struct view *record, struct model_comm *comm);
+void registry_read_other_requests(struct reading *reading);
+void registry_read_calls(struct reading *reading);
+enum problem registry_read_status(struct target *target, mqs_taddr_t address,
+                                  struct mpidbg_status_t *status);
+
+/* How many ranks a point-to-point peer is chosen from. */
+static inline int registry_peer_count(const struct model_comm *comm)
+{
+    return comm->flags & MPIDBG_COMM_INFO_INTERCOMM ? (int)comm->remote_group.count : comm->size;
+}
+
+#endif
