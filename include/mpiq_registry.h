@@ -187,6 +187,15 @@ enum mpiq_collective_kind {
     MPIQ_COLLECTIVE_KINDS
 };
 
+/* A ring. Collective n is at n % MPIQ_RECENT_COLLECTIVES, and the next one's slot is never read. */
+enum { MPIQ_RECENT_COLLECTIVES = 16 };
+
+struct mpiq_collective {
+    const char *name;
+    int32_t root;
+    int32_t reserved;
+};
+
 /* What the runtime cannot tell about a communicator. */
 enum mpiq_comm_unknown {
     MPIQ_UNKNOWN_TOPOLOGY = 0x01,
@@ -216,10 +225,9 @@ struct mpiq_comm {
     struct mpiq_list derived;
     const char *const *vendor;
     /* Kept by mpiq_collective_begin and mpiq_collective_end. */
-    const char *collective_name;
     int64_t collectives;
-    int32_t collective_root;
-    int32_t reserved[5];
+    struct mpiq_collective recent_collectives[MPIQ_RECENT_COLLECTIVES];
+    uint64_t reserved[4];
     uint32_t collective_calls[MPIQ_COLLECTIVE_KINDS];
     uint32_t collectives_active[MPIQ_COLLECTIVE_KINDS];
     struct mpiq_topology topology;
@@ -444,8 +452,11 @@ static inline void mpiq_remember(struct mpiq_comm *comm, struct mpiq_history *hi
 static inline int64_t mpiq_collective_begin(struct mpiq_comm *comm, enum mpiq_collective_kind kind,
                                             const char *name, int root)
 {
-    comm->collective_name = name;
-    comm->collective_root = root;
+    struct mpiq_collective *slot =
+        &comm->recent_collectives[(uint64_t)(comm->collectives + 1) % MPIQ_RECENT_COLLECTIVES];
+    slot->name = name;
+    slot->root = root;
+    mpiq_order();
     comm->collective_calls[kind]++;
     comm->collectives_active[kind]++;
     return ++comm->collectives;

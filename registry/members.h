@@ -33,11 +33,12 @@
     RECORD(message, M(message, sequence) M(message, bytes) M(message, call_site) M(message, peer)  \
            M(message, tag))                                                                        \
     RECORD(history, M(history, messages) M(history, count))                                        \
+    RECORD(collective, M(collective, name) M(collective, root))                                    \
     RECORD(comm, M(comm, sends) M(comm, receives) M(comm, unexpected) M(comm, handle)              \
            M(comm, traffic) M(comm, sent) M(comm, received) M(comm, group) M(comm, remote_group)   \
            M(comm, id) M(comm, errhandler) M(comm, rank) M(comm, fortran_handle) M(comm, flags)    \
            M(comm, unknown) M(comm, attributes) M(comm, derived) M(comm, vendor)                   \
-           M(comm, collective_name) M(comm, collectives) M(comm, collective_root)                  \
+           M(comm, collectives) M(comm, recent_collectives)                                        \
            M(comm, collective_calls) M(comm, collectives_active) M(comm, topology) M(comm, name))  \
     RECORD(call, M(call, name) M(call, call_site) M(call, comm) M(call, object) M(call, requests)  \
            M(call, request_count) M(call, kind) M(call, sequence) M(call, bytes) M(call, root))    \

@@ -57,7 +57,6 @@ void mpiq_comm_init(struct mpiq_comm *comm)
         .remote_group.stride = 1,
         .rank = MPIDBG_UNKNOWN,
         .fortran_handle = MPIDBG_UNKNOWN,
-        .collective_root = MPIDBG_UNKNOWN,
     };
 }
 

@@ -149,10 +149,13 @@ static void read_registry(struct target *target, enum depth depth, struct model 
         read_summary(&reading);
         problem = reading.root.error ? reading.root.error : phase_problem(model);
     }
-    if (problem) {
+    if (problem)
         model_note_problem(model, problem, reason);
+    /* Counters that outlive MPI_Finalize show whether the rank's last messages have arrived. */
+    if (problem &&
+        !(problem == PROBLEM_FINALIZED &&
+          view_pointer(&reading.root, reading.layout.registry.comms + reading.layout.list.first)))
         return;
-    }
     read_predefined(&reading);
     if (depth == DEPTH_PROCESS)
         return;

@@ -1,0 +1,148 @@
+/* Tells the program's calls from the MPI's own, and finds their sites behind language bindings. */
+#include "recorder/calls.h"
+#include "recorder/table.h"
+
+#include <link.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unwind.h>
+
+struct module {
+    word start, size; /* of its code */
+    enum caller caller;
+};
+
+enum { MAX_MODULES = 128, MAX_BINDING_FRAMES = 16, MAX_BINDING_WORDS = 1 << 13 };
+
+static struct module modules[MAX_MODULES];
+static int module_count;
+static pthread_mutex_t adding = PTHREAD_MUTEX_INITIALIZER;
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static enum caller caller_by_name(const char *path)
+{
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    if (starts_with(name, "mca_") || starts_with(name, "libmca_") ||
+        starts_with(name, "libmpiq_record_"))
+        return CALLER_LIBRARY;
+    if (starts_with(name, "libmpi") && (strstr(name, "fort") || strstr(name, "mpifh") ||
+                                        strstr(name, "usempi") || strstr(name, "cxx")))
+        return CALLER_BINDING;
+    return CALLER_PROGRAM;
+}
+
+/* `data` comes in with the address as its `start`. */
+static int describe_module(struct dl_phdr_info *info, size_t size, void *data)
+{
+    struct module *module = data;
+    (void)size;
+    for (int i = 0; i < info->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+        word start = info->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && module->start - start < segment->p_memsz) {
+            *module = (struct module){start, segment->p_memsz, caller_by_name(info->dlpi_name)};
+            return 1;
+        }
+    }
+    return 0;
+}
+
+/* A new module is of the kind `caller`, unless that is CALLER_PROGRAM and its name says more. */
+static struct module find_module(const void *address, enum caller caller)
+{
+    for (int i = 0; i < __atomic_load_n(&module_count, __ATOMIC_ACQUIRE); i++)
+        if ((word)address - modules[i].start < modules[i].size)
+            return modules[i];
+    struct module module = {(word)address, 1, CALLER_PROGRAM};
+    if (!dl_iterate_phdr(describe_module, &module))
+        return module; /* generated code */
+    if (caller != CALLER_PROGRAM)
+        module.caller = caller;
+    pthread_mutex_lock(&adding);
+    if (module_count < MAX_MODULES) {
+        modules[module_count] = module;
+        __atomic_store_n(&module_count, module_count + 1, __ATOMIC_RELEASE);
+    }
+    pthread_mutex_unlock(&adding);
+    return module;
+}
+
+void note_module(const void *address, enum caller caller)
+{
+    if (address)
+        find_module(address, caller);
+}
+
+enum caller classify_caller(struct thread *thread, const void *address)
+{
+    struct module module = find_module(address, CALLER_PROGRAM);
+    if (module.caller == CALLER_PROGRAM) {
+        thread->program = module.start;
+        thread->program_size = module.size;
+    }
+    return module.caller;
+}
+
+struct unwinding {
+    int frames;
+    const void *site;
+    const void *const *stack; /* the lowest address of the program's frame */
+};
+
+static _Unwind_Reason_Code look_at_frame(struct _Unwind_Context *context, void *data)
+{
+    struct unwinding *unwinding = data;
+    const void *address = AS(const void *, _Unwind_GetIP(context));
+    if (!address || ++unwinding->frames > MAX_BINDING_FRAMES)
+        return _URC_END_OF_STACK;
+    if (find_module(address, CALLER_PROGRAM).caller != CALLER_PROGRAM)
+        return _URC_NO_REASON;
+    unwinding->site = address;
+    unwinding->stack = AS(const void *const *, _Unwind_GetCFA(context));
+    return _URC_END_OF_STACK;
+}
+
+/* Unwinding takes microseconds, so a thread remembers where on the stack it found the program's
+ * return address (`depth`, by the binding's site), and which sites are real (`site`). A binding
+ * whose frame varies in size yields no known site there, and is unwound again. */
+struct known_site {
+    const void *binding;
+    size_t depth;
+    const void *site;
+};
+
+static struct known_site *slot_for(struct thread *thread, const void *address)
+{
+    return &thread->sites[hash_mix(0, (word)address) % SITE_CACHE];
+}
+
+const void *site_behind_binding(struct thread *thread, const void *site, const void *stack)
+{
+    const void *const *words = stack;
+    if (!thread->sites && !(thread->sites = calloc(SITE_CACHE, sizeof *thread->sites)))
+        return site;
+    struct known_site *known = slot_for(thread, site);
+    if (known->binding == site) {
+        const void *guess = words[known->depth];
+        if (guess && slot_for(thread, guess)->site == guess)
+            return guess;
+    }
+    struct unwinding unwinding = {0};
+    _Unwind_Backtrace(look_at_frame, &unwinding);
+    if (!unwinding.site)
+        return site;
+    slot_for(thread, unwinding.site)->site = unwinding.site;
+    size_t depth = unwinding.stack - words;
+    while (depth < MAX_BINDING_WORDS && depth-- > 0)
+        if (words[depth] == unwinding.site) {
+            known->binding = site;
+            known->depth = depth;
+            break;
+        }
+    return unwinding.site;
+}

@@ -1,0 +1,230 @@
+/* How a call of the program's passes through the recorder: its function, thread and frame. */
+#ifndef MPIQ_RECORDER_CALLS_H
+#define MPIQ_RECORDER_CALLS_H
+
+#include "recorder/abi.h"
+
+#define INLINE static inline __attribute__((always_inline))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+/* Where a wrapped function leads, found on its first call. */
+struct binding {
+    void *real;  /* the MPI's PMPI_ function, or its synchronous twin under --sync-sends */
+    void *tool;  /* another profiling tool's MPI_ function, or NULL */
+    bool direct; /* there is a `real` and no `tool` */
+};
+
+/* A row of functions.h. Positions of arguments count from 1, and 0 means that there is none. */
+struct function {
+    const char *name;
+    struct binding *binding;
+    const char *synchronous; /* the function that takes its place under --sync-sends */
+    int8_t arity;
+    bool large;    /* counts are MPI_Count */
+    bool sequence; /* it is collective over its window or file */
+    int8_t kind;   /* what its handler tells functions apart by */
+    int8_t mode;   /* enum mpidbg_operation_info_bitmap_t */
+    int8_t object; /* the communicator, window or file */
+    int8_t root;   /* or the target of a lock */
+    int8_t count;  /* the datatype follows it */
+    int8_t root_count;
+};
+
+#define ARGUMENT(function, arguments, role) ((arguments)[(function)->role - 1])
+#define LAST_ARGUMENT(function, arguments) ARGUMENT(function, arguments, arity)
+
+struct datatype {
+    word handle;
+    uint64_t epoch;
+    int64_t size;
+    const char *name;
+};
+
+enum { DATATYPE_CACHE = 16, SITE_CACHE = 256 };
+
+/* Room that grows to the largest need of a thread's calls. */
+struct scratch {
+    void *memory;
+    size_t size;
+};
+
+/* One call in progress. It is not on the stack, which an error handler may unwind without us. */
+struct frame {
+    struct mpiq_call call;
+    struct thread *thread;
+    struct frame *outer; /* the call whose callback made this one, or NULL */
+    const void *stack;
+    struct mpiq_request operations[2]; /* of a blocking call */
+    struct mpiq_request *operation_list[2];
+    struct scratch requests, statuses;
+    bool abandoned;
+};
+
+struct thread {
+    struct mpiq_thread record;
+    struct frame *idle;         /* `base`, unless a call is in progress */
+    word program, program_size; /* the code that the last call came from, unless it was a binding */
+    struct frame *base;
+    struct frame *nested; /* the innermost call, if it is not `base` */
+    struct datatype datatypes[DATATYPE_CACHE];
+    struct known_site *sites;
+};
+
+extern _Thread_local struct thread *this_thread __attribute__((tls_model("initial-exec")));
+
+struct recorder {
+    bool recording;
+    bool threaded;
+    bool locked;
+    bool sync_sends;
+    uint64_t datatype_epoch;
+};
+
+extern struct recorder recorder;
+
+/* ---- binding.c ---- */
+
+/* Fills the function's binding. */
+void bind_function(const struct function *function);
+
+/* Whether the process's MPI has our ABI. If it does not, this says so, once. */
+bool library_is_ours(void);
+
+/* Writes a line to standard error. */
+void warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* ---- callers.c ---- */
+
+enum caller { CALLER_PROGRAM, CALLER_BINDING, CALLER_LIBRARY };
+
+/* Whose code a return address is in. For the program's, `thread` learns its range. */
+enum caller classify_caller(struct thread *thread, const void *address);
+
+/* Counts the module of an address as the MPI's, or as a layer between the program and the MPI. */
+void note_module(const void *address, enum caller caller);
+
+/* The program's return address, for a call that came through a binding. */
+const void *site_behind_binding(struct thread *thread, const void *site, const void *stack);
+
+/* ---- frames.c ---- */
+
+/* NULL if the call is not to be recorded. `profiled` is true for a call by the PMPI_ name. */
+struct frame *frame_begin_slowly(const struct function *function, const void *site,
+                                 const void *stack, bool profiled);
+void frame_end_slowly(struct frame *frame);
+void *scratch_grow(struct scratch *scratch, size_t size);
+void lock_slowly(void);
+
+/* From now on the records prove nothing. */
+void give_up_proofs(void);
+
+/* Calls `target`, or fails if the MPI lacks the function. */
+int call_any(const struct function *function, void *target, const word *arguments);
+
+/* ---- The hot path ---- */
+
+/* clang-format off */
+#define WORDS_1(each) each(0)
+#define WORDS_2(each) WORDS_1(each), each(1)
+#define WORDS_3(each) WORDS_2(each), each(2)
+#define WORDS_4(each) WORDS_3(each), each(3)
+#define WORDS_5(each) WORDS_4(each), each(4)
+#define WORDS_6(each) WORDS_5(each), each(5)
+#define WORDS_7(each) WORDS_6(each), each(6)
+#define WORDS_8(each) WORDS_7(each), each(7)
+#define WORDS_9(each) WORDS_8(each), each(8)
+#define WORDS_10(each) WORDS_9(each), each(9)
+#define WORDS_11(each) WORDS_10(each), each(10)
+#define WORDS_12(each) WORDS_11(each), each(11)
+#define WORDS_13(each) WORDS_12(each), each(12)
+#define WORD_TYPE(i) word
+#define WORD_VALUE(i) arguments[i]
+#define CALL_CASE(n) case n: return ((int (*)(WORDS_##n(WORD_TYPE)))target)(WORDS_##n(WORD_VALUE));
+
+INLINE int call_with(void *target, int arity, const word *arguments)
+{
+    switch (arity) {
+    CALL_CASE(1) CALL_CASE(2) CALL_CASE(3) CALL_CASE(4) CALL_CASE(5) CALL_CASE(6) CALL_CASE(7)
+    CALL_CASE(8) CALL_CASE(9) CALL_CASE(10) CALL_CASE(11) CALL_CASE(12) CALL_CASE(13)
+    default: __builtin_unreachable();
+    }
+}
+/* clang-format on */
+
+/* Does what the program asked for. */
+INLINE int forward(const struct function *function, const word *arguments)
+{
+    if (__builtin_constant_p(function->arity))
+        return call_with(function->binding->real, function->arity, arguments);
+    return call_any(function, function->binding->real, arguments);
+}
+
+/* Records are read and changed only between these two, which do not nest. */
+INLINE void records_open(void)
+{
+    if (UNLIKELY(recorder.threaded) && __atomic_test_and_set(&recorder.locked, __ATOMIC_ACQUIRE))
+        lock_slowly();
+    mpiq_change_begin();
+}
+
+INLINE void records_close(void)
+{
+    mpiq_change_end();
+    __atomic_clear(&recorder.locked, __ATOMIC_RELEASE);
+}
+
+INLINE struct frame *frame_begin(const struct function *function, const void *site,
+                                 const void *stack, bool profiled)
+{
+    struct thread *thread = this_thread;
+    struct frame *frame;
+    if (LIKELY(thread && (frame = thread->idle) &&
+               (word)site - thread->program < thread->program_size && function->binding->real)) {
+        thread->idle = NULL;
+        thread->record.stack_address = frame->stack = stack;
+        frame->call.name = function->name;
+        frame->call.call_site = site;
+        return frame;
+    }
+    return frame_begin_slowly(function, site, stack, profiled);
+}
+
+INLINE void frame_end(struct frame *frame)
+{
+    if (LIKELY(frame == frame->thread->base))
+        frame->thread->idle = frame;
+    else
+        frame_end_slowly(frame);
+}
+
+/* Shows the call as waiting on the first `count` of `requests`. */
+INLINE void show_call(struct frame *frame, enum mpidbg_call_kind_t kind,
+                      const struct mpiq_comm *comm, struct mpiq_request *const *requests, int count)
+{
+    frame->call.kind = kind;
+    frame->call.comm = comm;
+    frame->call.requests = requests;
+    frame->call.request_count = count;
+    mpiq_set_call(&frame->thread->record, &frame->call);
+}
+
+INLINE void hide_call(struct frame *frame)
+{
+    mpiq_set_call(&frame->thread->record, frame->outer ? &frame->outer->call : NULL);
+}
+
+INLINE void *scratch_room(struct scratch *scratch, size_t size)
+{
+    return LIKELY(size <= scratch->size) ? scratch->memory : scratch_grow(scratch, size);
+}
+
+INLINE int64_t count_of(const struct function *function, word count)
+{
+    return function->large ? (int64_t)count : (int)count;
+}
+
+/* Records a call, makes it and gives its result. It may change `arguments`. */
+typedef int handler(struct frame *frame, const struct function *function, word *arguments);
+
+#endif

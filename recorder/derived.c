@@ -1,0 +1,252 @@
+/* Windows and files. */
+#include "recorder/records.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct lock {
+    int mode; /* enum mpidbg_lock_t */
+    int target;
+};
+
+struct derived {
+    struct mpiq_derived record;
+    struct entry entry;
+    struct comm *comm;
+    struct lock *locks; /* held or being taken, oldest first */
+    size_t lock_count, lock_capacity;
+};
+
+static struct table windows = EMPTY_TABLE(windows), files = EMPTY_TABLE(files);
+
+static struct table *table_for(enum mpidbg_object_kind_t kind)
+{
+    return kind == MPIDBG_OBJECT_WINDOW ? &windows : &files;
+}
+
+/* A file is a pointer in both ABIs. */
+static word handle_in(enum mpidbg_object_kind_t kind, word pointer)
+{
+    if (!pointer)
+        return 0;
+    return kind == MPIDBG_OBJECT_WINDOW ? handle_at(pointer) : *AS(word *, pointer);
+}
+
+static struct derived *find(enum mpidbg_object_kind_t kind, word argument)
+{
+    return TABLE_FIND(table_for(kind), kind == MPIDBG_OBJECT_WINDOW ? HANDLE(argument) : argument,
+                      struct derived);
+}
+
+struct mpiq_derived *derived_find(enum mpidbg_object_kind_t kind, word argument)
+{
+    return (struct mpiq_derived *)find(kind, argument);
+}
+
+static void set_name(struct mpiq_derived *record, const char *name)
+{
+    memset(record->name, 0, sizeof record->name);
+    memcpy(record->name, name, strnlen(name, sizeof record->name - 1));
+}
+
+static int create(struct frame *frame, const struct function *function, word *arguments,
+                  enum mpidbg_object_kind_t kind, const char *name)
+{
+    struct comm *comm = collective_enter(frame, ARGUMENT(function, arguments, object),
+                                         MPIQ_OTHER_COLLECTIVE, MPIDBG_UNKNOWN, 0);
+    int result = forward(function, arguments);
+    frame->call.kind = MPIDBG_CALL_OTHER;
+    struct derived *object = comm && result == MPI_SUCCESS ? calloc(1, sizeof *object) : NULL;
+    if (object) {
+        object->comm = comm;
+        object->record = (struct mpiq_derived){
+            .handle = handle_in(kind, LAST_ARGUMENT(function, arguments)),
+            .id = frame->call.sequence,
+            .kind = kind,
+            .lock_target = MPIDBG_UNKNOWN,
+        };
+        set_name(&object->record, name);
+        errhandler_inherit(&object->record.errhandler, kind, object->record.handle);
+    } else if (comm && result == MPI_SUCCESS) {
+        give_up_proofs();
+    }
+    records_open();
+    if (object) {
+        comm->references++;
+        table_add(table_for(kind), &object->entry, object->record.handle);
+        mpiq_append(&comm->record.derived, &object->record.link);
+    }
+    collective_leave(frame, comm, MPIQ_OTHER_COLLECTIVE);
+    records_close();
+    return result;
+}
+
+static void destroy(struct derived *object)
+{
+    table_remove(table_for(object->record.kind), &object->entry);
+    mpiq_unlink(&object->record.link);
+    errhandler_release(&object->record.errhandler);
+    comm_release(object->comm);
+    free(object->locks);
+    free(object);
+}
+
+static void show_newest_lock(struct derived *window)
+{
+    struct lock newest = window->lock_count ? window->locks[window->lock_count - 1]
+                                            : (struct lock){MPIDBG_LOCK_NONE, MPIDBG_UNKNOWN};
+    window->record.lock = newest.mode;
+    window->record.lock_target = newest.target;
+}
+
+static void add_lock(struct derived *window, struct lock lock)
+{
+    if (window->lock_count == window->lock_capacity) {
+        size_t capacity = 2 * window->lock_capacity + 4;
+        struct lock *locks = reallocarray(window->locks, capacity, sizeof *locks);
+        if (!locks) {
+            give_up_proofs();
+            return;
+        }
+        window->locks = locks;
+        window->lock_capacity = capacity;
+    }
+    window->locks[window->lock_count++] = lock;
+    show_newest_lock(window);
+}
+
+static void remove_lock(struct derived *window, int target)
+{
+    for (size_t i = window->lock_count; i-- > 0;)
+        if (window->locks[i].target == target) {
+            memmove(&window->locks[i], &window->locks[i + 1],
+                    (--window->lock_count - i) * sizeof *window->locks);
+            break;
+        }
+    show_newest_lock(window);
+}
+
+/* Open. */
+static void enter(struct frame *frame, const struct function *function, struct derived *object,
+                  int target)
+{
+    if (!object) {
+        show_call(frame, MPIDBG_CALL_OTHER, NULL, NULL, 0);
+        return;
+    }
+    enum mpidbg_call_kind_t kind =
+        object->record.kind == MPIDBG_OBJECT_WINDOW ? MPIDBG_CALL_WINDOW : MPIDBG_CALL_FILE;
+    frame->call.object = &object->record;
+    frame->call.sequence = function->sequence ? ++object->record.collectives : MPIDBG_UNKNOWN;
+    frame->call.bytes = function->sequence ? 0 : MPIDBG_UNKNOWN;
+    frame->call.root = target;
+    show_call(frame, object->comm->outside ? MPIDBG_CALL_OTHER : kind, &object->comm->record, NULL,
+              0);
+}
+
+/* Open. */
+static void leave(struct frame *frame)
+{
+    hide_call(frame);
+    frame->call.object = NULL;
+    mpiq_note_progress();
+}
+
+static int close_object(struct frame *frame, const struct function *function, word *arguments,
+                        enum mpidbg_object_kind_t kind)
+{
+    records_open();
+    struct derived *object = find(kind, handle_in(kind, arguments[0]));
+    enter(frame, function, object, MPIDBG_UNKNOWN);
+    records_close();
+    int result = forward(function, arguments);
+    records_open();
+    leave(frame);
+    if (object && (result == MPI_SUCCESS || handle_in(kind, arguments[0]) != object->record.handle))
+        destroy(object);
+    records_close();
+    return result;
+}
+
+int record_window_create(struct frame *frame, const struct function *function, word *arguments)
+{
+    return create(frame, function, arguments, MPIDBG_OBJECT_WINDOW, "");
+}
+
+/* A lock is listed from the start of the call that takes it to the end of the one that frees it,
+ * since an MPI may wait for it in either. */
+int record_window(struct frame *frame, const struct function *function, word *arguments)
+{
+    int target = function->kind == WINDOW_SYNC ? MPIDBG_UNKNOWN : MPIDBG_ANY;
+    if (function->root)
+        target = plain_rank((int)ARGUMENT(function, arguments, root));
+    bool locks = function->kind == WINDOW_LOCK && target != MPIDBG_PROC_NULL;
+    bool exclusive = locks && function->root && (int)arguments[0] == MPI_LOCK_EXCLUSIVE;
+    records_open();
+    struct derived *window = find(MPIDBG_OBJECT_WINDOW, ARGUMENT(function, arguments, object));
+    if (window && locks)
+        add_lock(window,
+                 (struct lock){exclusive ? MPIDBG_LOCK_EXCLUSIVE : MPIDBG_LOCK_SHARED, target});
+    enter(frame, function, window, target);
+    records_close();
+    int result = forward(function, arguments);
+    records_open();
+    leave(frame);
+    if (window && (result == MPI_SUCCESS ? function->kind == WINDOW_UNLOCK : locks))
+        remove_lock(window, target);
+    records_close();
+    return result;
+}
+
+int record_window_free(struct frame *frame, const struct function *function, word *arguments)
+{
+    return close_object(frame, function, arguments, MPIDBG_OBJECT_WINDOW);
+}
+
+int record_window_set_name(struct frame *frame, const struct function *function, word *arguments)
+{
+    int result = forward_locally(frame, function, arguments);
+    records_open();
+    struct derived *window = find(MPIDBG_OBJECT_WINDOW, arguments[0]);
+    if (window && result == MPI_SUCCESS)
+        set_name(&window->record, AS(const char *, arguments[1]));
+    records_close();
+    return result;
+}
+
+int record_file_open(struct frame *frame, const struct function *function, word *arguments)
+{
+    return create(frame, function, arguments, MPIDBG_OBJECT_FILE, AS(const char *, arguments[1]));
+}
+
+int record_file(struct frame *frame, const struct function *function, word *arguments)
+{
+    records_open();
+    enter(frame, function, find(MPIDBG_OBJECT_FILE, arguments[0]), MPIDBG_UNKNOWN);
+    records_close();
+    int result = forward(function, arguments);
+    records_open();
+    leave(frame);
+    records_close();
+    return result;
+}
+
+int record_file_close(struct frame *frame, const struct function *function, word *arguments)
+{
+    return close_object(frame, function, arguments, MPIDBG_OBJECT_FILE);
+}
+
+/* The kind is that of the request. */
+int record_derived_request(struct frame *frame, const struct function *function, word *arguments)
+{
+    bool on_file = function->kind == MPIDBG_REQUEST_FILE;
+    int result = (function->sequence ? record_file : record_other)(frame, function, arguments);
+    records_open();
+    struct derived *object = find(on_file ? MPIDBG_OBJECT_FILE : MPIDBG_OBJECT_WINDOW,
+                                  ARGUMENT(function, arguments, object));
+    struct request *request = request_create(frame, function->kind, object ? object->comm : NULL);
+    if (request)
+        request_publish(request, result, LAST_ARGUMENT(function, arguments));
+    records_close();
+    return result;
+}

@@ -1,0 +1,206 @@
+/* Threads and their calls, off the hot path: first calls, callbacks and calls that never return. */
+#include "recorder/records.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct recorder recorder = {.datatype_epoch = 1};
+_Thread_local struct thread *this_thread;
+
+/* Threads end outside MPI's rules for who may call when, so their list has a lock of its own. */
+static pthread_mutex_t thread_list = PTHREAD_MUTEX_INITIALIZER;
+static pthread_key_t thread_key;
+
+void lock_slowly(void)
+{
+    for (unsigned tries = 0; __atomic_test_and_set(&recorder.locked, __ATOMIC_ACQUIRE); tries++)
+        if (tries > 64)
+            sched_yield();
+}
+
+void give_up_proofs(void)
+{
+    __atomic_or_fetch(&mpiq_registry.flags, MPIDBG_PROCESS_INFO_UNMODELLED, __ATOMIC_RELAXED);
+}
+
+int call_any(const struct function *function, void *target, const word *arguments)
+{
+    if (target)
+        return call_with(target, function->arity, arguments);
+    warn("%s was called, but no MPI library in this process has it.", function->name);
+    return MPI_ERR_OTHER;
+}
+
+void *scratch_grow(struct scratch *scratch, size_t size)
+{
+    free(scratch->memory);
+    scratch->memory = malloc(2 * size);
+    scratch->size = scratch->memory ? 2 * size : 0;
+    return scratch->memory;
+}
+
+static struct frame *frame_create(struct thread *thread)
+{
+    struct frame *frame = calloc(1, sizeof *frame);
+    if (!frame)
+        return NULL;
+    frame->thread = thread;
+    mpiq_call_init(&frame->call);
+    for (int i = 0; i < 2; i++) {
+        mpiq_request_init(&frame->operations[i]);
+        frame->operations[i].state = MPIDBG_STATE_UNOBSERVED;
+        frame->operation_list[i] = &frame->operations[i];
+    }
+    return frame;
+}
+
+static void frame_destroy(struct frame *frame)
+{
+    free(frame->requests.memory);
+    free(frame->statuses.memory);
+    free(frame);
+}
+
+static struct frame *innermost(const struct thread *thread)
+{
+    if (thread->nested)
+        return thread->nested;
+    return thread->idle ? NULL : thread->base;
+}
+
+/* Takes back a call that a jump or an exception has left. Its frame stays allocated, since a
+ * user-level thread that merely yielded looks the same, and will come back to it. */
+static void abandon_innermost(struct thread *thread)
+{
+    struct frame *frame = innermost(thread);
+    give_up_proofs();
+    records_open();
+    hide_call(frame);
+    mpiq_unlink(&frame->operations[0].link);
+    mpiq_unlink(&frame->operations[1].link);
+    records_close();
+    if (frame == thread->base)
+        thread->idle = thread->base = frame_create(thread);
+    else
+        thread->nested = frame->outer == thread->base ? NULL : frame->outer;
+    frame->outer = NULL;
+    frame->abandoned = true;
+}
+
+static void thread_destroy(void *data)
+{
+    struct thread *thread = data;
+    this_thread = NULL;
+    while (innermost(thread))
+        abandon_innermost(thread);
+    pthread_mutex_lock(&thread_list);
+    mpiq_unlink(&thread->record.link);
+    pthread_mutex_unlock(&thread_list);
+    if (thread->base)
+        frame_destroy(thread->base);
+    free(thread->sites);
+    free(thread);
+}
+
+static void create_thread_key(void)
+{
+    pthread_key_create(&thread_key, thread_destroy);
+}
+
+static struct thread *thread_create(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    struct thread *thread = calloc(1, sizeof *thread);
+    if (!thread)
+        return NULL;
+    thread->idle = thread->base = frame_create(thread);
+    pthread_once(&once, create_thread_key);
+    pthread_setspecific(thread_key, thread);
+    pthread_mutex_lock(&thread_list);
+    mpiq_thread_add(&thread->record);
+    pthread_mutex_unlock(&thread_list);
+    return this_thread = thread;
+}
+
+/* The MPI calls itself by the PMPI_ names, except in its file code. An MPI_ name that returns into
+ * the MPI is otherwise the last call of one of the program's callbacks. */
+static bool is_librarys_own(const struct thread *thread, const struct function *function,
+                            bool profiled)
+{
+    const struct frame *outer = innermost(thread);
+    return profiled || !outer || strncmp(function->name, "MPI_File_", 9) == 0 ||
+           strncmp(outer->call.name, "MPI_File_", 9) == 0;
+}
+
+static struct frame *next_frame(struct thread *thread, const void *stack)
+{
+    struct frame *outer, *frame;
+    while ((outer = innermost(thread)) && outer->stack <= stack)
+        abandon_innermost(thread);
+    if (!outer) {
+        frame = thread->idle;
+        thread->idle = NULL;
+    } else if ((frame = frame_create(thread))) {
+        frame->outer = outer;
+        thread->nested = frame;
+    }
+    return frame;
+}
+
+struct frame *frame_begin_slowly(const struct function *function, const void *site,
+                                 const void *stack, bool profiled)
+{
+    if (!function->binding->real)
+        bind_function(function);
+    if (!function->binding->real || !library_is_ours())
+        return NULL;
+    struct thread *thread = this_thread ? this_thread : thread_create();
+    struct frame *frame = NULL;
+    if (thread) {
+        enum caller caller = classify_caller(thread, site);
+        if (caller == CALLER_LIBRARY && is_librarys_own(thread, function, profiled))
+            return NULL;
+        if (caller != CALLER_PROGRAM)
+            site = site_behind_binding(thread, site, stack);
+        frame = next_frame(thread, stack);
+    }
+    if (!frame) {
+        give_up_proofs();
+        return NULL;
+    }
+    thread->record.stack_address = frame->stack = stack;
+    frame->call.name = function->name;
+    frame->call.call_site = site;
+    return frame;
+}
+
+void frame_end_slowly(struct frame *frame)
+{
+    struct thread *thread = frame->thread;
+    while (!frame->abandoned && thread->nested != frame)
+        abandon_innermost(thread);
+    if (!frame->abandoned)
+        thread->nested = frame->outer == thread->base ? NULL : frame->outer;
+    frame_destroy(frame);
+}
+
+int record_other(struct frame *frame, const struct function *function, word *arguments)
+{
+    show_call(frame, MPIDBG_CALL_OTHER, NULL, NULL, 0);
+    int result = forward(function, arguments);
+    records_open();
+    hide_call(frame);
+    mpiq_note_progress();
+    records_close();
+    return result;
+}
+
+int forward_locally(struct frame *frame, const struct function *function, const word *arguments)
+{
+    show_call(frame, MPIDBG_CALL_OTHER, NULL, NULL, 0);
+    int result = forward(function, arguments);
+    hide_call(frame);
+    return result;
+}

@@ -1,0 +1,188 @@
+/* The recorder's objects, each built around a registry record, and the functions that its files
+ * share. "Open" marks those that need the records open; the others need them closed. */
+#ifndef MPIQ_RECORDER_RECORDS_H
+#define MPIQ_RECORDER_RECORDS_H
+
+#include "recorder/calls.h"
+#include "recorder/table.h"
+
+struct comm {
+    struct mpiq_comm record;
+    struct entry entry;
+    int peers;      /* the size of the group that messages go to */
+    int references; /* the program's handle, operations, calls, windows and files */
+    bool outside; /* it has members of another job, so nothing is known of what a call waits for */
+};
+
+struct request {
+    struct mpiq_request record;
+    struct entry entry;
+    struct mpiq_generalized generalized;
+    int claims; /* by waits and tests in progress */
+    enum mpiq_collective_kind collective;
+    struct comm *duplicate; /* the communicator that MPI_Comm_idup is making */
+    bool statusless;        /* the MPI will not say what it received */
+};
+
+extern struct table comm_table, request_table;
+
+/* ---- frames.c ---- */
+
+/* For a call that may wait for anything. */
+handler record_other;
+
+/* For a call that waits for no other process, and is no progress. */
+int forward_locally(struct frame *frame, const struct function *function, const word *arguments);
+
+/* ---- datatypes.c ---- */
+
+handler record_type_change;
+void datatype_describe(struct datatype *datatype, word handle);
+
+INLINE const struct datatype *datatype_of(struct thread *thread, word argument)
+{
+    word handle = HANDLE(argument);
+    struct datatype *datatype = &thread->datatypes[(uint32_t)handle * UINT32_C(0x9e3779b1) /
+                                                   (UINT32_MAX / DATATYPE_CACHE + 1)];
+    if (UNLIKELY(datatype->handle != handle ||
+                 datatype->epoch != __atomic_load_n(&recorder.datatype_epoch, __ATOMIC_RELAXED)))
+        datatype_describe(datatype, handle);
+    return datatype;
+}
+
+INLINE int64_t bytes_of(const struct datatype *datatype, int64_t count)
+{
+    return LIKELY((datatype->size | count) >= 0) ? (int64_t)((uint64_t)count * datatype->size)
+                                                 : MPIDBG_UNKNOWN;
+}
+
+/* ---- comms.c ---- */
+
+enum comm_origin { COMM_DUPLICATE, COMM_SUBSET, COMM_JOINED };
+
+handler record_comm_create, record_comm_idup, record_comm_create_group, record_intercomm_create,
+    record_comm_from_groups, record_comm_free, record_comm_set_name;
+
+/* `world` is the group that gives world ranks; the recorder keeps it. */
+void comms_start(MPI_Group world);
+void comms_add_predefined(void);
+void comms_stop(void);
+
+/* Asks the MPI for what a communicator has inherited from `parent`, which may be NULL. */
+void comm_describe(struct comm *comm, struct comm *parent);
+
+/* Open. */
+void comm_destroy(struct comm *comm);
+
+/* Open. */
+INLINE struct comm *comm_find(word argument)
+{
+    return TABLE_FIND(&comm_table, HANDLE(argument), struct comm);
+}
+
+/* Open. */
+INLINE void comm_release(struct comm *comm)
+{
+    if (UNLIKELY(--comm->references == 0))
+        comm_destroy(comm);
+}
+
+INLINE struct comm *comm_of(const struct mpiq_request *operation)
+{
+    return (struct comm *)operation->comm;
+}
+
+/* ---- groups.c ---- */
+
+/* Each fills an empty group, and says whether it could. */
+bool group_translate(struct mpiq_group *group, MPI_Group members, MPI_Group world);
+bool group_copy(struct mpiq_group *group, const struct mpiq_group *from);
+uint64_t group_hash(const struct mpiq_group *group);
+bool group_reaches_outside(const struct mpiq_group *group);
+
+void topology_describe(struct comm *comm);
+void topology_free(struct mpiq_topology *topology);
+
+/* ---- attributes.c ---- */
+
+handler record_set_attr, record_delete_attr, record_add_error;
+void attributes_add_predefined(struct comm *world);
+void attributes_inherit(struct comm *comm, struct comm *parent);
+void attributes_free(struct comm *comm); /* Open. */
+
+/* ---- errhandlers.c ---- */
+
+handler record_errhandler_create, record_errhandler_free, record_set_errhandler,
+    record_get_errhandler;
+void errhandlers_add_predefined(void);
+
+/* Makes `*user` the handler that the MPI has for an object of that kind. */
+void errhandler_inherit(uint64_t *user, enum mpidbg_object_kind_t kind, word object);
+void errhandler_release(uint64_t *user); /* Open. */
+
+/* ---- lifecycle.c ---- */
+
+handler record_init, record_finalize, record_session_init, record_session_finalize;
+
+/* Call it before the program sets an attribute on MPI_COMM_SELF. */
+void expect_finalize_callbacks(void);
+
+/* ---- requests.c ---- */
+
+handler record_start, record_startall, record_cancel, record_request_free, record_grequest_start,
+    record_grequest_complete, record_opaque_request;
+
+/* Open. A started request that is in no list and no table yet, or NULL. `comm` may be NULL. */
+struct request *request_create(struct frame *frame, enum mpidbg_request_kind_t kind,
+                               struct comm *comm);
+
+/* Open. Makes a request known by the handle that the MPI gave it, or ends it if the call failed. */
+void request_publish(struct request *request, int result, word handle_pointer);
+
+/* Open. */
+void request_destroy(struct request *request);
+
+/* Open. Ends what a wait or a test has completed. `status` is NULL if it is not known. */
+void request_retire(struct request *request, const MPI_Status *status);
+
+/* Open. */
+INLINE struct request *request_find(word handle)
+{
+    return TABLE_FIND(&request_table, handle, struct request);
+}
+
+/* ---- completion.c ---- */
+
+enum completion { COMPLETE_ONE, COMPLETE_ALL, COMPLETE_ANY, COMPLETE_SOME };
+handler record_wait, record_test;
+
+/* ---- messages.c; MPI_Send and MPI_Recv are in messages.h ---- */
+
+handler record_sendrecv, record_nonblocking, record_persistent, record_isendrecv, record_probe,
+    record_mrecv;
+
+/* ---- collectives.c ---- */
+
+handler record_collective, record_icollective, record_collective_init;
+
+/* Shows a blocking collective, and gives its communicator if that is known. */
+struct comm *collective_enter(struct frame *frame, word comm, enum mpiq_collective_kind kind,
+                              int root, int64_t bytes);
+
+/* Open. `comm` may be NULL. */
+void collective_leave(struct frame *frame, struct comm *comm, enum mpiq_collective_kind kind);
+
+/* Open. A nonblocking collective that is about to start, or NULL. */
+struct request *collective_request(struct frame *frame, word comm, enum mpiq_collective_kind kind,
+                                   int root, int64_t bytes);
+
+/* ---- derived.c ---- */
+
+enum window_step { WINDOW_SYNC, WINDOW_LOCK, WINDOW_UNLOCK };
+handler record_window_create, record_window, record_window_free, record_window_set_name,
+    record_file_open, record_file, record_file_close, record_derived_request;
+
+/* Open. NULL if the window or file is unknown. */
+struct mpiq_derived *derived_find(enum mpidbg_object_kind_t kind, word argument);
+
+#endif
