@@ -21,8 +21,8 @@ void *library_object(const char *name);
  * open: the MPI may be holding its lock around a callback that needs them. */
 #define MPI(name)                                                                                  \
     ({                                                                                             \
-        static __typeof__(PMPI_##name) *function;                                                  \
-        function ? function : (function = library_function("PMPI_" #name));                        \
+        static __typeof__(PMPI_##name) *found;                                                     \
+        found ? found : (found = library_function("PMPI_" #name));                                 \
     })
 
 /* A handle of any kind, from an argument or from mpi.h, as the registry keeps it; and back. */

@@ -56,10 +56,10 @@ static void store(word handle, struct attribute value)
 static void ask_for(word handle, struct attribute like)
 {
     void *value;
-    int found = 0;
-    if (MPI(Comm_get_attr)(AS(MPI_Comm, handle), like.record.keyval, &value, &found) !=
+    int present = 0;
+    if (MPI(Comm_get_attr)(AS(MPI_Comm, handle), like.record.keyval, &value, &present) !=
             MPI_SUCCESS ||
-        !found)
+        !present)
         return;
     /* Small numbers cannot be addresses: some MPIs hand a copied Fortran value out as it is. */
     if (like.storage == STORED_POINTER || (word)value < 1 << 16)

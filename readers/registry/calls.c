@@ -17,21 +17,28 @@ static bool read_waited(struct reading *reading, struct view *record, struct mpi
         mqs_taddr_t address = view_pointer(&pointers, (int64_t)i * width);
         if (!address)
             continue;
-        const struct known_record *known = registry_recall(reading, address, MPIDBG_OBJECT_REQUEST);
-        if (!known)
+        ptrdiff_t position = address_map_find(&reading->requests, address);
+        if (position < 0)
             return false;
-        call->requests[call->num_requests++] = known->handle;
+        call->requests[call->num_requests++] = reading->model->requests.items[position].handle;
     }
     return true;
 }
 
 /* False for a pointer to something that is in no list. */
-static bool read_handle(struct reading *reading, mqs_taddr_t address,
-                        enum mpidbg_object_kind_t kind, mqs_taddr_t *handle)
+static bool read_objects(struct reading *reading, struct view *record, struct mpidbg_call_t *call)
 {
-    const struct known_record *known = address ? registry_recall(reading, address, kind) : NULL;
-    *handle = known ? known->handle : 0;
-    return known || !address;
+    mqs_taddr_t comm = view_pointer(record, reading->layout.call.comm);
+    mqs_taddr_t object = view_pointer(record, reading->layout.call.object);
+    ptrdiff_t position = address_map_find(&reading->comms, comm);
+    if (position >= 0)
+        call->comm = reading->model->comms.items[position].handle;
+    else if (comm)
+        return false;
+    position = address_map_find(&reading->derived, object);
+    if (position >= 0)
+        call->object = reading->derived_handles.items[position];
+    return position >= 0 || !object;
 }
 
 static bool read_call(struct reading *reading, mqs_taddr_t address, struct mpidbg_call_t *call)
@@ -48,11 +55,7 @@ static bool read_call(struct reading *reading, mqs_taddr_t address, struct mpidb
         call->root = view_int(&record, layout->call.root);
     }
     /* A call that is retiring its requests has some that are gone: what it waits for is unknown. */
-    if ((unsigned)call->kind > MPIDBG_CALL_FINALIZE ||
-        !read_handle(reading, view_pointer(&record, layout->call.comm), MPIDBG_OBJECT_COMM,
-                     &call->comm) ||
-        !read_handle(reading, view_pointer(&record, layout->call.object), MPIDBG_OBJECT_WINDOW,
-                     &call->object) ||
+    if ((unsigned)call->kind > MPIDBG_CALL_FINALIZE || !read_objects(reading, &record, call) ||
         !read_waited(reading, &record, call) || record.error) {
         call->kind = MPIDBG_CALL_OTHER;
         call->num_requests = 0;

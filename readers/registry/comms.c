@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 static bool allocate_ints(struct reading *reading, int_list *list, int count)
 {
@@ -73,14 +74,40 @@ static bool read_identity(struct reading *reading, struct view *record, struct m
            comm->rank < comm->size;
 }
 
-static void read_collectives(struct reading *reading, struct view *record,
-                             struct model_collectives *collectives)
+static struct mpidbg_call_t read_collective(struct reading *reading, struct view *record,
+                                            const struct model_comm *comm, int64_t sequence)
 {
     const struct registry_layout *layout = &reading->layout;
-    collectives->started = view_signed(record, layout->comm.collectives, 8);
-    collectives->root = view_int(record, layout->comm.collective_root);
-    registry_text(reading, record, layout->comm.collective_name, collectives->name,
-                  sizeof collectives->name);
+    int at = layout->comm.recent_collectives +
+             (int)(sequence % MPIQ_RECENT_COLLECTIVES) * layout->collective.record_size;
+    struct mpidbg_call_t call = model_blank_call();
+    call.kind = MPIDBG_CALL_COLLECTIVE;
+    call.comm = comm->handle;
+    call.sequence = sequence;
+    call.root = view_int(record, at + layout->collective.root);
+    registry_text(reading, record, at + layout->collective.name, call.name, sizeof call.name);
+    return call;
+}
+
+static void read_collectives(struct reading *reading, struct view *record, struct model_comm *comm)
+{
+    const struct registry_layout *layout = &reading->layout;
+    struct model_collectives *collectives = &comm->collectives;
+    int64_t started = view_signed(record, layout->comm.collectives, 8);
+    view_require(record, started >= 0);
+    if (!registry_check(reading, record))
+        return;
+    collectives->started = started;
+    collectives->recent.extent = EXTENT_WHOLE;
+    for (int age = MPIQ_RECENT_COLLECTIVES - 2; age >= 0; age--) {
+        struct mpidbg_call_t *call =
+            age < started ? list_append(&reading->model->arena, &collectives->recent) : NULL;
+        if (!call)
+            continue;
+        *call = read_collective(reading, record, comm, started - age);
+        collectives->root = call->root;
+        memcpy(collectives->name, call->name, sizeof call->name);
+    }
     collectives->by_kind = true;
     collectives->in_progress = 0;
     for (int kind = 0; kind < MPIQ_COLLECTIVE_KINDS; kind++) {
@@ -189,9 +216,13 @@ static void read_derived(struct reading *reading, struct view *owner, struct mod
         if (!item)
             return;
         *item = derived;
-        /* Calls point to either kind, so both go under one. */
-        registry_remember(reading, (struct known_record){record->address, derived.handle,
-                                                         MPIDBG_OBJECT_WINDOW, 0});
+        struct arena *scratch = &reading->target->scratch;
+        mqs_taddr_t *handle = list_append(scratch, &reading->derived_handles);
+        if (!handle)
+            return;
+        *handle = derived.handle;
+        address_map_add(scratch, &reading->derived, record->address,
+                        reading->derived_handles.count - 1);
     }
 }
 
@@ -231,16 +262,17 @@ void registry_read_comms(struct reading *reading)
             registry_damage(reading, &model->comms.extent);
             continue;
         }
-        registry_remember(reading,
-                          (struct known_record){record->address, comm->handle, MPIDBG_OBJECT_COMM,
-                                                model->comms.count - 1});
+        address_map_add(&reading->target->scratch, &reading->comms, record->address,
+                        model->comms.count - 1);
         int unknown = view_int(record, layout->comm.unknown);
         registry_read_queues(reading, record, comm);
         if (!(unknown & MPIQ_UNKNOWN_COLLECTIVES))
-            read_collectives(reading, record, &comm->collectives);
+            read_collectives(reading, record, comm);
         if (reading->depth == DEPTH_ALL)
             read_details(reading, record, comm, unknown);
     }
+    address_map_seal(&reading->comms);
+    address_map_seal(&reading->derived);
     if (model->comms.extent != EXTENT_WHOLE)
         model->requests.extent = EXTENT_PARTIAL;
 }

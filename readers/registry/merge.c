@@ -158,6 +158,17 @@ static void drop_misplaced_derived(struct model_comm *comm, const struct model *
     comm->derived.count = kept;
 }
 
+static void copy_collectives(struct model *own, struct model_collectives *to,
+                             const struct model_collectives *from)
+{
+    size_t count = from->recent.count;
+    *to = *from;
+    to->recent.items = count ? arena_allocate(&own->arena, count, sizeof *to->recent.items) : NULL;
+    to->recent.count = to->recent.capacity = to->recent.items ? count : 0;
+    if (to->recent.items)
+        memcpy(to->recent.items, from->recent.items, count * sizeof *to->recent.items);
+}
+
 static void add_to_comm(struct model *own, struct model_comm *comm, const struct model *recorded)
 {
     const struct model_comm *from = model_find_comm(recorded, comm->handle);
@@ -165,7 +176,7 @@ static void add_to_comm(struct model *own, struct model_comm *comm, const struct
     if (!from || from->flags & MPIDBG_COMM_INFO_COMM_NULL)
         return;
     if (from->collectives.by_kind)
-        comm->collectives = from->collectives;
+        copy_collectives(own, &comm->collectives, &from->collectives);
     add_derived(own, comm, from);
     for (int queue = mqs_pending_sends; queue <= mqs_pending_receives; queue++)
         for (size_t i = 0; i < comm->queues[queue].count; i++) {
@@ -197,23 +208,18 @@ static void add_requests(struct model *own, const struct model *recorded)
     }
 }
 
-/* Last, since it moves the requests that the model's index points to. */
 static void add_missing_requests(struct model *own, const struct model *recorded)
 {
-    LIST_OF(const struct model_request *) missing = {0};
     for (size_t i = 0; i < recorded->requests.count; i++) {
-        const struct model_request *from = &recorded->requests.items[i], **item;
-        if (!is_in_queues(from) && !model_find_request(own, from->handle) &&
-            (item = list_append(&own->arena, &missing)))
-            *item = from;
-    }
-    for (size_t i = 0; i < missing.count; i++) {
-        struct model_request *request = model_add_request(own, missing.items[i]->handle);
+        const struct model_request *from = &recorded->requests.items[i];
+        if (is_in_queues(from) || model_find_request(own, from->handle))
+            continue;
+        struct model_request *request = model_add_request(own, from->handle);
         if (!request)
             return;
-        *request = *missing.items[i];
+        *request = *from;
         request->vendor = (pair_list){0};
-        copy_origin(own, request, missing.items[i]);
+        copy_origin(own, request, from);
     }
 }
 

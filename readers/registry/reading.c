@@ -2,9 +2,7 @@
 #include "readers/registry/reading.h"
 
 #include "readers/layout.h"
-#include "readers/sort.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define RECORD(type, members)                                                                      \
@@ -164,33 +162,4 @@ void registry_read_vendor(struct reading *reading, struct view *view, int offset
             return;
         model_add_pair(reading->model, pairs, key, "%s", value);
     }
-}
-
-void registry_remember(struct reading *reading, struct known_record record)
-{
-    struct known_record *item = list_append(&reading->target->scratch, &reading->known);
-    if (item)
-        *item = record;
-    reading->known_sorted = false;
-}
-
-static int by_address(const void *a, const void *b)
-{
-    return COMPARE(((const struct known_record *)a)->address,
-                   ((const struct known_record *)b)->address);
-}
-
-const struct known_record *registry_recall(struct reading *reading, mqs_taddr_t address,
-                                           enum mpidbg_object_kind_t kind)
-{
-    if (!reading->known.count)
-        return NULL;
-    if (!reading->known_sorted)
-        sort_items(reading->known.items, reading->known.count, sizeof(struct known_record),
-                   by_address);
-    reading->known_sorted = true;
-    const struct known_record *found =
-        bsearch(&(struct known_record){.address = address}, reading->known.items,
-                reading->known.count, sizeof *found, by_address);
-    return found && found->kind == kind ? found : NULL;
 }

@@ -19,23 +19,16 @@ struct registry_layout {
 #undef MEMBER
 };
 
-/* A record that others may point to. Pointers are only ever resolved among the records that were
- * found in lists, so a stale one cannot bring in an object that is not there. */
-struct known_record {
-    mqs_taddr_t address;
-    mqs_taddr_t handle;
-    enum mpidbg_object_kind_t kind;
-    size_t index; /* of a communicator, in the model */
-};
-
 struct reading {
     struct target *target;
     struct model *model;
     enum depth depth;
     struct registry_layout layout;
     struct view root;
-    LIST_OF(struct known_record) known;
-    bool known_sorted;
+    /* From the address of each listed record to its position in model->comms, model->requests or
+     * derived_handles. Pointers are resolved only here, so a stale one cannot invent an object. */
+    address_map comms, requests, derived;
+    address_list derived_handles;
 };
 
 typedef LIST_OF(struct view) view_list;
@@ -59,10 +52,6 @@ void registry_text(struct reading *reading, struct view *view, int offset, char 
 const char *registry_name(struct reading *reading, struct view *view, int offset);
 
 void registry_read_vendor(struct reading *reading, struct view *view, int offset, pair_list *pairs);
-
-void registry_remember(struct reading *reading, struct known_record record);
-const struct known_record *registry_recall(struct reading *reading, mqs_taddr_t address,
-                                           enum mpidbg_object_kind_t kind);
 
 void registry_read_comms(struct reading *reading);
 void registry_read_traffic(struct reading *reading, struct view *record, struct model_comm *comm);

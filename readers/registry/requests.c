@@ -96,11 +96,11 @@ static void add_request(struct reading *reading, struct view *record, int kind,
                         const struct model_comm *comm, const struct mpidbg_operation_t *operation)
 {
     const struct registry_layout *layout = &reading->layout;
-    registry_remember(reading, (struct known_record){record->address, operation->request,
-                                                     MPIDBG_OBJECT_REQUEST, 0});
     struct model_request *request = model_add_request(reading->model, operation->request);
     if (!request)
         return;
+    address_map_add(&reading->target->scratch, &reading->requests, record->address,
+                    reading->model->requests.count - 1);
     request->kind = kind;
     request->comm = comm ? comm->handle : 0;
     request->operation = *operation;
@@ -184,25 +184,19 @@ void registry_read_other_requests(struct reading *reading)
     struct model *model = reading->model;
     view_list records = registry_list(reading, &reading->root, layout->registry.requests,
                                       layout->request.record_size);
-    const struct model_comm **comms =
-        arena_allocate(&reading->target->scratch, records.count + 1, sizeof *comms);
-    if (!comms)
-        return;
     if (records.extent != EXTENT_WHOLE)
         model->requests.extent = EXTENT_PARTIAL;
-    /* All look-ups come first, since each request that is added unsorts the known records. */
-    for (size_t i = 0; i < records.count; i++) {
-        const struct known_record *comm = registry_recall(
-            reading, view_pointer(&records.items[i], layout->request.comm), MPIDBG_OBJECT_COMM);
-        comms[i] = comm ? &model->comms.items[comm->index] : NULL;
-    }
     for (size_t i = 0; i < records.count; i++) {
         struct view *record = &records.items[i];
         struct mpidbg_operation_t operation;
+        ptrdiff_t position =
+            address_map_find(&reading->comms, view_pointer(record, layout->request.comm));
+        const struct model_comm *comm = position < 0 ? NULL : &model->comms.items[position];
         int kind = view_int(record, layout->request.kind);
-        if (read_operation(reading, record, kind, comms[i], &operation))
-            add_request(reading, record, kind, comms[i], &operation);
+        if (read_operation(reading, record, kind, comm, &operation))
+            add_request(reading, record, kind, comm, &operation);
         else
             registry_damage(reading, &model->requests.extent);
     }
+    address_map_seal(&reading->requests);
 }
