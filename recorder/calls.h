@@ -125,6 +125,7 @@ int call_any(const struct function *function, void *target, const word *argument
 /* ---- The hot path ---- */
 
 /* clang-format off */
+#define WORDS_0(each) each##_NONE
 #define WORDS_1(each) each(0)
 #define WORDS_2(each) WORDS_1(each), each(1)
 #define WORDS_3(each) WORDS_2(each), each(2)
@@ -139,14 +140,16 @@ int call_any(const struct function *function, void *target, const word *argument
 #define WORDS_12(each) WORDS_11(each), each(11)
 #define WORDS_13(each) WORDS_12(each), each(12)
 #define WORD_TYPE(i) word
+#define WORD_TYPE_NONE void
 #define WORD_VALUE(i) arguments[i]
+#define WORD_VALUE_NONE
 #define CALL_CASE(n) case n: return ((int (*)(WORDS_##n(WORD_TYPE)))target)(WORDS_##n(WORD_VALUE));
 
 INLINE int call_with(void *target, int arity, const word *arguments)
 {
     switch (arity) {
-    CALL_CASE(1) CALL_CASE(2) CALL_CASE(3) CALL_CASE(4) CALL_CASE(5) CALL_CASE(6) CALL_CASE(7)
-    CALL_CASE(8) CALL_CASE(9) CALL_CASE(10) CALL_CASE(11) CALL_CASE(12) CALL_CASE(13)
+    CALL_CASE(0) CALL_CASE(1) CALL_CASE(2) CALL_CASE(3) CALL_CASE(4) CALL_CASE(5) CALL_CASE(6)
+    CALL_CASE(7) CALL_CASE(8) CALL_CASE(9) CALL_CASE(10) CALL_CASE(11) CALL_CASE(12) CALL_CASE(13)
     default: __builtin_unreachable();
     }
 }

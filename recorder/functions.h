@@ -7,7 +7,7 @@
 /* ---- Start and end ---- */
 ONE(Init, 2, record_init)
 ONE(Init_thread, 4, record_init)
-ONE(Finalize, 1, record_finalize) /* it has none, and a spare register does no harm */
+ONE(Finalize, 0, record_finalize)
 ONE(Session_init, 3, record_session_init)
 ONE(Session_finalize, 1, record_session_finalize)
 

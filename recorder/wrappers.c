@@ -22,7 +22,9 @@ INLINE int wrap(const struct function *function, handler *record, word *argument
 }
 
 #define PARAMETER(i) word argument##i
+#define PARAMETER_NONE void
 #define VALUE(i) argument##i
+#define VALUE_NONE 0
 
 /* The assembler names keep these apart from mpi.h's prototypes. */
 #define ENTRY(symbol, row, n, record, profiled)                                                    \

@@ -170,4 +170,5 @@ static void read_registry(struct target *target, enum depth depth, struct model 
     registry_read_calls(&reading);
 }
 
-const struct reader registry_reader = {is_present, read_registry, registry_read_status};
+const struct reader registry_reader = {
+    .is_present = is_present, .read = read_registry, .read_status = registry_read_status};
