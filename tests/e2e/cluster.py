@@ -1,0 +1,188 @@
+"""A real Slurm and a real ClusterShell over three nodes, inside namespaces of their own.
+
+Each node, and the login host, has its own processes and host name. They share the files and the
+harness's private loopback. clush reaches a node through an "ssh" that enters its namespaces.
+"""
+
+import contextlib
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+from harness import MPIQ, PRIVATE_NETWORK, SCRATCH, descendants, wait_until
+
+NODES = ("n1", "n2", "n3")
+PATH = f"{os.environ['PATH']}:/usr/sbin"
+
+SLURM_CONF = """\
+ClusterName=test
+SlurmctldHost=login(127.0.0.1)
+SlurmUser=root
+AuthInfo=socket={home}/munge.socket
+StateSaveLocation={home}/state
+SlurmdSpoolDir={home}/spool-%n
+SlurmctldPidFile={home}/slurmctld.pid
+SlurmdPidFile={home}/slurmd-%n.pid
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+SlurmdParameters=config_overrides
+SchedulerParameters=sched_interval=1,batch_sched_delay=0
+ReturnToService=2
+KillWait=1
+MailProg=/bin/true
+TmpFS={home}
+PartitionName=all Nodes=ALL Default=YES OverSubscribe=FORCE:8
+"""
+
+SSH = """\
+#!/bin/sh
+while [ "${{1#-}}" != "$1" ]; do shift; done
+host=$1
+shift
+if [ -e "{home}/hangs-$host" ]; then exec sleep 600; fi
+if [ ! -e "{home}/init-$host" ]; then
+    echo "ssh: connect to host $host port 22: Connection refused" >&2
+    exit 255
+fi
+echo "Welcome to $host"
+exec nsenter -t "$(cat "{home}/init-$host")" -p -m -u sh -c "$*"
+"""
+
+
+def why_unavailable():
+    tools = ("munged", "slurmctld", "slurmd", "srun", "clush", "nsenter", "ip")
+    missing = [tool for tool in tools if not shutil.which(tool, path=PATH)]
+    if missing:
+        return f"needs {', '.join(missing)}"
+    return None if os.geteuid() == 0 and PRIVATE_NETWORK else "Slurm's daemons need root"
+
+
+class Cluster:
+    def __init__(self):
+        self.home = Path(tempfile.mkdtemp(dir=SCRATCH))
+        self.environment = {
+            **{name: value for name, value in os.environ.items() if not name.startswith("SLURM")},
+            "PATH": PATH,
+            "SLURM_CONF": str(self.home / "slurm.conf"),
+            "CLUSTERSHELL_CFGDIR": str(self.home),
+            "XDG_CONFIG_HOME": str(self.home),
+            "TMPDIR": str(self.home),
+        }
+        self._inits = {}
+        self._started = []
+
+    def __enter__(self):
+        with contextlib.ExitStack() as undo:
+            undo.push(self)
+            self._configure()
+            self._boot()
+            undo.pop_all()
+        return self
+
+    def __exit__(self, *_):
+        for init in self._inits.values():
+            os.kill(init, signal.SIGKILL)
+        for process in self._started:
+            process.kill()
+            process.wait()
+
+    def _configure(self):
+        home = self.home
+        nodes = "".join(
+            f"NodeName={node} NodeAddr=127.0.0.1 Port={17001 + index} CPUs=8\n"
+            for index, node in enumerate(NODES)
+        )
+        (home / "slurm.conf").write_text(SLURM_CONF.format(home=home) + nodes)
+        (home / "hosts").write_text(f"127.0.0.1 localhost login {' '.join(NODES)}\n")
+        (home / "munge.key").write_bytes(os.urandom(128))
+        (home / "munge.key").chmod(0o600)
+        (home / "ssh").write_text(SSH.format(home=home))
+        (home / "ssh").chmod(0o755)
+        (home / "clustershell").mkdir()
+        (home / "clustershell" / "clush.conf").write_text(f"[Main]\nssh_path: {home}/ssh\n")
+        # getaddrinfo finds nothing while 127.0.0.1 is the only address.
+        subprocess.run(["ip", "address", "replace", "127.0.0.2/8", "dev", "lo"], check=True)
+
+    def _boot(self):
+        for host in ("login", *NODES):
+            self._create_host(host)
+        files = (f"--{name}-file={self.home}/munge.{name}" for name in ("key", "pid", "seed"))
+        self.start("munged", "-F", "-f", f"--socket={self.home}/munge.socket", *files)
+        wait_until((self.home / "munge.socket").exists, "munged")
+        self.start("slurmctld", "-D", "-c")
+        for node in NODES:
+            self.start_slurmd(node)
+        idle = ("sinfo", "--noheader", "--states=idle", "--responding", "--format=%D")
+        wait_until(lambda: self.run(*idle, status=None).stdout.strip() == "3", "Slurm's nodes")
+
+    def _create_host(self, host):
+        """Its first process reaps orphans, and takes all the others with it when it ends."""
+        ready = self.home / f"ready-{host}"
+        setup = (
+            f"hostname {host} && mount --bind {self.home}/hosts /etc/hosts && "
+            f"mount -t tmpfs tmpfs /dev/shm && touch {ready} && "
+            f"while kill -0 1 && [ -e {ready} ]; do sleep 1 & wait; done"
+        )
+        command = ["unshare", "-upfm", "--mount-proc", "--kill-child", "sh", "-c", setup]
+        process = subprocess.Popen(["setpriv", "--pdeathsig=KILL", *command], env=self.environment)
+        self._started.append(process)
+        wait_until(ready.exists, f"host {host}")
+        self._inits[host] = descendants(process.pid)[0]
+        (self.home / f"init-{host}").write_text(str(self._inits[host]))
+
+    def _on(self, host, words):
+        enter = ["nsenter", "-t", self._inits[host], "-p", "-m", "-u", f"--wd={self.home}"]
+        return list(map(str, [*enter, *words]))
+
+    def start(self, *words, host="login", env=None):
+        """Starts a command in the background, and gives the file that gets its output."""
+        descriptor, log = tempfile.mkstemp(dir=self.home, prefix=f"{Path(words[0]).name}-")
+        process = subprocess.Popen(
+            self._on(host, words),
+            env={**self.environment, **(env or {})},
+            stdin=subprocess.DEVNULL,
+            stdout=descriptor,
+            stderr=descriptor,
+        )
+        os.close(descriptor)
+        self._started.append(process)
+        return Path(log)
+
+    def run(self, *words, host="login", status=0, env=None, **options):
+        options = {"capture_output": True, "text": True, "timeout": 180, **options}
+        environment = {**self.environment, **(env or {})}
+        result = subprocess.run(self._on(host, words), env=environment, **options)
+        assert "Sanitizer" not in (result.stderr or ""), result.stderr
+        assert status in (None, result.returncode), result
+        return result
+
+    def mpiq(self, *arguments, **options):
+        return self.run(MPIQ, *arguments, **options)
+
+    def start_slurmd(self, node):
+        self.start("slurmd", "-D", "-N", node, host=node)
+
+    def signal_slurmd(self, node, number):
+        pid = (self.home / f"slurmd-{node}.pid").read_text().strip()
+        self.run("sh", "-c", f"kill -{int(number)} {pid}", host=node)
+
+    @contextlib.contextmanager
+    def job(self, *srun_words, ranks, env=None):
+        """Runs a program over all nodes until each rank has printed "ready"; gives the job's id."""
+        name = f"job{len(self._started)}"
+        srun = ["srun", f"--job-name={name}", f"--nodes={len(NODES)}", f"--ntasks={ranks}"]
+        log = self.start(*srun, *srun_words, env=env)
+        try:
+            try:
+                wait_until(lambda: log.read_text().count("ready") >= ranks, "the job to start")
+            except AssertionError as error:
+                raise AssertionError(log.read_text()) from error
+            yield self.run("squeue", "--noheader", f"--name={name}", "--format=%A").stdout.strip()
+        finally:
+            self.run("scancel", "--signal=KILL", f"--name={name}", status=None)
+            wait_until(lambda: not self.run("squeue", "--noheader").stdout, "the job to end")
