@@ -1,8 +1,5 @@
 #include "cli/command.h"
 
-#pragma weak why_command
-#pragma weak handle_command
-#pragma weak stacks_command
 #pragma weak run_command
 #pragma weak check_plugin_command
 

@@ -20,6 +20,7 @@ struct node {
     const char *name;
     enum { NODE_AWAITED, NODE_ANSWERED, NODE_LOST } state;
     char *cause; /* of its loss: the first thing said about it */
+    bool given_up; /* by the launcher */
 };
 
 struct fan {
@@ -151,6 +152,8 @@ static bool take_message(const struct line *line, void *context, struct error *e
         char *name = xasprintf("%.*s", (int)(colon - line->text), line->text);
         node = node_named(attempt->fan, name);
         free(name);
+        if (node)
+            node->given_up = true;
     }
     remember(node ? &node->cause : &attempt->message, line->text, line->size);
     return true;
@@ -227,15 +230,15 @@ static void attempt_end(struct attempt *attempt, double deadline, bool last)
     tool_stop(&attempt->tool, deadline);
     size_t silent = 0;
     for (size_t i = 0; i < attempt->count; i++)
-        silent += attempt->nodes[i]->state == NODE_AWAITED;
+        silent += attempt->nodes[i]->state == NODE_AWAITED && !attempt->nodes[i]->given_up;
     bool to_blame =
         attempt->timed_out ? silent == 1 : attempt->count == 1 || !fan->cluster->slurm_job;
-    for (size_t i = 0; i < attempt->count && (to_blame || last); i++) {
+    for (size_t i = 0; i < attempt->count; i++) {
         struct node *node = attempt->nodes[i];
-        if (node->state != NODE_AWAITED)
+        if (node->state != NODE_AWAITED || !(to_blame || last || node->given_up))
             continue;
         node->state = NODE_LOST;
-        if (attempt->timed_out) {
+        if (attempt->timed_out && !node->given_up) {
             free(node->cause);
             node->cause = xasprintf("timed out after %g s; --node-timeout allows longer",
                                     fan->gathering->choice->node_timeout);

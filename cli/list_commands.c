@@ -39,7 +39,7 @@ static int list(const struct invocation *invocation, unsigned part, text_report 
     for (size_t i = 0; i < json_array_size(records); i++)
         totals.unread += lacks_part(json_array_get(records, i), part);
     if (invocation->format == FORMAT_JSON)
-        print_ranks_json(records);
+        report_json(stdout, records);
     else
         report(stdout, records, &(struct report_options){wants_colour(), invocation->all});
     json_decref(records);

@@ -126,16 +126,21 @@ class Cluster:
         setup = (
             f"hostname {host} && mount --bind {self.home}/hosts /etc/hosts && "
             f"mount -t tmpfs tmpfs /dev/shm && touch {ready} && "
-            f"while kill -0 1 && [ -e {ready} ]; do sleep 1 & wait; done"
+            f"while [ -e {ready} ]; do sleep 1 & wait; done"
         )
         command = ["unshare", "-upfm", "--mount-proc", "--kill-child", "sh", "-c", setup]
-        process = subprocess.Popen(["setpriv", "--pdeathsig=KILL", *command], env=self.environment)
+        process = subprocess.Popen(
+            ["setpriv", "--pdeathsig=KILL", *command], stderr=subprocess.DEVNULL
+        )
         self._started.append(process)
         wait_until(ready.exists, f"host {host}")
         self._inits[host] = descendants(process.pid)[0]
         (self.home / f"init-{host}").write_text(str(self._inits[host]))
 
     def _on(self, host, words):
+        """With no host, it runs outside the cluster, which is where "ssh" works from."""
+        if not host:
+            return list(map(str, words))
         enter = ["nsenter", "-t", self._inits[host], "-p", "-m", "-u", f"--wd={self.home}"]
         return list(map(str, [*enter, *words]))
 
@@ -172,17 +177,15 @@ class Cluster:
         self.run("sh", "-c", f"kill -{int(number)} {pid}", host=node)
 
     @contextlib.contextmanager
-    def job(self, *srun_words, ranks, env=None):
-        """Runs a program over all nodes until each rank has printed "ready"; gives the job's id."""
-        name = f"job{len(self._started)}"
-        srun = ["srun", f"--job-name={name}", f"--nodes={len(NODES)}", f"--ntasks={ranks}"]
-        log = self.start(*srun, *srun_words, env=env)
+    def batch_job(self, script, *options, ranks):
+        """Runs a script over all nodes until each rank has printed "ready"; gives the job's id."""
+        shape = (f"--nodes={len(NODES)}", f"--ntasks={ranks}")
+        job = self.run("sbatch", "--parsable", *shape, *options, input=script).stdout.strip()
+        log = self.home / f"slurm-{job}.out"
         try:
-            try:
-                wait_until(lambda: log.read_text().count("ready") >= ranks, "the job to start")
-            except AssertionError as error:
-                raise AssertionError(log.read_text()) from error
-            yield self.run("squeue", "--noheader", f"--name={name}", "--format=%A").stdout.strip()
+            wait_until(log.exists, "the job to be scheduled")
+            wait_until(lambda: log.read_text().count("ready") >= ranks, "the job to start")
+            yield job
         finally:
-            self.run("scancel", "--signal=KILL", f"--name={name}", status=None)
-            wait_until(lambda: not self.run("squeue", "--noheader").stdout, "the job to end")
+            print(log.read_text() if log.exists() else "")
+            self.run("scancel", job, status=None)

@@ -1,0 +1,174 @@
+"""Jobs over three nodes of a real Slurm, read through srun and through clush."""
+
+import json
+import os
+import pty
+import re
+import signal
+import subprocess
+
+import pytest
+from cluster import Cluster, why_unavailable
+from harness import MPICHES, MPIQ, OPENMPIS, SOURCE, build, wait_until
+
+pytestmark = pytest.mark.skipif(
+    bool(why_unavailable()) or not (OPENMPIS and MPICHES),
+    reason=why_unavailable() or "needs Open MPI and MPICH",
+)
+
+OVER_LOOPBACK = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_btl": "self,tcp",
+    "OMPI_MCA_btl_tcp_if_include": "lo",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "UCX_TLS": "self,tcp",
+    "UCX_NET_DEVICES": "lo",
+}
+HOST_OF_RANK = ["n1", "n1", "n2", "n3"]
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with Cluster() as cluster:
+        cluster.environment.update(OVER_LOOPBACK)
+        cluster.environment["PATH"] += f":{MPIQ.parent}"
+        yield cluster
+
+
+def ring(cluster, mode, *options):
+    """Four ranks of Open MPI, started by the batch script of docs/clusters.md."""
+    recipe = re.search(r"#!/bin/bash\n[^`]*", (SOURCE / "docs/clusters.md").read_text())[0]
+    launch = f"nice {OPENMPIS[0].launcher} {build(OPENMPIS[0], 'ring.c')} {mode}"
+    return cluster.batch_job(recipe.replace("srun ./app", launch), *options, ranks=4)
+
+
+def verdict(result):
+    diagnosis = json.loads(result.stdout)
+    return diagnosis["verdict"], diagnosis["deadlocked"]
+
+
+def receives(result):
+    """For each rank, its host and the peers of its receives; None for one that was not read."""
+    return [
+        None
+        if "error" in rank
+        else (rank["host"], [op["world_peer"] for op in rank["communicators"][0]["receives"]])
+        for rank in json.loads(result.stdout)["ranks"]
+    ]
+
+
+RING = [("n1", [3]), ("n1", [0]), ("n2", [1]), ("n3", [2])]
+
+
+class TestDeadlockAcrossNodes:
+    @pytest.fixture(scope="class")
+    def job(self, cluster):
+        # The warning is due at once, so Slurm sends it at its next look at the time limits.
+        with ring(cluster, "hang", "--time=30", "--signal=B:USR1@1800") as job:
+            queues = ("queues", "--slurm", job, "--format=json")
+            wait_until(lambda: receives(cluster.mpiq(*queues, status=None)) == RING, "the hang")
+            yield job
+
+    def test_slurm_and_clush_prove_it(self, cluster, job):
+        for target, host in (("--slurm", job), "login"), (("--hosts", "n[1-3]"), None):
+            result = cluster.mpiq(*target, "--format=json", host=host, status=3)
+            assert verdict(result) == ("deadlock", "0-3")
+            assert result.stderr == ""
+
+    def test_bare_mpiq_finds_the_job_of_its_allocation(self, cluster, job):
+        inherited = {"SLURM_JOB_ID": job, "SLURM_NTASKS": "4", "SLURM_CPUS_PER_TASK": "8"}
+        for host in "login", "n1":
+            result = cluster.mpiq("--format=json", host=host, env=inherited, status=3)
+            assert verdict(result) == ("deadlock", "0-3")
+
+    def test_ranks_elsewhere_are_named_with_the_option_that_reaches_them(self, cluster, job):
+        result = cluster.mpiq("queues", "--format=json", host="n1", status=4)
+        assert receives(result) == RING[:2]
+        assert "ranks 2-3 of 4 are not on this host" in result.stderr
+        assert f"--slurm {job}" in result.stderr and "--hosts" in result.stderr
+
+    def test_chosen_ranks_only(self, cluster, job):
+        result = cluster.mpiq("queues", "--slurm", job, "--ranks=1,3", "--format=json")
+        assert receives(result) == [RING[1], RING[3]]
+
+    def test_lines_that_srun_labels_and_breaks_up_read_back(self, cluster, job):
+        beside = ("srun", f"--jobid={job}", "--overlap", "--ntasks-per-node=1", "-n3", "-l")
+        lines = cluster.run(*beside, MPIQ, "snapshot", "-o", "-").stdout
+        assert len(lines.splitlines()) > 4
+        result = cluster.mpiq("--snapshot", "-", "--format=json", input=lines, status=3)
+        assert verdict(result) == ("deadlock", "0-3")
+
+    def test_nodes_saved_one_after_another_prove_it(self, cluster, job):
+        nodes = ["n3", "n1", "n2"]
+        for node in nodes:
+            cluster.mpiq("snapshot", "--local", "-o", f"{node}.gz", host=node)
+        files = [f"{node}.gz" for node in nodes]
+        result = cluster.mpiq("--format=json", "--snapshot", *files, status=3)
+        assert verdict(result) == ("deadlock", "0-3")
+
+    def test_a_terminal_shows_progress(self, cluster, job):
+        screen, terminal = pty.openpty()
+        streams = {"capture_output": False, "stdout": subprocess.DEVNULL, "stderr": terminal}
+        cluster.mpiq("comms", "--slurm", job, **streams)
+        assert b"of 3 hosts have answered" in os.read(screen, 65536)
+        os.close(screen)
+        os.close(terminal)
+
+    def test_refusing_and_hanging_hosts_cost_only_their_ranks(self, cluster, job):
+        (cluster.home / "hangs-n3").touch()
+        options = ("--hosts", "n[1-4]", "--node-timeout=6", "--format=json")
+        result = cluster.mpiq("queues", *options, host=None, status=4)
+        (cluster.home / "hangs-n3").unlink()
+        assert receives(result) == [*RING[:3], None]
+        assert "cannot read host n3: timed out" in result.stderr
+        assert re.search("cannot read host n4: .*Connection refused", result.stderr)
+
+    def test_mistaken_targets_are_explained(self, cluster, job):
+        for target, words in [
+            (("--slurm", "99999"), "Invalid job id"),
+            (("--slurm", f"{job}.999"), "no such step"),
+            (("--slurm", "my-job"), "JOBID.STEP"),
+            (("--slurm", job, "--job", "other"), "found no MPI rank"),
+            (("--hosts", "n[1-"), "cannot list the hosts"),
+        ]:
+            assert words in cluster.mpiq("queues", *target, status=1).stderr
+
+    def test_the_batch_script_saves_a_diagnosis_before_the_time_limit(self, cluster, job):
+        saved = cluster.home / f"mpiq-{job}.txt"
+        wait_until(lambda: saved.exists() and "DEADLOCK" in saved.read_text(), "the trap", 120)
+        result = cluster.mpiq("--snapshot", f"mpiq-{job}.jsonl.gz", "--format=json", status=3)
+        assert verdict(result) == ("deadlock", "0-3")
+
+    def test_a_dead_node_costs_only_its_ranks_and_proves_nothing(self, cluster, job):
+        cluster.signal_slurmd("n2", signal.SIGKILL)
+        try:
+            options = ("--slurm", job, "--node-timeout=6", "-o", "lost.jsonl")
+            assert "cannot read host n2: " in cluster.mpiq("snapshot", *options, status=4).stderr
+        finally:
+            cluster.start_slurmd("n2")
+        saved = ("--snapshot", "lost.jsonl", "--format=json")
+        assert receives(cluster.mpiq("queues", *saved, status=4)) == [*RING[:2], None, RING[3]]
+        assert verdict(cluster.mpiq(*saved, status=4))[0] != "deadlock"
+        assert "n2" in cluster.mpiq("why", "--snapshot", "lost.jsonl", status=4).stdout
+
+
+def test_a_healthy_job_is_running(cluster):
+    with ring(cluster, "pass") as job:
+        result = cluster.mpiq("--slurm", job, "--interval=1", "--format=json")
+        assert verdict(result)[0] == "running"
+
+
+def test_a_step_is_found_by_its_number_and_by_its_srun(cluster):
+    script = f"#!/bin/sh\nexec srun --mpi=pmi2 nice {build(MPICHES[0], 'ring.c')} hang\n"
+    with cluster.batch_job(script, ranks=4) as job:
+        listing = cluster.run("scontrol", "show", "step", f"{job}.0").stdout
+        srun = re.search(r"SrunHost:Pid=n1:(\d+)", listing)[1]
+        for target in ("--slurm", f"{job}.0"), ("--launcher", srun):
+            result = cluster.mpiq("stacks", *target, "--format=json", host="n1")
+            ranks = json.loads(result.stdout)["ranks"]
+            assert [rank["host"] for rank in ranks] == HOST_OF_RANK
+            assert {rank["job"] for rank in ranks} == {f"{job}.0"}
