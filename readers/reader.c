@@ -1,9 +1,6 @@
 /* Chooses the readers for a process. */
 #include "readers/reader.h"
 
-#pragma weak registry_reader
-#pragma weak model_add_recorded
-
 /* Readers of an MPI's own structures. The registry is apart: it may be there besides. */
 static const struct reader *const native_readers[] = {&openmpi_reader};
 
@@ -17,7 +14,7 @@ static const struct reader *native_reader(const struct target *target)
 
 static const struct reader *records_reader(const struct target *target)
 {
-    return &registry_reader && registry_reader.is_present(target) ? &registry_reader : NULL;
+    return registry_reader.is_present(target) ? &registry_reader : NULL;
 }
 
 bool has_known_runtime(const struct host *host)
@@ -56,14 +53,13 @@ static struct model *read_with_both(const struct reader *native, const struct re
         model_release(own);
         return NULL;
     }
-    if (recorded->phase == MPIDBG_PHASE_INITIALIZED) {
-        if (!(own->flags & MPIDBG_PROCESS_INFO_SEES_MATCHING)) {
-            model_release(own);
-            return recorded;
-        }
-        if (model_add_recorded)
-            model_add_recorded(own, recorded);
+    if (recorded->phase >= MPIDBG_PHASE_INITIALIZED &&
+        !(own->flags & MPIDBG_PROCESS_INFO_SEES_MATCHING)) {
+        model_release(own);
+        return recorded;
     }
+    if (recorded->phase == MPIDBG_PHASE_INITIALIZED)
+        model_add_recorded(own, recorded);
     model_release(recorded);
     return finished(own, target);
 }

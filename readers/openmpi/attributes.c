@@ -40,13 +40,19 @@ static enum problem read_attribute(struct openmpi *mpi, struct model_comm *comm,
     /* The old layout keeps an int in the low half of a word; the new one in a union. */
     int word = mpi->target->pointer_size, width = origin == SET_AS_ADDRESS_INTEGER ? word : 4;
     int offset = layout->attribute.value + (is_old && mpi->target->big_endian ? word - width : 0);
-    if (origin == SET_AS_POINTER)
-        snprintf(attribute->value, sizeof attribute->value, "0x%lx",
-                 view_pointer(&view, layout->attribute.value));
-    else
-        snprintf(attribute->value, sizeof attribute->value, "%" PRId64,
-                 view_signed(&view, offset, width));
-    return PROBLEM_NONE;
+    mqs_taddr_t pointer = view_pointer(&view, layout->attribute.value);
+    if (origin == SET_AS_POINTER && !attribute->name) {
+        snprintf(attribute->value, sizeof attribute->value, "0x%lx", pointer);
+        return PROBLEM_NONE;
+    }
+    if (origin == SET_AS_POINTER) { /* a duplicate's copy points to the original's value */
+        view = view_at(mpi->target, pointer, width);
+        offset = 0;
+    }
+    snprintf(attribute->value, sizeof attribute->value, "%" PRId64,
+             view_signed(&view, offset, width));
+    comm->attributes.count -= view.error != PROBLEM_NONE;
+    return view.error;
 }
 
 static int compare_keyvals(const void *first, const void *second)
