@@ -45,9 +45,13 @@ tests_unit_test_damage_LDADD = $(PLUGIN_TEST_LIBS) $(CMOCKA_LIBS)
 
 FUZZERS += tests/fuzz/fuzz_readers
 tests_fuzz_fuzz_readers_LDADD = $(PLUGIN_TEST_LIBS)
-tests_fuzz_fuzz_readers_LDFLAGS = $(FUZZER_LDFLAGS)
+tests_fuzz_fuzz_readers_LDFLAGS = $(FUZZER_FLAGS)
 
 if TOOLS
+check_PROGRAMS += bench/count_fetches
+bench_count_fetches_LDADD = debugger_shim/plugin/libhost.la debugger_shim/libshim.la \
+	support/libsupport.la
+
 check_PROGRAMS += tests/tools/plugin_probe
 tests_tools_plugin_probe_LDADD = $(PLUGIN_TEST_LIBS) debugger_shim/libshim.la support/libsupport.la
 endif

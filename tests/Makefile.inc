@@ -22,7 +22,7 @@ endif
 # Runs each fuzzer for FUZZ_SECONDS. Fuzzer tests/fuzz/NAME starts from the files that the script
 # tests/fuzz/NAME.seed, if there is one, puts in the directory that it is given.
 FUZZ_SECONDS = 600
-FUZZER_LDFLAGS = -fsanitize=fuzzer
+FUZZER_FLAGS = -fsanitize=fuzzer
 EXTRA_DIST += tests/fuzz
 CLEANFILES += $(FUZZERS)
 fuzz: $(FUZZERS)

@@ -4,7 +4,19 @@ import re
 import subprocess
 
 import pytest
-from harness import BUILD, OPENMPIS, PLUGIN, SAMPLE, SOURCE, Job, build, mpiq, mpiq_json, wait_until
+from harness import (
+    BUILD,
+    MPICHES,
+    OPENMPIS,
+    PLUGIN,
+    SAMPLE,
+    SOURCE,
+    Job,
+    build,
+    mpiq,
+    mpiq_json,
+    wait_until,
+)
 
 KNOWN_QUEUES = [
     """MPI_COMM_WORLD receives: pending 1/1 tag 11 16 B
@@ -132,18 +144,25 @@ def test_queues_over_ucx_are_unknown_not_empty(mpi):
     assert world["sends"] is world["receives"] is world["unexpected"] is None
 
 
-def invented_operations(pid, stops):
+BUSY_RUNTIMES = [(mpi, False) for mpi in (*OPENMPIS, SAMPLE)] + [(mpi, True) for mpi in MPICHES]
+
+
+def invented_operations(mpi, recorded, stops):
     """Stops rank 0 of busy-pairs at random; gives the impossible lines, and how many were seen."""
-    lines = [line for line in probe("stops", pid, stops).splitlines() if line.endswith(" B")]
+    env = (
+        {"LD_PRELOAD": str(PLUGIN.with_name(f"libmpiq_record_{mpi.family}.so"))} if recorded else {}
+    )
+    with Job(mpi, 2, build(mpi, "busy-pairs.c", "-O2"), env=env) as job:
+        looks = probe("stops", job.wait_for().pids()[0], stops)
+    lines = [line for line in looks.splitlines() if line.endswith(" B")]
     form = re.compile(r"\S* \w+: \w+ (?:1/1|any/any) tag (\d+) (\d+) B")
     matches = [(line, form.fullmatch(line)) for line in lines]
     return [line for line, m in matches if not m or int(m[2]) != 4 * int(m[1]) ** 3], len(lines)
 
 
-@pytest.mark.parametrize("mpi", [*OPENMPIS, SAMPLE], ids=str)
-def test_a_busy_job_never_shows_an_invented_operation(mpi):
-    with Job(mpi, 2, build(mpi, "busy-pairs.c", "-O2")) as job:
-        invented, seen = invented_operations(job.wait_for().pids()[0], 500)
+@pytest.mark.parametrize("mpi, recorded", BUSY_RUNTIMES, ids=str)
+def test_a_busy_job_never_shows_an_invented_operation(mpi, recorded):
+    invented, seen = invented_operations(mpi, recorded, 500)
     assert invented == [] and seen > 100
 
 
