@@ -9,6 +9,7 @@ import subprocess
 import time
 
 import pytest
+import scalapack
 from harness import (
     BUILD,
     MPICHES,
@@ -136,6 +137,13 @@ def test_slow_and_busy_jobs_are_neither_ended_nor_stopped(mpi):
             assert status_of(job) == 0
             lines = sorted(job.output().splitlines())
             assert lines == ["rank 0: 0 stops", "rank 1: 0 stops", "ready", "ready"]
+
+
+@pytest.mark.parametrize("mpi", scalapack.DIRECTORIES, ids=str)
+def test_real_program_gives_the_same_results(mpi):
+    plain = scalapack.results(mpi, "xdlu")
+    assert any("PASSED" in line for line in plain)
+    assert scalapack.results(mpi, "xdlu", before=(MPIQ, "run", "--")) == plain
 
 
 def test_ranks_that_cannot_be_watched_are_named_and_never_timed_out():
