@@ -15,7 +15,6 @@ INPUTS = {
     "xdhrd": "HRD",
     "xdtrd": "TRD",
     "xdls": "LS",
-    "xddblu": "BLU",
     "xzlu": "LU",
 }
 DIRECTORIES = {

@@ -245,7 +245,7 @@ static void windows_and_files(MPI_Win *window, MPI_File *file)
 {
     int *cell, in = -1;
     MPI_Request request;
-    MPI_Win_allocate(sizeof *cell, sizeof *cell, MPI_INFO_NULL, world, &cell, window);
+    MPI_Win_allocate(16 * sizeof *cell, sizeof *cell, MPI_INFO_NULL, world, &cell, window);
     MPI_Win_set_name(*window, "cells");
     MPI_Win_fence(0, *window);
     MPI_Put(&rank, 1, MPI_INT, right, 0, 1, MPI_INT, *window);
