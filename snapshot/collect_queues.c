@@ -9,6 +9,7 @@
 
 /* For one process. They end a list that the plugin never would. */
 enum { COMM_LIMIT = 1 << 16, OPERATION_LIMIT = 1 << 18, MEMBER_LIMIT = 1 << 28 };
+enum { KEPT_OF_ENDLESS = 1000 };
 
 struct walk {
     const struct queue_exports *mqs;
@@ -23,6 +24,16 @@ static void note_problem(const struct walk *walk, const char *text)
 {
     if (!json_object_get(walk->record, "problem"))
         set_member(walk->record, "problem", text_json(text));
+}
+
+/* Keeps only the start of a list that reached its limit: the rest is most likely repetition. */
+static void note_excess(const struct walk *walk, json_t *list, int limit, const char *items)
+{
+    struct error problem;
+    fail(&problem, "the plugin lists more than %d %s, or repeats them forever", limit, items);
+    note_problem(walk, problem.message);
+    while (json_array_size(list) > KEPT_OF_ENDLESS)
+        json_array_remove(list, json_array_size(list) - 1);
 }
 
 static void note_failure(const struct walk *walk, int code)
@@ -84,7 +95,7 @@ static void read_queue(struct walk *walk, json_t *comm, mqs_op_class queue)
         json_array_append_new(list, plain_operation_json(&operation, queue));
     }
     if (code == mqs_ok)
-        note_problem(walk, "the plugin lists more than 262144 operations, or repeats them forever");
+        note_excess(walk, list, OPERATION_LIMIT, "operations");
     else if (code != mqs_end_of_list && code != mqs_no_information)
         note_failure(walk, code);
 
@@ -146,8 +157,7 @@ static void read_comms(struct walk *walk)
         code = walk->mqs->next_communicator(walk->process);
     }
     if (code == mqs_ok)
-        note_problem(walk,
-                     "the plugin lists more than 65536 communicators, or repeats them forever");
+        note_excess(walk, list, COMM_LIMIT, "communicators");
     else if (code != mqs_end_of_list)
         note_failure(walk, code);
     else if (json_array_size(list) == 0)

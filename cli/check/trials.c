@@ -83,8 +83,7 @@ static void try_past_the_end(const struct trial *trial)
 
 static bool admits_failure(const struct pass *pass, const struct pass *plain)
 {
-    return pass->hidden_queues > plain->hidden_queues ||
-           pass->refusals - pass->hidden_queues > plain->refusals - plain->hidden_queues;
+    return pass->hidden_queues > plain->hidden_queues || pass->refusals > pass->hidden_queues;
 }
 
 static void try_failures(const struct trial *trial)

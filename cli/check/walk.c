@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { COMM_LIMIT = 1 << 16, OPERATION_LIMIT = 1 << 22, GROUP_GUARD = 1024 };
+enum { COMM_LIMIT = 1 << 16, OPERATION_LIMIT = 1 << 20, GROUP_GUARD = 1024 };
 
 struct walk {
     const struct queue_exports *mqs;

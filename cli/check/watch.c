@@ -151,8 +151,9 @@ void watch_end(void)
 #define ALLOCATORS(X)                                                                              \
     X(malloc)                                                                                      \
     X(calloc)                                                                                      \
-    X(realloc) X(reallocarray) X(strdup) X(strndup) X(aligned_alloc) X(memalign) X(posix_memalign) \
-        X(_Znwm) X(_Znam)
+    X(realloc)                                                                                     \
+    X(reallocarray) X(strdup) X(strndup) X(aligned_alloc) X(memalign) X(posix_memalign) X(_Znwm)   \
+        X(_Znam)
 
 /* Each takes at most three words and returns one, so one signature passes them all on. */
 typedef uintptr_t allocator(uintptr_t, uintptr_t, uintptr_t);

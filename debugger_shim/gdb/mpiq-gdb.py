@@ -386,7 +386,8 @@ class Described:
         self.text = text
 
     def to_string(self) -> str:
-        return self.text
+        charset = gdb.target_charset()  # GDB converts the text to this, and fails if it cannot
+        return self.text.encode(charset, "backslashreplace").decode(charset)
 
 
 class HandlePrinter(gdb.printing.PrettyPrinter):

@@ -1,0 +1,124 @@
+"""`mpiq handle`, and the text of the other reports, on real jobs."""
+
+import re
+
+import pytest
+from harness import OPENMPIS, SAMPLE, Job, build, mpiq, mpiq_json, wait_until
+
+RUNTIMES = [SAMPLE, *OPENMPIS]
+
+
+@pytest.fixture(scope="module", params=RUNTIMES, ids=str)
+def job(request):
+    with Job(request.param, 4, build(request.param, "named-handles.c")) as running:
+        running.wait_for()
+        settled = "4 sends, 4 receives, 4 unexpected messages"
+        wait_until(lambda: settled in mpiq("queues", *running.target).stdout, "the sends to arrive")
+        running.handles = {
+            name: (value, int(fortran))
+            for name, value, fortran in re.findall(
+                r"^(\w+) (0x\w+) (-?\d+)$", running.output(), re.M
+            )
+        }
+        running.saved = running.directory / "saved.jsonl"
+        mpiq("snapshot", *running.target, "-o", running.saved)
+        yield running
+
+
+def find(target, kind, *words):
+    return mpiq_json("handle", kind, *words, *target, "--ranks", 0)["ranks"][0]["object"]
+
+
+def test_every_way_to_name_a_communicator_finds_the_same_one(job):
+    value, fortran = job.handles["ring"]
+    ring = find(job.target, "comm", value)
+    assert (ring["name"], ring["handle"], ring["fortran_handle"]) == ("ring", value, fortran)
+    assert ring["topology"] == {"kind": "cartesian", "dims": [4], "periods": [True]}
+    assert [receive["tag"] for receive in ring["receives"]] == [5]
+    for words in (
+        ["ring"],
+        [int(value, 16)],
+        ["--fortran", fortran],
+        ["--fortran", "fortran_ring"],
+    ):
+        assert find(job.target, "comm", *words) == ring
+
+
+def test_a_request_is_found_in_an_array(job):
+    value, fortran = job.handles["receive"]
+    receive = find(job.target, "request", "halo")
+    assert (receive["handle"], receive["kind"], receive["peer"]) == (value, "receive", 3)
+    assert find(job.target, "request", "--fortran", fortran) == receive
+    send = find(job.target, "request", "halo[1]")
+    assert (send["kind"], send["peer"], send["tag"], send["bytes"]) == ("send", 1, 6, 12)
+    assert find(job.target, "request", "idle")["state"] == "inactive"
+
+
+def test_a_status_is_read_from_its_variable_or_address(job):
+    status = find(job.target, "status", "statuses[1]")
+    assert (status["source"], status["tag"], status["bytes"]) == (3, 41, 12)
+    assert find(job.target, "status", status["address"]) == status
+    text = mpiq("handle", "status", "statuses", *job.target, "--ranks", 2).stdout
+    assert "rank 2: source 1, tag 40, 8 B" in text
+
+
+def test_callbacks_are_shown_by_name_and_line(job):
+    text = mpiq("handle", "errhandler", "handler", *job.target).stdout
+    assert re.search(r'ranks 0-3: .* on_error at named-handles.c:2\d\n.*\n +used by +"ring"', text)
+    assert re.search(r"on_error at named-handles.c:2\d", mpiq("errhandlers", *job.target).stdout)
+    assert re.search(r"query_job at named-handles.c:2\d", mpiq("requests", *job.target).stdout)
+
+
+def test_null_handles_are_named(job):
+    assert "ranks 0-3: MPI_COMM_NULL" in mpiq("handle", "comm", "no_comm", *job.target).stdout
+    for kind in ("request", "errhandler"):
+        name = f"MPI_{kind.upper()}_NULL"
+        assert f"ranks 0-3: {name}" in mpiq("handle", kind, name, *job.target).stdout
+
+
+def test_a_snapshot_gives_the_same_objects(job):
+    saved = ("--snapshot", job.saved)
+    for words in [
+        ("comm", "MPI_COMM_WORLD"),
+        ("comm", "MPI_COMM_NULL"),
+        ("comm", "--fortran", job.handles["ring"][1]),
+        ("request", job.handles["receive"][0]),
+        ("request", "MPI_REQUEST_NULL"),
+        ("errhandler", job.handles["handler"][0]),
+        ("errhandler", "MPI_ERRORS_RETURN"),
+    ]:
+        assert find(saved, *words) == find(job.target, *words)
+    assert "holds no variables" in mpiq("handle", "request", "halo", *saved, status=1).stderr
+    assert "holds no status" in mpiq("handle", "status", "statuses", *saved, status=1).stderr
+
+
+def test_what_is_no_such_object_is_refused(job):
+    for kind, value, words in [
+        ("comm", "0x1234", "0x1234 is no live communicator"),
+        ("comm", job.handles["receive"][0], "is no live communicator"),
+        ("request", "ring", "is no live request"),
+        ("comm", "missing", "missing is no global variable"),
+        ("request", "halo[x]", "number in brackets"),
+        ("status", "0x18", "0x18 holds no status"),
+    ]:
+        assert words in mpiq("handle", kind, value, *job.target, "--ranks", 0, status=1).stderr
+    assert "no kind of handle" in mpiq("handle", "window", "1", *job.target, status=2).stderr
+
+
+def test_a_halo_exchange_folds_into_one_entry(job):
+    text = re.sub(" +", " ", mpiq("queues", *job.target).stdout)
+    assert re.findall(r"^ranks? .*", text, re.M) == ["ranks 0-3"]
+    assert "send to rank r+1 tag 6 12 B" in text and "receive from rank r-1 tag 5 12 B" in text
+
+
+def test_control_characters_in_a_name_stay_text(job):
+    for command in ("comms", "requests", "errhandlers"):
+        text = mpiq(command, *job.target).stdout
+        assert '"a\\x1b[2J\\x0ab\ufffd\\u009b%n"' in text
+        assert text.replace("\n", "").isprintable()
+
+
+def test_variables_are_read_without_debug_information():
+    mpi = RUNTIMES[min(1, len(RUNTIMES) - 1)]
+    with Job(mpi, 2, build(mpi, "named-handles.c", "-g0")) as running:
+        assert find(running.wait_for().target, "request", "halo[1]")["tag"] == 6
