@@ -117,7 +117,7 @@ static json_t *thread_to_json(struct process *process, const struct stack *stack
     if (call.state != OUTSIDE_MPI)
         json_object_set_new(thread, call.state == INSIDE_MPI ? "mpi_call" : "in_callback",
                             call_to_json(&call, frames, caller));
-    if (call.state == INSIDE_MPI)
+    if (call.state == INSIDE_MPI && json_object_get(record, "requests"))
         json_object_set_new(thread, "holds", holds_to_json(stack, call.caller, record));
     json_object_set_new(thread, "frames", frames);
     set_flag(thread, "cut_short", stack->cut_short);

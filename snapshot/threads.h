@@ -7,7 +7,7 @@
 #include <jansson.h>
 
 /* Names the frames, which is the slow part, so resume the process first. `record` has what the
- * plugin reported, if anything: `holds` refers to its requests and communicators. */
+ * plugin reported, if anything: threads get `holds` only if it has `requests`. */
 json_t *threads_to_json(struct process *process, const struct stacks *stacks, const json_t *record);
 
 #endif
