@@ -180,6 +180,35 @@ const char *die_string(struct die die, int name)
     return die.entry && dwarf_die_text(die.entry, name, &text, NULL) == DW_DLV_OK ? text : NULL;
 }
 
+/* Opens the entry itself, or the one that it takes an attribute from. */
+static struct die open_origin(struct die die, int name)
+{
+    die = die_open(die_position(die));
+    for (int depth = 0; die.entry && !die_has(die, name) && depth < DWARF_DEPTH_LIMIT; depth++) {
+        struct die origin = die_reference(
+            die, die_has(die, DW_AT_abstract_origin) ? DW_AT_abstract_origin : DW_AT_specification);
+        die_close(die);
+        die = origin;
+    }
+    return die;
+}
+
+bool die_inherited_number(struct die die, int name, uint64_t *value)
+{
+    struct die origin = open_origin(die, name);
+    bool found = die_number(origin, name, value);
+    die_close(origin);
+    return found;
+}
+
+const char *die_inherited_string(struct die die, int name)
+{
+    struct die origin = open_origin(die, name);
+    const char *text = die_string(origin, name);
+    die_close(origin);
+    return text;
+}
+
 bool die_member_offset(struct die die, uint64_t *offset)
 {
     Dwarf_Attribute attribute;

@@ -57,6 +57,9 @@ bool die_has(struct die die, int attribute);
 bool die_number(struct die die, int attribute, uint64_t *value);
 /* NULL, or a string that lives as long as the file. */
 const char *die_string(struct die die, int attribute);
+/* The same for a function, whose inlined and out-of-line copies leave these to the original. */
+bool die_inherited_number(struct die die, int attribute, uint64_t *value);
+const char *die_inherited_string(struct die die, int attribute);
 /* A member's offset, given as a number or as DWARF 2's expression. */
 bool die_member_offset(struct die die, uint64_t *offset);
 /* Appends the code addresses of an entry in `unit`. */

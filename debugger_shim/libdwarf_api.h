@@ -11,6 +11,8 @@
     dwarf_init_b(fd, DW_DLC_READ, DW_GROUPNUMBER_ANY, handler, NULL, debug, error)
 #define libdwarf_close(debug) dwarf_finish(debug, NULL)
 #define libdwarf_free_ranges dwarf_ranges_dealloc
+/* It starts each sequence of a DWARF 5 line table in file 0, where the standard says file 1. */
+#define LIBDWARF_MISREADS_FILE_ONE 1
 
 #else
 
@@ -21,6 +23,7 @@
     dwarf_init_b(fd, DW_GROUPNUMBER_ANY, handler, NULL, debug, error)
 #define libdwarf_close(debug) dwarf_finish(debug)
 #define libdwarf_free_ranges dwarf_dealloc_ranges
+#define LIBDWARF_MISREADS_FILE_ONE 0
 
 #endif
 #endif

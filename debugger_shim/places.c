@@ -28,6 +28,7 @@ struct unit {
     struct die_position position;
     address_ranges ranges;
     bool loaded;
+    bool is_by_gcc;
     VECTOR_OF(char *) files; /* by DWARF's numbers; may hold NULL */
     VECTOR_OF(struct line) lines;
     VECTOR_OF(struct scope) scopes; /* each before those inside it */
@@ -136,6 +137,8 @@ static const struct unit *unit_at(struct places *places, uint64_t address)
                 continue;
             if (!unit->loaded) {
                 struct die die = die_open(unit->position);
+                const char *producer = die_string(die, DW_AT_producer);
+                unit->is_by_gcc = producer && !strncmp(producer, "GNU ", 4);
                 load_lines(unit, die);
                 load_scopes(unit, die, die, 0);
                 die_close(die);
@@ -154,24 +157,11 @@ static char *location_text(const struct unit *unit, uint64_t file, uint64_t line
     return xasprintf("%s:%llu", unit->files.items[file], (unsigned long long)line);
 }
 
-/* A string of a function, which an inlined or out-of-line copy leaves to the original. */
-static const char *inherited_string(struct die die, int attribute, int depth)
-{
-    const char *text = die_string(die, attribute);
-    if (text || !die.entry || depth == DWARF_DEPTH_LIMIT)
-        return text;
-    struct die origin = die_reference(
-        die, die_has(die, DW_AT_abstract_origin) ? DW_AT_abstract_origin : DW_AT_specification);
-    text = inherited_string(origin, attribute, depth + 1);
-    die_close(origin);
-    return text;
-}
-
 /* The linkage name has the class or the module; the plain one lacks the compiler's suffixes. */
 static char *function_name(struct die die, const char *linkage_name)
 {
-    const char *plain = inherited_string(die, DW_AT_name, 0);
-    const char *recorded = inherited_string(die, DW_AT_linkage_name, 0);
+    const char *plain = die_inherited_string(die, DW_AT_name);
+    const char *recorded = die_inherited_string(die, DW_AT_linkage_name);
     if (recorded)
         linkage_name = recorded;
     char *name = linkage_name ? readable_name(linkage_name) : NULL;
@@ -179,6 +169,24 @@ static char *function_name(struct die die, const char *linkage_name)
         return name;
     free(name);
     return xstrdup(plain);
+}
+
+/* Tells a real file 0 from a misread file 1. GCC never uses the former; for other compilers, ask
+ * where the function was declared. */
+static uint64_t file_of(const struct unit *unit, const struct line *line)
+{
+    if (!LIBDWARF_MISREADS_FILE_ONE || line->file != 0)
+        return line->file;
+    uint64_t declared_in = unit->is_by_gcc;
+    for (size_t i = unit->scopes.count; !unit->is_by_gcc && i-- > 0;) {
+        if (contains(unit->scopes.items[i].range, line->range.low)) {
+            struct die die = die_open(unit->scopes.items[i].position);
+            die_inherited_number(die, DW_AT_decl_file, &declared_in);
+            die_close(die);
+            break;
+        }
+    }
+    return declared_in == 1;
 }
 
 static void add_frames(struct place *place, const struct unit *unit)
@@ -189,9 +197,9 @@ static void add_frames(struct place *place, const struct unit *unit)
         const struct line *line = &unit->lines.items[i];
         /* Optimised code has several lines at one address, of which only the last has any code. */
         if (is_entry && line->range.low == place->address && !place->entry_location)
-            place->entry_location = location_text(unit, line->file, line->number);
+            place->entry_location = location_text(unit, file_of(unit, line), line->number);
         if (contains(line->range, place->address))
-            location = location_text(unit, line->file, line->number);
+            location = location_text(unit, file_of(unit, line), line->number);
     }
     struct die function = {0};
     for (size_t i = unit ? unit->scopes.count : 0; i-- > 0 && !function.entry;) {

@@ -35,6 +35,7 @@ def check_answers(process, target=None, **options):
         "print_answers",
         marked_line(SOURCES / "subject.c", "the line of print_answers"),
     ]
+    expected["function=in_header"] = ["in_header", marked_line(SOURCES / "first.h", "the line")]
     answers = probe(target or process.pid, *expected, **options)
     assert {question: answers.get(question) for question in expected} == expected, answers
     assert answers["warnings"] == []

@@ -1,4 +1,6 @@
 /* A process with known symbols and types. It prints the compiler's own answers, then waits. */
+#include "first.h"
+
 #include <dlfcn.h>
 #include <stddef.h>
 #include <stdio.h>
@@ -77,7 +79,7 @@ __attribute__((noinline)) void print_answers(void)
 int main(int argc, char **argv)
 {
     copied_variable = 0x01020304;
-    changed_variable = 42;
+    changed_variable = in_header(local_variable);
 #ifdef OPENS_LATE
     if (argc < 2 || !dlopen(argv[1], RTLD_NOW | RTLD_GLOBAL))
         return 1;
