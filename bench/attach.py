@@ -42,7 +42,9 @@ def main() -> None:
         print(f"  queues  {queues:.3f} s, GDB {gdb:.2f} s: {gdb / queues:.0f}x faster (target 30x)")
         print(f"  queues  {megabytes:.1f} MB (target: under 50)")
         print(f"  stacks  {stacks:.3f} s, eu-stack {eu_stack:.3f} s: {stacks / eu_stack:.2f}x")
-        print(f"  why     {why:.3f} s without its pause: {why / eu_stack:.2f}x (target: at most 3x)")
+        print(
+            f"  why     {why:.3f} s without its pause: {why / eu_stack:.2f}x (target: at most 3x)"
+        )
 
 
 if __name__ == "__main__":

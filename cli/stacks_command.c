@@ -15,7 +15,7 @@ static int show_stacks(const struct invocation *invocation)
     json_array_foreach (records, i, record)
         totals.unread += !json_object_get(record, "error") && !record_has_stacks(record);
     if (invocation->format == FORMAT_JSON)
-        print_ranks_json(records);
+        report_json(stdout, records);
     else
         report_stacks(stdout, records, &(struct report_options){wants_colour(), invocation->all});
     json_decref(records);

@@ -34,3 +34,8 @@ check_PROGRAMS += tests/tools/shim_probe
 tests_tools_shim_probe_CPPFLAGS = $(SHIM_CPPFLAGS) $(JANSSON_CFLAGS)
 tests_tools_shim_probe_LDADD = \
 	snapshot/libsnapshot.la debugger_shim/libshim.la support/libsupport.la $(JANSSON_LIBS)
+
+FUZZERS += tests/fuzz/fuzz_core
+tests_fuzz_fuzz_core_CPPFLAGS = $(tests_tools_shim_probe_CPPFLAGS)
+tests_fuzz_fuzz_core_LDADD = $(tests_tools_shim_probe_LDADD)
+tests_fuzz_fuzz_core_LDFLAGS = $(FUZZER_LDFLAGS)

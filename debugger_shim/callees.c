@@ -18,15 +18,14 @@ struct search {
 
 static struct callee follow(const struct module *module, struct branch branch)
 {
-    const char *imported = branch.slot ? symbol_imported_at(module->file, branch.slot) : NULL;
-    if (imported)
-        return (struct callee){.name = imported, .is_known = true};
+    /* A function that is nothing but a tail call looks like a PLT entry, which has no symbol. */
+    const struct symbol *symbol = branch.code ? symbol_at(module->file, branch.code) : NULL;
+    const char *name = symbol && symbol->address == branch.code ? symbol->name : NULL;
+    if (!name && branch.slot && (name = symbol_imported_at(module->file, branch.slot)))
+        return (struct callee){.name = name, .is_known = true};
     if (!branch.code)
         return (struct callee){0};
-    const struct symbol *symbol = symbol_at(module->file, branch.code);
-    bool is_entry = symbol && symbol->address == branch.code;
-    return (struct callee){is_entry ? symbol->name : NULL, module, module->bias + branch.code,
-                           true};
+    return (struct callee){name, module, module->bias + branch.code, true};
 }
 
 struct callee callee_of(const struct frame *frame)

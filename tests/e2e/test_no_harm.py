@@ -108,7 +108,9 @@ def test_threads_that_come_and_go_are_all_stopped(bystander):
         for _ in range(10):
             with holding(process) as holder:
                 assert holder.greeting == "true\n"
-                states = {process_state(thread) for thread in os.listdir(f"/proc/{process.pid}/task")}
+                states = {
+                    process_state(thread) for thread in os.listdir(f"/proc/{process.pid}/task")
+                }
                 assert "t" in states and states <= {"t", "Z", "X", ""}
         assert finish(process) == 1
 

@@ -80,7 +80,9 @@ def test_symbols_come_in_the_loaders_order(tmp_path):
     assert (names[0], names[-1]) == ("subject", "liblate.so")
 
 
-@pytest.mark.parametrize("way", ["debuglink", "checksum", "build-id", pytest.param("dwz", marks=needs("dwz"))])
+@pytest.mark.parametrize(
+    "way", ["debuglink", "checksum", "build-id", pytest.param("dwz", marks=needs("dwz"))]
+)
 def test_separate_debug_files(tmp_path, way):
     command = build_subject(tmp_path, *(["-Wl,--build-id=none"] if way == "checksum" else []))
     files = [command[0], tmp_path / "libsubject.so"]
@@ -170,7 +172,9 @@ def test_core(tmp_path, by):
     ("machine", "flags", "by"),
     [
         pytest.param("i686", ["-static"], DUMPERS[-1], marks=needs("i686-linux-gnu-gcc")),
-        pytest.param("s390x", ["-static"], "qemu", marks=needs("s390x-linux-gnu-gcc", "qemu-s390x")),
+        pytest.param(
+            "s390x", ["-static"], "qemu", marks=needs("s390x-linux-gnu-gcc", "qemu-s390x")
+        ),
         pytest.param("s390x", [], "qemu", marks=needs("s390x-linux-gnu-gcc", "qemu-s390x")),
     ],
 )

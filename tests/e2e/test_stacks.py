@@ -56,7 +56,8 @@ def program_frames(record):
 
 
 def recorder_for(mpi):
-    return {"LD_PRELOAD": str(BUILD / f"lib/mpiq/libmpiq_record_{mpi.family}.so")}
+    library = BUILD / f"lib/mpiq/libmpiq_record_{mpi.family}.so"
+    return {"LD_PRELOAD": str(library.resolve(strict=True))}
 
 
 C_CASES = [(mpi, "-O2", False) for mpi in [*MPIS, SAMPLE]] + [(SAMPLE, "-O0", False)]
@@ -142,7 +143,9 @@ def test_blocked_call_holds_its_own_request_and_no_other(mpi):
         holds, stack = record["threads"][0]["holds"], record["threads"][0]["stack"]
         assert holds["in_registers"] == [awaited]
         assert record["rank"] == 0 or holds["communicators"] == [ring["id"]]
-        assert int(stack["low"], 16) < int(ring["receives"][0]["buffer"], 16) < int(stack["high"], 16)
+        assert (
+            int(stack["low"], 16) < int(ring["receives"][0]["buffer"], 16) < int(stack["high"], 16)
+        )
 
 
 def test_like_ranks_merge_alike_from_job_snapshot_and_core(tmp_path):
@@ -154,7 +157,9 @@ def test_like_ranks_merge_alike_from_job_snapshot_and_core(tmp_path):
         text = mpiq("stacks", *job.target).stdout
         mpiq("snapshot", "-o", tmp_path / "saved", *job.target)
         core = dump_core(type("Rank", (), {"pid": job.pids()[3]}), tmp_path, "gcore")
-    assert f"ranks 0,2,4\n  main at {wait}\n  MPI_Wait\n\nranks 1,3,5\n  main at {receive}\n" in text
+    assert (
+        f"ranks 0,2,4\n  main at {wait}\n  MPI_Wait\n\nranks 1,3,5\n  main at {receive}\n" in text
+    )
     assert mpiq("stacks", "--snapshot", tmp_path / "saved").stdout == text
     assert f"rank 3\n  main at {receive}\n" in mpiq("stacks", "--core", core, status=None).stdout
     assert "poll in libc" in mpiq("stacks", "--all", "--snapshot", tmp_path / "saved").stdout

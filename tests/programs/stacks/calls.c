@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #define SEPARATE __attribute__((noinline))
+#define WORLD MPI_COMM_WORLD
 
 static int data, rank;
 static volatile int spins;
@@ -25,7 +26,7 @@ SEPARATE int synchronise(MPI_Comm comm)
 SEPARATE int finish(MPI_Request *request)
 {
     if (!request)
-        return MPI_Probe(0, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        return MPI_Probe(0, 1, WORLD, MPI_STATUS_IGNORE);
     return MPI_Wait(request, MPI_STATUS_IGNORE); /* 3 mpi_call MPI_Wait */
 }
 
@@ -37,7 +38,7 @@ SEPARATE int finish_all(MPI_Request *request)
 
 static inline __attribute__((always_inline)) void mpi_inlined_helper(void)
 {
-    MPI_Probe(0, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE); /* 4 mpi_call MPI_Probe */
+    MPI_Probe(0, 1, WORLD, MPI_STATUS_IGNORE); /* 4 mpi_call MPI_Probe */
 }
 
 static void on_error(MPI_Comm *comm, int *code, ...)
@@ -50,7 +51,7 @@ static void on_error(MPI_Comm *comm, int *code, ...)
 static int on_delete(MPI_Comm comm, int key, void *value, void *state)
 {
     ready();
-    MPI_Recv(&data, 1, MPI_INT, 0, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE); /* 6 mpi_call MPI_Recv */
+    MPI_Recv(&data, 1, MPI_INT, 0, 1, WORLD, MPI_STATUS_IGNORE); /* 6 mpi_call MPI_Recv */
     return MPI_SUCCESS;
 }
 
@@ -64,7 +65,7 @@ static void on_signal(int number)
 SEPARATE void mpi_exchange_(void)
 {
     int (*volatile send)(const void *, int, MPI_Datatype, int, int, MPI_Comm) = MPI_Ssend;
-    send(&data, 1, MPI_INT, 0, 2, MPI_COMM_WORLD); /* 8 mpi_call MPI_Ssend */
+    send(&data, 1, MPI_INT, 0, 2, WORLD); /* 8 mpi_call MPI_Ssend */
     spins++;
 }
 
@@ -77,22 +78,22 @@ int main(int argc, char **argv)
 
     signal(SIGUSR1, on_signal);
     MPI_Init(&argc, &argv);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_rank(WORLD, &rank);
     MPI_Comm_dup(MPI_COMM_SELF, &copy);
     if (rank == 1 || rank == 3)
-        MPI_Irecv(&data, 1, MPI_INT, 0, 1, MPI_COMM_WORLD, &request);
+        MPI_Irecv(&data, 1, MPI_INT, 0, 1, WORLD, &request);
     if (rank != 5 && rank != 6)
         ready();
 
     switch (rank) {
     case 0:
-        MPI_Recv(&data, 1, MPI_INT, 1, 3, MPI_COMM_WORLD, MPI_STATUS_IGNORE); /* 0 mpi_call MPI_Recv */
+        MPI_Recv(&data, 1, MPI_INT, 1, 3, WORLD, MPI_STATUS_IGNORE); /* 0 mpi_call MPI_Recv */
         break;
     case 1:
         MPI_Waitany(1, &request, &key, MPI_STATUS_IGNORE); /* 1 mpi_call MPI_Waitany */
         break;
     case 2:
-        synchronise(MPI_COMM_WORLD);
+        synchronise(WORLD);
         break;
     case 3:
         finish_all(&request);
@@ -110,8 +111,8 @@ int main(int argc, char **argv)
         MPI_Comm_set_attr(copy, key, NULL);
         MPI_Comm_free(&copy);
         break;
-    case 7: /* the test sends it SIGUSR1 */
-        MPI_Recv(&key, 1, MPI_INT, 0, 7, MPI_COMM_WORLD, MPI_STATUS_IGNORE); /* 7 mpi_call MPI_Recv */
+    case 7:                                                         /* the test sends it SIGUSR1 */
+        MPI_Recv(&key, 1, MPI_INT, 0, 7, WORLD, MPI_STATUS_IGNORE); /* 7 mpi_call MPI_Recv */
         break;
     case 8:
         mpi_exchange_();

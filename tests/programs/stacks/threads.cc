@@ -7,12 +7,14 @@
 #include <thread>
 #include <unistd.h>
 
-namespace solver {
+namespace solver
+{
 template <typename T> struct Halo {
     __attribute__((noinline)) T receive(int tag)
     {
         T item;
-        MPI_Recv(&item, 1, MPI_INT, 0, tag, MPI_COMM_WORLD, MPI_STATUS_IGNORE); // 0 mpi_call MPI_Recv
+        MPI_Status status;
+        MPI_Recv(&item, 1, MPI_INT, 0, tag, MPI_COMM_WORLD, &status); // 0 mpi_call MPI_Recv
         return item;
     }
 };
