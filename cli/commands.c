@@ -1,8 +1,5 @@
 #include "cli/command.h"
 
-#pragma weak run_command
-#pragma weak check_plugin_command
-
 const struct command *const all_commands[COMMAND_COUNT] = {
     &why_command,         &queues_command, &comms_command,        &requests_command,
     &errhandlers_command, &handle_command, &stacks_command,       &jobs_command,
