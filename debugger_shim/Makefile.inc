@@ -38,4 +38,4 @@ tests_tools_shim_probe_LDADD = \
 FUZZERS += tests/fuzz/fuzz_core
 tests_fuzz_fuzz_core_CPPFLAGS = $(tests_tools_shim_probe_CPPFLAGS)
 tests_fuzz_fuzz_core_LDADD = $(tests_tools_shim_probe_LDADD)
-tests_fuzz_fuzz_core_LDFLAGS = $(FUZZER_LDFLAGS)
+tests_fuzz_fuzz_core_LDFLAGS = $(FUZZER_FLAGS)

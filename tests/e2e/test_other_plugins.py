@@ -1,10 +1,12 @@
 """Plugins that are not ours: `mpiq check-plugin` judges them, and `mpiq queues` survives them."""
 
+import json
 import os
 import subprocess
 
 import pytest
 from harness import (
+    MPIQ,
     OPENMPIS,
     PROGRAMS,
     SAMPLE,
@@ -12,9 +14,11 @@ from harness import (
     SOURCE,
     Job,
     build,
+    descendants,
     mpiq,
     mpiq_json,
     process_state,
+    wait_until,
 )
 
 WITH_PLUGIN = [mpi for mpi in OPENMPIS if mpi.version >= (5,)]
@@ -143,13 +147,34 @@ def test_our_plugin_passes_on_open_mpi_where_its_own_does_not(mpi):
         assert receives >= {(1, 11), ("any", 12), (1, 13)}
 
 
-@pytest.mark.parametrize("fault", ["crashes", "exits", "loops"])
-def test_a_plugin_that_fails_on_one_rank_costs_a_message(job, faulty, fault):
-    arguments = ("queues", *job.target, "--plugin", faulty, "--rank-timeout", 5)
+@pytest.mark.parametrize(
+    ("fault", "words"), [("crashes", "crashed"), ("exits", "ended"), ("loops", "timed out")]
+)
+def test_a_plugin_that_fails_on_one_rank_costs_a_message(job, faulty, fault, words):
+    limit = ("--rank-timeout", 3 if fault == "loops" else 100)
+    arguments = ("queues", *job.target, "--plugin", faulty, *limit)
     lost, read = mpiq_json(*arguments, env=with_fault(fault), status=4)["ranks"]
-    assert "plugin" in lost["error"]
+    assert "plugin" in lost["error"] and words in lost["error"]
     assert read["communicators"][0]["receives"][0]["tag"] == 1
     assert all(process_state(pid) in ("R", "S") for pid in job.pids())
+
+
+def test_a_looping_plugin_dies_with_mpiq_and_lets_its_rank_go(job, faulty):
+    rank = job.pids()[0]
+    command = [MPIQ, "queues", f"--pid={rank}", f"--plugin={faulty}", "--rank-timeout=100"]
+    with subprocess.Popen(command, env=with_fault("loops"), stderr=subprocess.PIPE) as tool:
+        assert tool.stderr.readline() == b"looping\n"
+        assert process_state(rank) == "t"
+        workers = descendants(tool.pid)
+        tool.kill()
+    wait_until(lambda: {*map(process_state, workers)} <= {"", "Z"}, "the workers to end")
+    wait_until(lambda: process_state(rank) == "S", "the rank to go on")
+
+
+def test_what_a_plugin_prints_stays_out_of_the_report(job, faulty):
+    arguments = ("queues", *job.target, "--plugin", faulty, "--format=json")
+    result = mpiq(*arguments, env=with_fault("prints"))
+    assert len(json.loads(result.stdout)["ranks"]) == 2 and "hello" in result.stderr
 
 
 @pytest.mark.parametrize("items", ["operations", "communicators"])

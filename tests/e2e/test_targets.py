@@ -14,9 +14,7 @@ from harness import (
     MPIQ,
     OPENMPIS,
     PLUGIN,
-    PROGRAMS,
     SAMPLE,
-    SOURCE,
     Job,
     build,
     descendants,
@@ -71,14 +69,6 @@ class TestOneJob:
         subprocess.run(command, capture_output=True, check=True)
         return [job.directory / f"core.{pid}" for pid in job.ranks]
 
-    @pytest.fixture(scope="class")
-    def faulty_plugin(self, job):
-        path = job.directory / "faulty.so"
-        flags = ["-shared", "-fPIC", f"-I{SOURCE}/include", f"-Wl,-rpath,{PLUGIN.parent}"]
-        inputs = [PROGRAMS / "faulty-plugin.c", "-Wl,--no-as-needed", PLUGIN]
-        subprocess.run(["gcc", *flags, *inputs, "-o", path], check=True)
-        return path
-
     def test_pids_in_any_order_and_spelling(self, job):
         first, _, last = job.ranks
         for words in [f"{last},{first}"], [first, last, first], [f"{first}\n{last}\n"]:
@@ -118,25 +108,6 @@ class TestOneJob:
     def test_a_missing_plugin_is_said_once(self, job):
         result = mpiq("queues", *job.target, "--plugin=/no/such.so", status=1)
         assert "/no/such.so" in result.stderr and len(result.stderr.splitlines()) == 1
-
-    @pytest.mark.parametrize(
-        ("fault", "words"), [("crash", "crashed"), ("exit", "ended"), ("loop", "timed out")]
-    )
-    def test_a_faulty_plugin_costs_one_rank(self, job, faulty_plugin, fault, words):
-        options = ("--plugin", faulty_plugin, "--rank-timeout=3")
-        environment = {**os.environ, "FAULT": fault}
-        found = tags(mpiq_json("queues", *job.target, *options, env=environment, status=4))
-        assert (found[0], found[2]) == (100, 102) and words in found[1]
-        assert not any(process_state(pid) in "Tt" for pid in job.ranks)
-
-    def test_a_looping_plugin_dies_with_mpiq(self, job, faulty_plugin):
-        command = [MPIQ, "queues", f"--pid={job.ranks[1]}", f"--plugin={faulty_plugin}"]
-        environment = {**os.environ, "FAULT": "loop"}
-        with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE) as tool:
-            assert b"noise" in tool.stderr.readline()
-            worker = descendants(tool.pid)[0]
-            tool.kill()
-        wait_until(lambda: process_state(worker) in ("", "Z"), "the worker to end")
 
     def test_several_mpiqs_at_once_wait_for_each_other(self, job):
         command = [MPIQ, "stacks", *map(str, job.target)]

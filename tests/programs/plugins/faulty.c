@@ -64,8 +64,10 @@ int mqs_setup_image(mqs_image *image, const mqs_image_callbacks *callbacks)
         kept = malloc(1);
         free(kept);
     }
-    if (has("prints"))
+    if (has("prints")) {
         puts("hello");
+        fflush(stdout);
+    }
     return mqs_ok;
 }
 
@@ -117,8 +119,10 @@ int mqs_update_communicator_list(mqs_process *process)
         signal(SIGSEGV, SIG_DFL); /* no sanitizer is to report it */
         raise(SIGSEGV);
     }
-    while (has("loops") && rank == 0)
+    while (has("loops") && rank == 0) {
+        fputs("looping\n", stderr);
         pause();
+    }
     if (has("exits") && rank == 0)
         _exit(0);
     return mqs_ok;
