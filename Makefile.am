@@ -21,7 +21,8 @@ module_LTLIBRARIES =
 pkginclude_HEADERS = include/mqs_interface.h include/mpihandles_interface.h
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE README.md bench debian docs examples scripts pyproject.toml
+EXTRA_DIST = LICENSE README.md bench debian docs examples scripts \
+	pyproject.toml .clang-format .clang-tidy
 UNIT_TESTS =
 EXTRA_PROGRAMS = $(FUZZERS)
 FUZZERS =

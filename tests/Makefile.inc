@@ -1,4 +1,4 @@
-EXTRA_DIST += tests/e2e tests/programs tests/fixtures
+EXTRA_DIST += tests/e2e tests/packaging tests/programs tests/fixtures
 
 check_PROGRAMS += $(UNIT_TESTS)
 
