@@ -31,17 +31,24 @@ static bool has_operation(const char *queues, const char *line)
     return strstr(queues, wanted);
 }
 
-static int count_operations(const char *queues)
+static int count_of(const char *queues, const char *text)
 {
     int count = 0;
-    for (const char *at = queues; (at = strstr(at, " B\n")); at++)
+    for (const char *at = queues; (at = strstr(at, text)); at++)
         count++;
     return count;
 }
 
+/* The recorder's unexpected queues are unknown even when nothing has failed. */
+static bool admits_a_loss(const char *queues, const char *intact)
+{
+    return count_of(queues, "?") > count_of(queues, "unexpected: ?") ||
+           count_of(queues, "?") > count_of(intact, "?");
+}
+
 static void expect_nothing_invented_or_silently_lost(char *queues, const char *intact)
 {
-    if (!strchr(queues, '?') && count_operations(queues) != count_operations(intact))
+    if (!admits_a_loss(queues, intact) && count_of(queues, " B\n") != count_of(intact, " B\n"))
         fail_msg("operations vanished without a word:\n%s", queues);
     char *rest;
     for (char *line = strtok_r(queues, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
