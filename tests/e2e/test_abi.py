@@ -8,9 +8,10 @@ import os
 import platform
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
-from harness import BUILD, PLUGIN, SCRATCH, SOURCE
+from harness import BUILD, OPENMPIS, PLUGIN, SCRATCH, SOURCE
 
 RELEASED = SOURCE / "tests" / "fixtures" / "abi.txt"
 HEADERS = sorted((SOURCE / "include").glob("*.h"))
@@ -51,12 +52,13 @@ def exports(path, *flags):
     return {f"{path.name} exports {line.split()[2]}" for line in symbols if len(line.split()) == 3}
 
 
-def declarations():
-    includes = [word for header in HEADERS for word in ("-include", header)]
+def declarations(headers, *options):
+    includes = [*options, *(word for header in headers for word in ("-include", header))]
     compiled, prototypes, script = (SCRATCH / f"abi.{suffix}" for suffix in ("o", "aux", "py"))
     flags = ["-g", "-fno-eliminate-unused-debug-types", "-aux-info", prototypes, "-o", compiled]
-    output("gcc", "-std=c11", *includes, *flags, "-c", "-xc", os.devnull)
-    names = {name for header in HEADERS for name in PUBLIC_NAME.findall(header.read_text())}
+    output("gcc", "-std=gnu11", *includes, *flags, "-c", "-xc", os.devnull)
+    names = {name for header in headers for name in PUBLIC_NAME.findall(header.read_text())}
+    names = {name for name in names if not name.endswith(("_INFO_MAX", "_CAP_MAX"))}  # may grow
     script.write_text(f"NAMES = {sorted(names)}\n{DESCRIBE_NAMES}")
     functions = re.findall(r"\*/ (?:extern|static) (.*?);", prototypes.read_text())
     macros = output("gcc", *includes, "-dM", "-E", "-xc", os.devnull)
@@ -69,13 +71,30 @@ def declarations():
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the list is for x86-64")
 def test_what_was_released_is_still_there_unchanged():
-    present = declarations() | exports(PLUGIN, "-D") | exports(BUILD / "lib" / "libmpiq_registry.a")
+    present = declarations(HEADERS) | exports(PLUGIN, "-D")
+    present |= exports(BUILD / "lib" / "libmpiq_registry.a")
     released = set(RELEASED.read_text().splitlines())
     assert sorted(released - present) == [], "these break programs written against a release"
     if os.environ.get("MPIQ_ACCEPT_ABI"):
         RELEASED.write_text("".join(f"{line}\n" for line in sorted(present)))
     else:
         assert sorted(present - released) == [], "new; run again with MPIQ_ACCEPT_ABI=1"
+
+
+def test_the_queue_interface_is_open_mpis_but_for_its_two_departures():
+    """It appends two type sizes, and its destroy functions return nothing."""
+    folders = [name for mpi in OPENMPIS for name in output(mpi.compiler, "--showme:incdirs")]
+    folders = [Path(folder) for line in folders for folder in line.split()]
+    theirs = [header for folder in folders for header in folder.glob("ompi/*/msgq_interface.h")]
+    if not theirs:
+        pytest.skip("no Open MPI here installs its internal headers")
+    assert declarations(theirs[:1], *(f"-I{name}" for name in folders)) - declarations(HEADERS) == {
+        "mqs_target_type_sizes.bool_size: int at 20",
+        "mqs_target_type_sizes.size_t_size: int at 24",
+        "mqs_target_type_sizes: 28 bytes",
+        "void mqs_destroy_image_info (mqs_image_info *)",
+        "void mqs_destroy_process_info (mqs_process_info *)",
+    }
 
 
 @pytest.mark.parametrize("header", HEADERS, ids=lambda header: header.name)
