@@ -20,14 +20,23 @@ bin_mpiq_SOURCES += \
 	cli/survey.c cli/survey.h \
 	cli/worker.c cli/worker.h
 bin_mpiq_CPPFLAGS = $(AM_CPPFLAGS) $(ELF_CFLAGS) $(JANSSON_CFLAGS) $(ZLIB_CFLAGS)
-bin_mpiq_LDADD += report/libreport.la snapshot/libsnapshot.la debugger_shim/plugin/libhost.la \
-	debugger_shim/libshim.la support/libsupport.la $(JANSSON_LIBS) $(ZLIB_LIBS) -lpthread
+bin_mpiq_LDADD += $(SNAPSHOT_READER_LIBS)
 
-SNAPSHOT_FILE_SOURCE_FILES = \
+noinst_LTLIBRARIES += snapshot/libfile.la
+snapshot_libfile_la_SOURCES = \
 	snapshot/file.h \
 	snapshot/file_lines.c snapshot/file_lines.h \
 	snapshot/file_merge.c snapshot/file_merge.h \
 	snapshot/file_parser.c snapshot/file_parser.h \
 	snapshot/file_read.c \
 	snapshot/file_write.c
-bin_mpiq_SOURCES += $(SNAPSHOT_FILE_SOURCE_FILES)
+snapshot_libfile_la_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS) $(ZLIB_CFLAGS)
+snapshot_libfile_la_LIBADD = $(ZLIB_LIBS) -lpthread
+
+SNAPSHOT_READER_LIBS = report/libreport.la snapshot/libfile.la snapshot/libsnapshot.la \
+	debugger_shim/plugin/libhost.la debugger_shim/libshim.la support/libsupport.la $(JANSSON_LIBS)
+
+FUZZERS += tests/fuzz/fuzz_snapshot
+tests_fuzz_fuzz_snapshot_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS)
+tests_fuzz_fuzz_snapshot_LDADD = $(DIAGNOSIS_LIBS) $(SNAPSHOT_READER_LIBS)
+tests_fuzz_fuzz_snapshot_LDFLAGS = $(FUZZER_FLAGS)
