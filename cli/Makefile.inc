@@ -2,7 +2,6 @@ bin_PROGRAMS += bin/mpiq
 bin_mpiq_SOURCES += \
 	cli/child.c cli/child.h \
 	cli/command.c cli/command.h \
-	cli/commands.c \
 	cli/fan_out.c cli/fan_out.h \
 	cli/gather.c cli/gather.h cli/gathering.h \
 	cli/gather_cluster.c \

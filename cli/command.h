@@ -1,5 +1,5 @@
 /* A command of mpiq. Each is a `const struct command NAME_command` in a file of its own, listed in
- * cli/commands.c. */
+ * cli/main.c. */
 #ifndef MPIQ_CLI_COMMAND_H
 #define MPIQ_CLI_COMMAND_H
 
@@ -35,6 +35,14 @@ struct invocation {
     VECTOR_OF(char *) operands; /* items[count] is NULL */
 };
 
+/* One table feeds the parser and --help, from which bash completion reads. */
+struct command_option {
+    const char *name;
+    const char *value; /* what its value is called, such as "FILE"; NULL if it takes none */
+    const char *help;  /* NULL for an option that only mpiq itself gives */
+    int key;           /* for take_option: a letter, which is the short form too, or 1 to 31 */
+};
+
 struct command {
     const char *name;
     const char *operands; /* for the usage line, such as "KIND VALUE"; may be NULL */
@@ -45,10 +53,10 @@ struct command {
     bool runs_program;    /* takes one operand or more, and options end at the first */
     int usage_status;     /* in place of STATUS_USAGE, if not 0 */
 
-    /* Its own options, ended by a zeroed entry, or NULL. A `val` that is a letter is the short
-     * form too; any other must be from 1 to 31. take_option's failure is a usage error. */
+    /* Ended by a zeroed entry, or NULL. take_option's failure is a usage error. */
+    const struct command_option *own_options;
     const struct option *options;
-    bool (*take_option)(int val, const char *value, struct error *error);
+    bool (*take_option)(int key, const char *value, struct error *error);
 
     /* Gives the exit status. Standard output is flushed and checked afterwards. */
     int (*run)(const struct invocation *invocation);
@@ -57,10 +65,6 @@ struct command {
 extern const struct command why_command, queues_command, comms_command, requests_command,
     errhandlers_command, handle_command, stacks_command, jobs_command, snapshot_command,
     run_command, check_plugin_command;
-
-/* The first is the one that a bare `mpiq` runs. */
-enum { COMMAND_COUNT = 11 };
-extern const struct command *const all_commands[COMMAND_COUNT];
 
 /* Prints "mpiq: MESSAGE" on standard error, with control characters escaped, and gives
  * STATUS_FAILED. */

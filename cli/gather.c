@@ -67,8 +67,13 @@ static void pass_warning_on(const char *message, void *context)
 
 static bool fail_with_list(const struct local_jobs *jobs, bool quiet, struct error *error)
 {
-    if (!quiet)
-        local_jobs_print(stderr, jobs);
+    if (quiet) {
+        fail(error, "there are %zu MPI jobs to choose from. Name one with", jobs->all.count);
+        for (size_t i = 0; i < jobs->all.count; i++)
+            fail(error, "%s%s --job %s", error->message, i ? " or" : "", jobs->all.items[i].id);
+        return false;
+    }
+    local_jobs_print(stderr, jobs);
     bool one_launcher = jobs->all.items[0].launcher == jobs->all.items[1].launcher;
     return fail(error, "there are %zu MPI jobs to choose from. Name one with %s", jobs->all.count,
                 one_launcher ? "--job ID" : "--launcher PID or --job ID");
@@ -211,8 +216,8 @@ bool gather(const struct job_choice *choice, const struct gather_request *reques
 {
     *totals = (struct gather_totals){0};
     struct gathering gathering = {.choice = choice, .request = request, .totals = totals};
-    gathering.consumer =
-        (struct snapshot_consumer){consume, pass_warning_on, &gathering, choice->job};
+    gathering.consumer = (struct snapshot_consumer){consume, pass_warning_on, &gathering,
+                                                    choice->job, PART_ALL & ~request->parts};
     bool elsewhere = choice->source == JOB_SNAPSHOTS || choice->source == JOB_SLURM ||
                      choice->source == JOB_HOSTS;
     if (request->work && elsewhere)

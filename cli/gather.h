@@ -46,7 +46,7 @@ struct stopped_rank {
 };
 
 struct gather_request {
-    unsigned parts; /* of snapshot/collect.h; snapshots deliver all that they hold */
+    unsigned parts; /* of snapshot/record.h */
     bool two_looks; /* gives records of live ranks their `looks` */
     bool quiet;     /* print no warnings and no progress */
     /* With two looks: a rank that has made progress is never stopped, and its record has only its
@@ -82,7 +82,7 @@ bool gather(const struct job_choice *choice, const struct gather_request *reques
             struct gather_totals *totals, struct error *error);
 
 /* The same, for a command that wants every record at once: a new array in rank order, or NULL.
- * It ignores `deliver`, and trims saved records to `parts`. */
+ * It ignores `deliver`, and trims the records to `parts`. */
 json_t *gather_all(const struct job_choice *choice, const struct gather_request *request,
                    struct gather_totals *totals, struct error *error);
 

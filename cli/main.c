@@ -2,11 +2,18 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
+
+static const struct command *const all_commands[] = {
+    &why_command,         &queues_command, &comms_command,        &requests_command,
+    &errhandlers_command, &handle_command, &stacks_command,       &jobs_command,
+    &snapshot_command,    &run_command,    &check_plugin_command,
+};
 
 static const struct command *command_named(const char *name)
 {
-    for (int i = 0; i < COMMAND_COUNT; i++) {
-        if (all_commands[i] && !strcmp(all_commands[i]->name, name))
+    for (size_t i = 0; i < COUNT_OF(all_commands); i++) {
+        if (!strcmp(all_commands[i]->name, name))
             return all_commands[i];
     }
     return NULL;
@@ -33,12 +40,10 @@ static void print_overview(void)
     puts("Usage: mpiq [COMMAND] [OPTION...]\n"
          "Shows which rank of an MPI job waits for what, and why. The job goes on unharmed.\n\n"
          "Commands (without one, `why`):");
-    for (int i = 0; i < COMMAND_COUNT; i++) {
-        if (all_commands[i])
-            printf("  %-14s%s\n", all_commands[i]->name, all_commands[i]->summary);
-    }
+    for (size_t i = 0; i < COUNT_OF(all_commands); i++)
+        printf("  %-14s%s\n", all_commands[i]->name, all_commands[i]->summary);
     puts("\nOptions (without a target, your only MPI job here):");
-    options_print_help(stdout, ~0U);
+    options_print_help(stdout, NULL);
     puts("\nExit status: 0 done, 1 failed, 2 usage, 3 deadlock, 4 some ranks could not be read.\n"
          "More: `mpiq COMMAND --help`, `man mpiq`.");
 }
@@ -48,7 +53,19 @@ static void print_help(const struct command *command)
     printf("Usage: mpiq %s [OPTION...]%s%s\n%s\n\n%s", command->name, command->operands ? " " : "",
            command->operands ? command->operands : "", command->summary,
            command->help ? command->help : "");
-    options_print_help(stdout, command->takes);
+    options_print_help(stdout, command);
+}
+
+/* For a first word that is no command. */
+static const char *advice_on_stray(const char *word)
+{
+    if (*word && !word[strspn(word, "0123456789,.")])
+        return "A number follows --pid, --launcher or --slurm.";
+    if (strstr(word, "mpirun") || strstr(word, "mpiexec") || !strcmp(word, "srun"))
+        return "To start a job and watch it: mpiq run -- LAUNCHER ARGUMENT...";
+    if (access(word, F_OK) == 0)
+        return "A file follows --snapshot or --core.";
+    return "`mpiq --help` lists the commands, and the options that name a job.";
 }
 
 static int run(int argc, char **argv)
@@ -57,20 +74,17 @@ static int run(int argc, char **argv)
         argv[1] = "--help";
     const struct command *named = take_command(&argc, argv);
     if (!named && argc > 1 && argv[1][0] != '-') {
-        complain("there is no command \"%.60s\". `mpiq --help` lists the commands, and the options "
-                 "that name a job.",
-                 argv[1]);
+        complain("there is no command \"%.60s\". %s", argv[1], advice_on_stray(argv[1]));
         return STATUS_USAGE;
     }
-    static const struct command none = {.name = "why"};
-    const struct command *command = named ? named : all_commands[0] ? all_commands[0] : &none;
+    const struct command *command = named ? named : &why_command;
 
     struct invocation invocation;
     struct error error;
     int status = STATUS_DONE;
     switch (options_parse(command, argc, argv, &invocation, &error)) {
     case OPTIONS_RUN:
-        status = command->run ? command->run(&invocation) : STATUS_FAILED;
+        status = command->run(&invocation);
         break;
     case OPTIONS_HELP:
         named ? print_help(named) : print_overview();

@@ -65,12 +65,25 @@ static bool is_taken(enum common_option option, unsigned groups)
     return common[option].group == (unsigned)EVERY_COMMAND || (common[option].group & groups);
 }
 
-void options_print_help(FILE *out, unsigned groups)
+static void print_option(FILE *out, const struct command_option *option)
 {
+    const int help_column = 24;
+    int width = isalpha(option->key) ? fprintf(out, "  -%c, ", option->key) : fprintf(out, "  ");
+    width += fprintf(out, "--%s %s", option->name, option->value ? option->value : "");
+    fprintf(out, "%*s%s\n", width < help_column ? help_column - width : 1, "", option->help);
+}
+
+void options_print_help(FILE *out, const struct command *command)
+{
+    const struct command_option *own = command ? command->own_options : NULL;
+    for (; own && own->name; own++) {
+        if (own->help)
+            print_option(out, own);
+    }
     for (int i = 0; i < COMMON_OPTION_COUNT; i++) {
-        if (is_taken(i, groups))
-            fprintf(out, "  --%s %-*s%s\n", common[i].name, 19 - (int)strlen(common[i].name),
-                    common[i].value ? common[i].value : "", common[i].help);
+        if (!command || is_taken(i, command->takes))
+            print_option(out, &(struct command_option){common[i].name, common[i].value,
+                                                       common[i].help, i == OPTION_HELP ? 'h' : 0});
     }
 }
 
@@ -97,6 +110,13 @@ bool parse_seconds(const char *option, const char *text, double *seconds, struct
             return true;
     }
     return fail(error, "%s: \"%.60s\" is not a time such as 0.5, 90s, 5m or 2h", option, text);
+}
+
+static bool take_time_limit(const char *option, const char *text, double *seconds,
+                            struct error *error)
+{
+    return parse_seconds(option, text, seconds, error) &&
+           (*seconds > 0 || fail(error, "%s must be more than 0", option));
 }
 
 /* Blanks separate pids too, so that "$(pgrep app)" works. */
@@ -174,6 +194,8 @@ static bool take_common(const struct command *command, enum common_option option
         job->sysroot = value;
         return true;
     case OPTION_RANKS:
+        if (job->ranks.count)
+            return fail(error, "--ranks is given twice; give one list, such as 0-3,7");
         return rank_set_parse(&job->ranks, value, error) ||
                fail(error, "--ranks: %s", error->message);
     case OPTION_FORMAT:
@@ -187,9 +209,9 @@ static bool take_common(const struct command *command, enum common_option option
     case OPTION_INTERVAL:
         return parse_seconds("--interval", value, &job->interval, error);
     case OPTION_RANK_TIMEOUT:
-        return parse_seconds("--rank-timeout", value, &job->rank_timeout, error);
+        return take_time_limit("--rank-timeout", value, &job->rank_timeout, error);
     case OPTION_NODE_TIMEOUT:
-        return parse_seconds("--node-timeout", value, &job->node_timeout, error);
+        return take_time_limit("--node-timeout", value, &job->node_timeout, error);
     default:
         return take_source(job, option, value, error);
     }
@@ -226,10 +248,11 @@ static bool check_whole(const struct command *command, struct invocation *invoca
     if (command->runs_program ? count == 0 : count < command->operand_count)
         return fail(error, "`mpiq %s` needs %s", command->name, command->operands);
     if (!command->runs_program && count > command->operand_count)
-        return fail(error,
-                    "what is \"%.200s\"? A target follows an option such as --launcher, --pid, "
-                    "--core or --snapshot",
-                    invocation->operands.items[command->operand_count]);
+        return fail(error, "`mpiq %s` does not take \"%.200s\"%s", command->name,
+                    invocation->operands.items[command->operand_count],
+                    command->takes & TAKES_PROCESSES
+                        ? ". A target follows an option, such as --pid, --core or --snapshot"
+                        : "");
     if ((job->executable || job->sysroot) && job->source != JOB_CORES)
         return fail(error, "--exe and --sysroot go with --core");
     if (job->plugin && job->source == JOB_SNAPSHOTS)
@@ -249,11 +272,14 @@ static void option_table_init(struct option_table *table, const struct command *
 {
     *table = (struct option_table){0};
     char *letter = stpcpy(table->letters, command->runs_program ? "+:h" : "-:h");
-    for (const struct option *own = command->options; own && own->name; own++) {
+    for (const struct option *own = command->options; own && own->name; own++)
         *vector_append(&table->options) = *own;
-        if (isalpha(own->val)) {
-            *letter++ = (char)own->val;
-            if (own->has_arg)
+    for (const struct command_option *own = command->own_options; own && own->name; own++) {
+        *vector_append(&table->options) =
+            (struct option){own->name, own->value != NULL, NULL, own->key};
+        if (isalpha(own->key)) {
+            *letter++ = (char)own->key;
+            if (own->value)
                 *letter++ = ':';
         }
     }
@@ -261,6 +287,16 @@ static void option_table_init(struct option_table *table, const struct command *
         *vector_append(&table->options) =
             (struct option){common[i].name, common[i].value != NULL, NULL, FIRST_COMMON + i};
     *vector_append(&table->options) = (struct option){0};
+}
+
+/* getopt_long leaves in optopt an unknown letter, the key of a known option, or 0. */
+static bool fail_on_unknown(const struct command *command, const char *word, struct error *error)
+{
+    if (!optopt)
+        return fail(error, "`mpiq %s` has no option %.60s", command->name, word);
+    if (optopt >= FIRST_COMMON || (optopt > 0 && optopt < ' '))
+        return fail(error, "%.*s takes no value", (int)strcspn(word, "="), word);
+    return fail(error, "`mpiq %s` has no option -%c", command->name, optopt);
 }
 
 static enum options_result take_all(const struct command *command, const struct option_table *table,
@@ -279,10 +315,8 @@ static enum options_result take_all(const struct command *command, const struct 
             return OPTIONS_VERSION;
         if (key == ':')
             taken = fail(error, "%.60s needs a value", argv[optind - 1]);
-        else if (key == '?' && optopt > ' ' && optopt < FIRST_COMMON)
-            taken = fail(error, "`mpiq %s` has no option -%c", command->name, optopt);
         else if (key == '?')
-            taken = fail(error, "`mpiq %s` has no option %.60s", command->name, argv[optind - 1]);
+            taken = fail_on_unknown(command, argv[optind - 1], error);
         else if (is_word)
             taken = take_word(previous, optarg, invocation, error);
         else if (key >= FIRST_COMMON)

@@ -17,7 +17,7 @@ void invocation_deinit(struct invocation *invocation);
 /* Whether this word is a common option whose value is the next word. */
 bool option_wants_value(const char *word);
 
-/* Lists the common options in these TAKES_ groups. */
-void options_print_help(FILE *out, unsigned groups);
+/* Lists a command's options or, for NULL, all the common ones. */
+void options_print_help(FILE *out, const struct command *command);
 
 #endif

@@ -84,17 +84,17 @@ static int run(const struct invocation *invocation)
     return gather_status(&totals);
 }
 
+static const struct command_option own_options[] = {
+    {"output", "FILE", "where to; - is standard output, and FILE.gz is compressed", 'o'},
+    {"local", NULL, "only this host's ranks, for running it on every host", OPTION_LOCAL},
+    {"node-request", "REQUEST", NULL, OPTION_NODE_REQUEST},
+    {0}};
+
 const struct command snapshot_command = {
     .name = "snapshot",
     .summary = "Save all that any report needs",
-    .help = "  -o, --output FILE     where to; - is standard output, and FILE.gz is compressed\n"
-            "  --local               only this host's ranks, for running it on every host\n",
     .takes = TAKES_ANY_TARGET | TAKES_INTERVAL,
-    .options =
-        (const struct option[]){{"output", required_argument, NULL, 'o'},
-                                {"local", no_argument, NULL, OPTION_LOCAL},
-                                {"node-request", required_argument, NULL, OPTION_NODE_REQUEST},
-                                {0}},
+    .own_options = own_options,
     .take_option = take_option,
     .run = run,
 };

@@ -152,8 +152,11 @@ json_t *worker_ask(struct worker *worker, struct task task, struct error *error)
     if (reception == RECEIVED) {
         char *text = xcalloc(size + 1, 1);
         reception = receive(worker->channel, text, size, deadline + 5);
-        answer = json_loadb(text, size, 0, NULL);
+        bool fits = record_text_fits(text, size, error);
+        answer = fits ? json_loadb(text, size, 0, NULL) : NULL;
         free(text);
+        if (!fits && reception == RECEIVED)
+            return NULL;
     }
     if (!answer)
         explain_loss(worker, reception, error);

@@ -7,10 +7,13 @@
 #include <jansson.h>
 
 enum {
-    LINE_LIMIT = 256 << 20,  /* bytes in one record */
-    OBJECT_LIMIT = 2000000,  /* operations, requests and other JSON objects in one record */
-    PARSED_LIMIT_MIB = 2048, /* memory for one record, once parsed */
+    LINE_LIMIT = 256 << 20, /* bytes in one record */
+    OBJECT_LIMIT = 2000000, /* operations, requests and other JSON objects in one record */
+    VALUE_LIMIT = 24000000, /* numbers, strings and other JSON values in one record */
 };
+
+/* Whether a record's text is within the last two limits, which bound what parsing it costs. */
+bool record_text_fits(const char *text, size_t size, struct error *error);
 
 struct snapshot_consumer {
     /* Gets each rank once. The record is lent: it must not be changed, and no reference to any
@@ -19,6 +22,7 @@ struct snapshot_consumer {
     void (*warn)(const char *message, void *context);
     void *context;
     const char *job; /* if not NULL, records of other jobs are passed over */
+    unsigned unwanted; /* parts (snapshot/record.h) that may be dropped before delivery */
 };
 
 /* Reads the files as one; "-" is standard input. Stops at the first fault, and names its file and

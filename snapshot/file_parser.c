@@ -1,6 +1,7 @@
 #include "snapshot/file_parser.h"
 
 #include "snapshot/file.h"
+#include "snapshot/record.h"
 #include "support/memory.h"
 
 #include <pthread.h>
@@ -20,8 +21,6 @@ struct arena {
     VECTOR_OF(void *) large;
     size_t blocks_used;
     size_t left; /* in the newest block */
-    size_t total;
-    bool exhausted;
 };
 
 struct batch_line {
@@ -42,6 +41,7 @@ struct batch {
 struct parser {
     parsed_line_taker *take;
     void *context;
+    unsigned unwanted;
     struct batch ring[RING_SIZE];
     size_t handed, claimed, filled;
     pthread_mutex_t lock;
@@ -60,11 +60,6 @@ static void *allocate(size_t size)
     if (!arena)
         return malloc(size);
     size = (size + 7) & ~(size_t)7;
-    arena->total += size;
-    if (arena->total > (size_t)PARSED_LIMIT_MIB << 20) {
-        arena->exhausted = true;
-        return NULL;
-    }
     if (size > BLOCK_BYTES / 4)
         return *vector_append(&arena->large) = xreallocarray(NULL, size, 1);
     if (size > arena->left) {
@@ -89,19 +84,42 @@ static void arena_empty(struct arena *arena, size_t blocks_to_keep)
         free(arena->large.items[--arena->large.count]);
     while (arena->blocks.count > blocks_to_keep)
         free(arena->blocks.items[--arena->blocks.count]);
-    arena->blocks_used = arena->left = arena->total = 0;
+    arena->blocks_used = arena->left = 0;
+}
+
+bool record_text_fits(const char *text, size_t size, struct error *error)
+{
+    if (size <= OBJECT_LIMIT)
+        return true;
+    size_t objects = 0, values = 0;
+    bool in_string = false;
+    for (size_t i = 0; i < size && objects <= OBJECT_LIMIT && values <= VALUE_LIMIT; i++) {
+        if (text[i] == '"') {
+            in_string = !in_string;
+        } else if (in_string) {
+            i += text[i] == '\\';
+        } else {
+            objects += text[i] == '{';
+            values += text[i] == ',' || text[i] == '[';
+        }
+    }
+    if (objects > OBJECT_LIMIT)
+        return fail(error, "the record is past the limit of %d operations and other objects",
+                    OBJECT_LIMIT);
+    return values <= VALUE_LIMIT ||
+           fail(error, "the record is past the limit of %d values", VALUE_LIMIT);
 }
 
 /* Files that lack their last newline run together when they are concatenated. */
-static bool parse_line(struct batch *batch, const char *text, size_t size, long number)
+static bool parse_line(struct batch *batch, const char *text, size_t size, long number, unsigned unwanted)
 {
     while (size) {
-        const json_t *value = json_loadb(text, size, JSON_DISABLE_EOF_CHECK, &batch->fault);
+        json_t *value = json_loadb(text, size, JSON_DISABLE_EOF_CHECK, &batch->fault);
         size_t used = value ? (size_t)batch->fault.position : 0;
-        if (batch->arena.exhausted)
-            value = NULL;
+        if (value && unwanted)
+            record_keep(value, PART_ALL & ~unwanted);
         *vector_append(&batch->results) =
-            (struct parsed_line){number, value, batch->arena.exhausted ? NULL : &batch->fault,
+            (struct parsed_line){number, value, &batch->fault,
                                  (uint64_t)used << 32 | crc32_z(0, (const Bytef *)text, used)};
         if (!value)
             return false;
@@ -121,7 +139,7 @@ static void parse_next_batch(struct parser *parser)
     active_arena = &batch->arena;
     for (size_t i = 0, start = 0; i < batch->lines.count; start = batch->lines.items[i++].end) {
         const struct batch_line *line = &batch->lines.items[i];
-        if (!parse_line(batch, batch->text.bytes + start, line->end - start, line->number))
+        if (!parse_line(batch, batch->text.bytes + start, line->end - start, line->number, parser->unwanted))
             break;
     }
     active_arena = NULL;
@@ -213,13 +231,14 @@ bool parser_flush(struct parser *parser, struct error *error)
     return submit(parser, 0, error);
 }
 
-struct parser *parser_create(parsed_line_taker *take, void *context)
+struct parser *parser_create(parsed_line_taker *take, void *context, unsigned unwanted)
 {
     json_object_seed(0);
     json_set_alloc_funcs(allocate, release);
     struct parser *parser = xcalloc(1, sizeof *parser);
     parser->take = take;
     parser->context = context;
+    parser->unwanted = unwanted;
     pthread_mutex_init(&parser->lock, NULL);
     pthread_cond_init(&parser->work_arrived, NULL);
     pthread_cond_init(&parser->work_done, NULL);

@@ -12,7 +12,7 @@
 struct parsed_line {
     long number;
     const json_t *value;       /* lent; NULL if the line is not JSON */
-    const json_error_t *fault; /* why not; NULL if it would take more than PARSED_LIMIT_MIB */
+    const json_error_t *fault; /* why not */
     uint64_t digest;           /* of the value's text */
 };
 
@@ -21,7 +21,8 @@ typedef bool parsed_line_taker(const struct parsed_line *line, void *context, st
 
 struct parser;
 
-struct parser *parser_create(parsed_line_taker *take, void *context);
+/* It drops the `unwanted` parts of each record, which costs nothing while it is in an arena. */
+struct parser *parser_create(parsed_line_taker *take, void *context, unsigned unwanted);
 void parser_destroy(struct parser *parser);
 
 /* These fail when `take` does, which may be on an earlier line. Only destroy the parser then. */

@@ -29,8 +29,6 @@ static bool fail_at(struct file_reading *reading, long line, struct error *error
 
 static bool explain_fault(const json_error_t *fault, struct error *error)
 {
-    if (!fault)
-        return fail(error, "the record is past the limit of %d MiB of memory", PARSED_LIMIT_MIB);
     if (json_error_code(fault) == json_error_premature_end_of_input ||
         strstr(fault->text, "near end of file"))
         return fail(error, "the line is cut off. Copy the file again, or remove the line to read "
@@ -65,14 +63,6 @@ static bool is_launcher_note(const struct line *line)
     return false;
 }
 
-static bool has_too_many_objects(const struct line *line)
-{
-    size_t objects = 0;
-    for (size_t i = 0; line->size > OBJECT_LIMIT && i < line->size; i++)
-        objects += line->text[i] == '{';
-    return objects > OBJECT_LIMIT;
-}
-
 static bool take_line(const struct line *line, void *context, struct error *error)
 {
     struct file_reading *reading = context;
@@ -91,10 +81,7 @@ static bool take_line(const struct line *line, void *context, struct error *erro
                     "\"%.*s\" is not a rank record. A snapshot has one JSON object on each line, "
                     "as `mpiq snapshot` writes it",
                     shown, line->text);
-    if (has_too_many_objects(line))
-        return fail(error, "the record is past the limit of %d operations and other objects",
-                    OBJECT_LIMIT);
-    return parser_add(reading->parser, line, error);
+    return record_text_fits(line->text, line->size, error) && parser_add(reading->parser, line, error);
 }
 
 static bool check_start(const char *bytes, size_t size, struct error *error)
@@ -167,7 +154,7 @@ bool snapshot_read(char *const *paths, size_t count, const struct snapshot_consu
                    struct error *error)
 {
     struct file_reading reading = {.merge = {.consumer = consumer}};
-    reading.parser = parser_create(take_parsed, &reading);
+    reading.parser = parser_create(take_parsed, &reading, consumer->unwanted);
     bool good = true, any = false;
     for (size_t i = 0; i < count && good; i++) {
         good = read_file(&reading, paths[i], error);
