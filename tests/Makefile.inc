@@ -23,7 +23,7 @@ endif
 # tests/fuzz/NAME.seed, if there is one, puts in the directory that it is given.
 FUZZ_SECONDS = 600
 FUZZER_FLAGS = -fsanitize=fuzzer
-EXTRA_DIST += tests/fuzz
+EXTRA_DIST += $(srcdir)/tests/fuzz/*.seed
 CLEANFILES += $(FUZZERS)
 fuzz: $(FUZZERS)
 	@for fuzzer in $(FUZZERS); do \

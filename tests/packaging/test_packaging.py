@@ -29,7 +29,8 @@ if os.geteuid() == 0:
 def run(*command, cwd=SCRATCH, status=0, **options):
     words = list(map(str, command))
     result = subprocess.run(words, cwd=cwd, capture_output=True, text=True, **options)
-    assert result.returncode == status, f"{words}\n{result.stdout[-4000:]}\n{result.stderr[-4000:]}"
+    if result.returncode != status:
+        pytest.fail(f"{words}\n{result.stdout[-1500:]}\n{result.stderr[-1500:]}", pytrace=False)
     return result.stdout + result.stderr
 
 
