@@ -4,6 +4,7 @@
 #include "debugger_shim/places.h"
 #include "debugger_shim/process_private.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -139,6 +140,12 @@ struct mpi_call find_mpi_call(struct process *process, const struct stack *stack
     return call;
 }
 
+/* NumPy starts such threads in most Python programs, where mpi4py asks for MPI_THREAD_MULTIPLE. */
+static bool is_blas(const struct module *module)
+{
+    return module && fnmatch("lib*openblas*", basename(module->path), 0) == 0;
+}
+
 bool is_runtime_thread(struct process *process, const struct stack *stack)
 {
     if (stack->cut_short || stack->thread == process->facts.pid)
@@ -150,6 +157,8 @@ bool is_runtime_thread(struct process *process, const struct stack *stack)
     if (start == 0)
         return false;
     const struct frame *routine = &stack->frames.items[start - 1];
+    if (is_blas(routine->module))
+        return true;
     /* Or else OpenMP's or C++'s threads, whose function may have ended in a jump into MPI. */
     for (size_t i = start; i < stack->frames.count; i++)
         if (!module_starts_plain_threads(stack->frames.items[i].module))
@@ -158,7 +167,21 @@ bool is_runtime_thread(struct process *process, const struct stack *stack)
            !mpi_function_behind(process, symbol_of(routine)).name[0];
 }
 
-bool is_joining(const struct stack *stack)
+/* A join sleeps on a futex for as long as that holds the other thread's id, which is therefore
+ * among the arguments of the system call. */
+static bool names_sibling(const struct process *process, const struct stack *stack)
+{
+    const struct registers *registers = &stack->frames.items[0].registers;
+    for (size_t i = 0; i < process->threads.count; i++) {
+        pid_t id = process->threads.items[i].id;
+        for (int number = 0; id != stack->thread && number < REGISTER_LIMIT; number++)
+            if (registers->known >> number & 1 && registers->values[number] == (uint64_t)id)
+                return true;
+    }
+    return false;
+}
+
+bool is_joining(const struct process *process, const struct stack *stack)
 {
     /* pthread_join ends in a jump to the function that it shares with the timed joins, so only
      * its caller's instruction names it. */
@@ -169,7 +192,7 @@ bool is_joining(const struct stack *stack)
         if (i > 0 && !frame->is_return_address) /* it is running a signal handler */
             break;
         if (is_one_of(symbol_of(frame), joins) || is_one_of(callee_of(frame).name, joins))
-            return true;
+            return names_sibling(process, stack);
         if (frame->module != stack->frames.items[0].module && !is_in(frame, MODULE_SYSTEM))
             break;
     }

@@ -22,10 +22,10 @@ struct mpi_call {
 
 struct mpi_call find_mpi_call(struct process *process, const struct stack *stack);
 
-/* Whether the libraries of the MPI started it. False when in doubt. */
+/* Whether the libraries of the MPI started it, or one that never calls MPI. False when in doubt. */
 bool is_runtime_thread(struct process *process, const struct stack *stack);
 
-/* Whether it is in a pthread_join, which has no time limit. */
-bool is_joining(const struct stack *stack);
+/* Whether it is in a pthread_join, which has no time limit, for a thread that has not ended. */
+bool is_joining(const struct process *process, const struct stack *stack);
 
 #endif

@@ -11,6 +11,7 @@ enum cause {
     NOT_STARTED,
     WRONG_PEER,
     PEER_FINALIZED,
+    SEND_ASTRAY,
     BUFFERING,
     LOCK_HELD,
     ROOT_MISMATCH,
@@ -22,6 +23,12 @@ enum cause {
     CAUSE_COUNT
 };
 
+#define WRONG_PEER_KIND                                                                            \
+    {                                                                                              \
+        "wrong-peer", "wrong peer",                                                                \
+            "Check both ranks, which count within the communicator, not within MPI_COMM_WORLD."    \
+    }
+
 static const struct finding_kind kinds[CAUSE_COUNT] = {
     [PEER_DIED] =
         {"peer-died", "a peer has died",
@@ -29,13 +36,12 @@ static const struct finding_kind kinds[CAUSE_COUNT] = {
     [WRONG_COMMUNICATOR] = {"wrong-communicator", "wrong communicator",
                             "Send and receive on the same communicator."},
     [TAG_MISMATCH] = {"tag-mismatch", "tag mismatch",
-                      "Make both sides compute the same tag, and receive in the order of sending."},
+                      "Make both sides compute the same tag. If both tags are meant, receive in the order of sending."},
     [NOT_STARTED] =
         {"send-not-started", "a persistent send was not started",
          "Call MPI_Start before every wait: waiting on an inactive request returns at once."},
-    [WRONG_PEER] =
-        {"wrong-peer", "wrong peer",
-         "Check both ranks, which count within the communicator, not within MPI_COMM_WORLD."},
+    [WRONG_PEER] = WRONG_PEER_KIND,
+    [SEND_ASTRAY] = WRONG_PEER_KIND,
     [PEER_FINALIZED] =
         {"peer-finalized", "a peer has finalized",
          "Find the path that ends early. After an error on some ranks only, call MPI_Abort."},
@@ -65,6 +71,8 @@ struct search {
     struct job *job;
     struct cases cases[CAUSE_COUNT];
     bool *set_seen;
+    /* By rank: a mismatch explains a receive of it, or has found a message of it unwanted. */
+    bool *receiver_explained, *sender_explained;
 };
 
 static const char *label_of(const struct job *job, int member)
@@ -97,9 +105,9 @@ static const struct operation *stray(const struct job *job, const char *id, int 
 static struct words *explain(struct search *search, enum cause cause,
                              const struct operation *receive, int sender)
 {
-    rank_at(search->job, receive->rank)->explained = true;
-    if (rank_at(search->job, sender)->state != RANK_UNREAD)
-        rank_at(search->job, sender)->explained = true;
+    search->receiver_explained[receive->rank] = true;
+    if (sender < search->job->size)
+        search->sender_explained[sender] = true;
     struct words *words = add_case(&search->cases[cause], receive->rank, sender);
     if (words)
         say_wish(words, receive);
@@ -138,19 +146,12 @@ static void find_near_miss(struct search *search, const struct operation *receiv
     }
 }
 
-static void find_wrong_peer(struct search *search, const struct operation *receive)
+static void say_misplaced(struct search *search, enum cause cause, const struct operation *receive,
+                          const struct operation *message)
 {
     const struct job *job = search->job;
-    const char *id = job->members.items[receive->member].id;
-    const struct operation *message = NULL;
-    if (receive->peer != ANY || receive->tag != ANY)
-        message = stray(job, id, ANY, receive->peer, receive->tag);
-    if (!message)
-        message = stray(job, id, receive->rank, ANY, receive->tag);
-    if (!message || rank_at(job, receive->rank)->explained)
-        return;
-    struct words *words = explain(search, WRONG_PEER, receive, message->peer);
-    *vector_append(&search->cases[WRONG_PEER].ranks) = message->rank;
+    struct words *words = explain(search, cause, receive, message->peer);
+    *vector_append(&search->cases[cause].ranks) = message->rank;
     if (!words)
         return;
     const struct member *there = &job->members.items[message->member];
@@ -163,6 +164,35 @@ static void find_wrong_peer(struct search *search, const struct operation *recei
         say(words, ", which is rank %d of that communicator", there->position);
     say_origin(words, message);
     say_text(words, ".");
+}
+
+static void find_wrong_peer(struct search *search, const struct operation *receive)
+{
+    const struct job *job = search->job;
+    const char *id = job->members.items[receive->member].id;
+    const struct operation *message = NULL;
+    if (receive->peer != ANY || receive->tag != ANY)
+        message = stray(job, id, ANY, receive->peer, receive->tag);
+    if (!message)
+        message = stray(job, id, receive->rank, ANY, receive->tag);
+    if (message && !search->receiver_explained[receive->rank])
+        say_misplaced(search, WRONG_PEER, receive, message);
+}
+
+/* A sender that is blocked on the wrong rank leaves the right one merely stuck behind it. So does
+ * one that serves several ranks in turn, which is why this is the less likely cause. */
+static void find_send_astray(struct search *search, const struct operation *receive)
+{
+    const struct job *job = search->job;
+    const struct operation *send = first_shown(job, first_blocked_call(job, receive->peer));
+    const struct operation *message =
+        stray(job, job->members.items[receive->member].id, ANY, receive->peer, receive->tag);
+    if (!message || !send || send->kind != OP_SEND || send->peer != message->rank ||
+        send->tag != message->tag || rank_at(job, send->rank)->role != ROLE_CAUSE)
+        return;
+    const struct call *its = first_blocked_call(job, message->rank);
+    if (!its || its->step.type.class >= CALL_COLLECTIVE)
+        say_misplaced(search, SEND_ASTRAY, receive, message);
 }
 
 /* True if the peer will never do anything again. */
@@ -181,40 +211,51 @@ static bool find_gone_peer(struct search *search, const struct call *call, int p
     return true;
 }
 
+static void examine_sender(struct search *search, const struct call *call,
+                           const struct operation *receive, int sender)
+{
+    const struct call *its = first_blocked_call(search->job, sender);
+    if (find_gone_peer(search, call, sender) || search->receiver_explained[receive->rank] || !its ||
+        its->step.type.class < CALL_COLLECTIVE)
+        return;
+    struct words *words = add_case(&search->cases[MISSING_SEND], receive->rank, sender);
+    if (!words)
+        return;
+    say_wish(words, receive);
+    if (receive->peer == ANY)
+        say(words, ", but none has sent it. Rank %d, for one, ", sender);
+    else
+        say_text(words, ", which has not sent it and ");
+    say_whereabouts(words, search->job, sender);
+    say_text(words, ".");
+}
+
 static void examine_receive(struct search *search, const struct call *call,
                             const struct operation *receive)
 {
     struct job *job = search->job;
-    find_wrong_peer(search, receive);
-    if (receive->peer == ANY) {
-        int set = set_of_group(job, job->members.items[receive->member].peers);
-        for (size_t i = 0;
-             set != NONE && !search->set_seen[set] && i < job->sets.items[set].ranks.count; i++)
-            find_gone_peer(search, call, job->sets.items[set].ranks.items[i]);
-        if (set != NONE)
-            search->set_seen[set] = true;
+    if (receive->peer != ANY) {
+        examine_sender(search, call, receive, receive->peer);
         return;
     }
-    const struct call *its = first_blocked_call(job, receive->peer);
-    if (find_gone_peer(search, call, receive->peer) || rank_at(job, receive->rank)->explained ||
-        !its || its->step.type.class < CALL_COLLECTIVE)
+    int set = set_of_group(job, job->members.items[receive->member].peers);
+    if (set == NONE || search->set_seen[set])
         return;
-    struct words *words = add_case(&search->cases[MISSING_SEND], receive->rank, receive->peer);
-    if (words) {
-        say_wish(words, receive);
-        say_text(words, ", which has not sent it and ");
-        say_whereabouts(words, job, receive->peer);
-        say_text(words, ".");
-    }
+    search->set_seen[set] = true;
+    for (size_t i = 0; i < job->sets.items[set].ranks.count; i++)
+        examine_sender(search, call, receive, job->sets.items[set].ranks.items[i]);
 }
 
 static void examine_send(struct search *search, const struct call *call,
                          const struct operation *send)
 {
-    if (find_gone_peer(search, call, send->peer))
+    if (find_gone_peer(search, call, send->peer) || search->sender_explained[send->rank])
         return;
     struct words *words = add_case(&search->cases[BUFFERING], send->rank, send->peer);
-    if (words) {
+    if (words && send->peer == send->rank) {
+        say(words, "Rank %d's send to itself cannot end, since it has posted no receive for it.",
+            send->rank);
+    } else if (words) {
         say(words, "Rank %d's %ssend to rank %d cannot end until it is received, but rank %d ",
             send->rank, send->synchronous ? "synchronous " : "", send->peer, send->peer);
         say_whereabouts(words, search->job, send->peer);
@@ -248,6 +289,8 @@ static void examine_absentee(struct search *search, const struct collective *col
     const struct call *its = first_blocked_call(job, number);
     int its_member = other ? (int)(other - job->members.items) : NONE;
     enum cause cause = SKIPPED;
+    if (!its_step && number >= 0 && number < job->size && search->receiver_explained[number])
+        return;
     if (its_step) {
         cause = its_step->type.identity == step->type.identity ? ROOT_MISMATCH : KIND_MISMATCH;
     } else if (find_gone_peer(search, collective->call, number) || !rank_at(job, number)->stuck) {
@@ -285,9 +328,17 @@ static void examine_collective(struct search *search, const struct collective *c
     const struct call *call = collective->call;
     if (collective->absent != NONE) {
         const struct set *absent = &job->sets.items[collective->absent];
-        for (size_t i = 0; !search->set_seen[collective->absent] && i < absent->ranks.count; i++)
-            examine_absentee(search, collective, absent->ranks.items[i]);
+        if (search->set_seen[collective->absent])
+            return;
         search->set_seen[collective->absent] = true;
+        /* Members that are merely held up on their way to it are to blame only if no other is. */
+        bool blamed = false;
+        for (size_t i = 0; i < absent->ranks.count; i++)
+            blamed |= rank_at(job, absent->ranks.items[i])->role == ROLE_CAUSE;
+        for (size_t i = 0; i < absent->ranks.count; i++) {
+            if (!blamed || rank_at(job, absent->ranks.items[i])->role != ROLE_BEHIND)
+                examine_absentee(search, collective, absent->ranks.items[i]);
+        }
         return;
     }
     /* With no counts, all that shows is that members of one call wait for one another. */
@@ -328,8 +379,10 @@ static const struct operation *holding_up(const struct job *job, const struct ca
     const struct operation *operation =
         &job->operations.items[job->awaited.items[awaited].operation];
     bool needs_peer = !operation->doubt || operation->doubt == DOUBT_APART;
-    return job->awaited.items[awaited].shown && needs_peer && !operation->internal &&
-                   call->step.type.class < CALL_COLLECTIVE
+    /* While MPI_Sendrecv waits for its send, its receive is as telling. */
+    bool shown = job->awaited.items[awaited].shown ||
+                 (call->step.type.class == CALL_SENDRECV && is_incomplete(operation));
+    return shown && needs_peer && !operation->internal && call->step.type.class < CALL_COLLECTIVE
                ? operation
                : NULL;
 }
@@ -340,6 +393,16 @@ static void examine_envelopes(struct search *search, const struct call *call)
         const struct operation *operation = holding_up(search->job, call, i);
         if (operation && operation->kind == OP_RECEIVE)
             find_near_miss(search, operation);
+    }
+}
+
+static void examine_peers(struct search *search, const struct call *call)
+{
+    bool behind = rank_at(search->job, call->rank)->role == ROLE_BEHIND;
+    FOR_SPAN (i, call->awaited) {
+        const struct operation *operation = holding_up(search->job, call, i);
+        if (operation && operation->kind == OP_RECEIVE)
+            (behind ? find_send_astray : find_wrong_peer)(search, operation);
     }
 }
 
@@ -380,7 +443,7 @@ static void examine_cycle(struct search *search, const struct rank_set *cycle)
     for (int i = 0; i < cycle->count; i++) {
         const struct operation *operation = first_shown(job, first_blocked_call(job, ranks[i]));
         receiving +=
-            operation && operation->kind == OP_RECEIVE && !rank_at(job, ranks[i])->explained;
+            operation && operation->kind == OP_RECEIVE && !search->receiver_explained[ranks[i]];
     }
     struct cases *cases = &search->cases[RECEIVE_CYCLE];
     struct words *words = receiving == cycle->count ? add_case(cases, ranks[0], NONE) : NULL;
@@ -390,20 +453,20 @@ static void examine_cycle(struct search *search, const struct rank_set *cycle)
         say(words, "Rank %d waits for a message from itself.", ranks[0]);
     else if (words)
         say(words,
-            "Rank %d waits for a message that rank %d has not sent, and so does each of the %d "
-            "ranks on the cycle for the next.",
-            ranks[0], ranks[1], cycle->count);
+            "Rank %d waits for a message that rank %d has not sent, because it too is waiting to "
+            "receive%s.",
+            ranks[0], ranks[1], cycle->count > 2 ? ", and so on round the cycle" : "");
     free(ranks);
 }
 
-static void for_each_suspect(struct search *search,
+static void for_each_stuck_call(struct search *search, bool behind,
                              void (*examine)(struct search *, const struct call *))
 {
     const struct job *job = search->job;
     for (int number = 0; number < job->size; number++) {
         const struct rank *rank = rank_at(job, number);
         FOR_SPAN (i, rank->calls) {
-            if (rank->stuck && rank->role != ROLE_BEHIND && job->calls.items[i].blocked)
+            if (rank->stuck && (rank->role == ROLE_BEHIND) == behind && job->calls.items[i].blocked)
                 examine(search, &job->calls.items[i]);
         }
     }
@@ -413,11 +476,18 @@ void find_causes(struct diagnosis *diagnosis)
 {
     struct search search = {.job = diagnosis->facts};
     search.set_seen = xcalloc(search.job->sets.count, sizeof *search.set_seen);
-    for_each_suspect(&search, examine_envelopes);
-    for_each_suspect(&search, examine_call);
+    search.receiver_explained = xcalloc(search.job->size, sizeof(bool));
+    search.sender_explained = xcalloc(search.job->size, sizeof(bool));
+    for_each_stuck_call(&search, false, examine_envelopes);
+    for_each_stuck_call(&search, false, examine_peers);
+    if (!search.cases[WRONG_PEER].count)
+        for_each_stuck_call(&search, true, examine_peers);
+    for_each_stuck_call(&search, false, examine_call);
     for (size_t i = 0; i < diagnosis->cycles.count; i++)
         examine_cycle(&search, &diagnosis->cycles.items[i]);
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-        add_finding(diagnosis, &kinds[cause], &search.cases[cause], true);
+        add_finding(diagnosis, &kinds[cause], &search.cases[cause], FINDING_CAUSE);
     free(search.set_seen);
+    free(search.receiver_explained);
+    free(search.sender_explained);
 }

@@ -21,6 +21,24 @@ bool has_root(const struct member *member, const struct step *step)
     return step->type.flow >= FLOW_FROM_ROOT && step->root >= 0 && member->group == member->peers;
 }
 
+static const struct call *call_on(const struct job *job, const struct member *member,
+                                  enum call_class class)
+{
+    FOR_SPAN (i, rank_at(job, member->rank)->calls) {
+        const struct call *call = &job->calls.items[i];
+        if (call->member == member - job->members.items && call->step.type.class == class)
+            return call;
+    }
+    return NULL;
+}
+
+static bool differ(const struct member *member, const struct step *step, const struct step *other)
+{
+    return step->type.identity >= 0 &&
+           (other->type.identity != step->type.identity ||
+            (has_root(member, step) && other->root >= 0 && other->root != step->root));
+}
+
 /* Whether a rank is known not to have begun this collective: it is behind, or has begun another. */
 static bool is_absent(const struct job *job, const struct member *member, const struct step *step,
                       int number)
@@ -31,12 +49,15 @@ static bool is_absent(const struct job *job, const struct member *member, const 
         /* It may have been there before it exited or freed the communicator. */
         return rank->state == RANK_UNREAD;
     }
+    /* Most MPIs pair blocking collectives by kind and not by number. So a program in which one rank
+     * skips a small broadcast is wrong, yet gets through the next barrier. */
+    const struct call *call = call_on(job, other, CALL_COLLECTIVE);
+    if (call && step->type.identity >= 0 && !differ(member, step, &call->step))
+        return false;
     if (other->started >= 0 && other->started < step->sequence)
         return true;
     const struct step *its = step_of(job, other, step->sequence);
-    return its && step->type.identity >= 0 &&
-           (its->type.identity != step->type.identity ||
-            (has_root(member, step) && its->root >= 0 && its->root != step->root));
+    return its && differ(member, step, its);
 }
 
 static void note_arrival(const struct job *job, struct meeting *meeting, const struct rank *rank)
@@ -167,17 +188,6 @@ struct judgement judge_collective(struct job *job, int member_index, const struc
     if (doubt)
         node = graph_pair(&job->graph, ANY_OF, DOUBT_NODE, node);
     return (struct judgement){node, absent, doubt, false, NONE};
-}
-
-static const struct call *call_on(const struct job *job, const struct member *member,
-                                  enum call_class class)
-{
-    FOR_SPAN (i, rank_at(job, member->rank)->calls) {
-        const struct call *call = &job->calls.items[i];
-        if (call->member == member - job->members.items && call->step.type.class == class)
-            return call;
-    }
-    return NULL;
 }
 
 static void note_holder(const struct job *job, struct meeting *meeting, const struct member *member,

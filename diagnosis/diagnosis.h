@@ -28,11 +28,17 @@ enum rank_role {
     ROLE_OTHER,
 };
 
+enum finding_role {
+    FINDING_CAUSE,
+    FINDING_REMARK,
+    FINDING_GAP, /* evidence that a proof lacks */
+};
+
 struct finding {
     const char *kind;  /* "tag-mismatch" */
     const char *title; /* "tag mismatch" */
     const char *fix;
-    bool is_cause; /* of the hang; otherwise a remark, or evidence that is missing */
+    enum finding_role role;
     struct rank_set ranks;
     char *text; /* the evidence, from the first rank that it fits */
     size_t cases;

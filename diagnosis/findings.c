@@ -11,7 +11,7 @@ struct words *add_case(struct cases *cases, int rank, int other)
 }
 
 void add_finding(struct diagnosis *diagnosis, const struct finding_kind *kind, struct cases *cases,
-                 bool is_cause)
+                 enum finding_role role)
 {
     if (!cases->count)
         return;
@@ -19,7 +19,7 @@ void add_finding(struct diagnosis *diagnosis, const struct finding_kind *kind, s
     *finding = (struct finding){.kind = kind->kind,
                                 .title = kind->title,
                                 .fix = kind->fix,
-                                .is_cause = is_cause,
+                                .role = role,
                                 .text = words_take(&cases->words),
                                 .cases = cases->count};
     qsort(cases->ranks.items, cases->ranks.count, sizeof(int), compare_ranks);

@@ -20,6 +20,6 @@ struct cases {
 struct words *add_case(struct cases *cases, int rank, int other);
 /* Adds the finding if it has a case, and ends `cases`. */
 void add_finding(struct diagnosis *diagnosis, const struct finding_kind *kind, struct cases *cases,
-                 bool is_cause);
+                 enum finding_role role);
 
 #endif

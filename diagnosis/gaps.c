@@ -102,13 +102,15 @@ static void find_backlogs(struct diagnosis *diagnosis)
         bool is_long = backlog->longest >= LONG_BACKLOG ||
                        backlog->total >= LONG_BACKLOG + BACKLOG_PER_RANK * (uint64_t)job->size;
         struct words *words = is_long ? add_case(&cases, number, backlog->sender) : NULL;
-        if (words)
-            say(words,
-                "%" PRIu64 " messages wait for rank %d to receive them, %" PRIu64
-                " of them from rank %d.",
-                backlog->total, number, backlog->longest, backlog->sender);
+        if (!words)
+            continue;
+        say(words, "%" PRIu64 " messages wait for rank %d to receive them, ", backlog->total, number);
+        if (backlog->longest == backlog->total)
+            say(words, "all from rank %d.", backlog->sender);
+        else
+            say(words, "%" PRIu64 " of them from rank %d.", backlog->longest, backlog->sender);
     }
-    add_finding(diagnosis, &swelling, &cases, false);
+    add_finding(diagnosis, &swelling, &cases, FINDING_REMARK);
     free(backlogs);
 }
 
@@ -158,7 +160,7 @@ static void find_doubts(struct diagnosis *diagnosis)
         struct finding_kind kind = gaps[doubt].kind;
         if (doubt == DOUBT_OPAQUE_CALL && recorded[doubt])
             kind.fix = "Read the stacks with `mpiq stacks`, and look again later.";
-        add_finding(diagnosis, &kind, &cases[doubt], false);
+        add_finding(diagnosis, &kind, &cases[doubt], FINDING_GAP);
     }
 }
 
@@ -188,9 +190,9 @@ void find_gaps(struct diagnosis *diagnosis)
                 number, job->calls.items[rank->calls.first].step.name);
     }
     find_backlogs(diagnosis);
-    add_finding(diagnosis, &stopped, &stopped_cases, false);
-    add_finding(diagnosis, &polling, &polling_cases, false);
-    add_finding(diagnosis, &unread, &unread_cases, false);
+    add_finding(diagnosis, &stopped, &stopped_cases, FINDING_REMARK);
+    add_finding(diagnosis, &polling, &polling_cases, FINDING_REMARK);
+    add_finding(diagnosis, &unread, &unread_cases, FINDING_GAP);
     if (undecided)
         find_doubts(diagnosis);
 }

@@ -220,13 +220,28 @@ static void add_derived(struct intake *intake, int parent, const json_t *objects
     }
 }
 
+static bool is_predefined(const json_t *comm)
+{
+    return member_flag(comm, "predefined") || !strcmp(member_text(comm, "name"), "MPI_COMM_WORLD");
+}
+
+/* An id that is a digest means nothing to a reader: its end tells it from others, and its group
+ * says which communicator it is. */
 static const char *label_of(struct intake *intake, const json_t *comm)
 {
-    const char *name = intake_text(intake, comm, "name");
-    if (member_flag(comm, "predefined") || !strcmp(name, "MPI_COMM_WORLD"))
+    enum { SHORT_ID = 6, DIGITS_KEPT = 4, SHORT_GROUP = 20 };
+    const char *name = intake_text(intake, comm, "name"), *id = member_text(comm, "id");
+    const char *group = member_text(comm, "group");
+    if (is_predefined(comm))
         return name;
-    return keep_made(intake, *name ? xasprintf("\"%s\"", name)
-                                   : xasprintf("communicator %s", member_text(comm, "id")));
+    if (*name)
+        return keep_made(intake, xasprintf("\"%s\"", name));
+    if (strlen(id) <= SHORT_ID)
+        return keep_made(intake, xasprintf("communicator %s", id));
+    id += strlen(id) - DIGITS_KEPT;
+    if (!*group || strlen(group) > SHORT_GROUP || json_object_get(comm, "remote_group"))
+        return keep_made(intake, xasprintf("communicator ...%s", id));
+    return keep_made(intake, xasprintf("communicator ...%s (ranks %s)", id, group));
 }
 
 static void add_communicator(struct intake *intake, const json_t *comm)
@@ -242,6 +257,7 @@ static void add_communicator(struct intake *intake, const json_t *comm)
                                        .group = intake_text(intake, comm, "group"),
                                        .peers = intake_text(intake, comm, peers_key),
                                        .internal = member_flag(comm, "internal"),
+                                       .reusable = !intake->rank->sees_calls && !is_predefined(comm),
                                        .started = member_integer(collectives, "started", -1),
                                        .transfers.first = (int)job->operations.count,
                                    });

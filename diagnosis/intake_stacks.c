@@ -41,7 +41,8 @@ bool thread_is_matching(const json_t *thread)
 /* Whether the thread is in a loop that waits, and not on its way into or out of the call. */
 static bool is_spinning(const struct rank *rank, const json_t *thread)
 {
-    if (frame_in(thread, "opal_progress") != NONE)
+    /* Told to yield when idle, opal_progress ends in a jump to sched_yield. */
+    if (frame_in(thread, "opal_progress") != NONE || frame_in(thread, "sched_yield") == 0)
         return true;
     return rank->settled && (frame_in(thread, "ompi_request_default_wait") != NONE ||
                              frame_in(thread, "ompi_sync_wait_mt") != NONE ||
@@ -49,15 +50,23 @@ static bool is_spinning(const struct rank *rank, const json_t *thread)
                              frame_in(thread, "mca_pml_ob1_send") != NONE);
 }
 
-static bool may_wait_for(enum call_class class, const struct operation *operation)
+/* These exchange messages with the program's tag, on the program's communicator. */
+static bool takes_tag(const struct call *call)
 {
+    return !strcmp(call->step.name, "MPI_Intercomm_create") ||
+           !strcmp(call->step.name, "MPI_Comm_create_group");
+}
+
+static bool may_wait_for(const struct call *call, const struct operation *operation)
+{
+    enum call_class class = call->step.type.class;
     bool sends = operation->kind == OP_SEND, receives = operation->kind == OP_RECEIVE;
     if (operation->kind == OP_MESSAGE || operation->state == OP_INACTIVE)
         return false;
     if (class == CALL_DERIVED)
         return true; /* files are written with messages that look like the program's */
     if (class == CALL_COLLECTIVE)
-        return operation->internal && (sends || receives);
+        return (operation->internal || takes_tag(call)) && (sends || receives);
     if (operation->internal)
         return false;
     switch (class) {
@@ -156,7 +165,7 @@ static void take_held(struct intake *intake, struct call *call, const json_t *th
     FOR_SPAN (index, rank->operations) {
         const struct operation *operation = &job->operations.items[index];
         int *firm = is_incomplete(operation) ? &firmest : &firmest_complete;
-        if (may_wait_for(class, operation) && holds[index - rank->operations.first] > *firm)
+        if (may_wait_for(call, operation) && holds[index - rank->operations.first] > *firm)
             *firm = holds[index - rank->operations.first];
         in_background |= operation->kind == OP_COLLECTIVE && !operation->internal;
     }
@@ -164,7 +173,7 @@ static void take_held(struct intake *intake, struct call *call, const json_t *th
     FOR_SPAN (index, rank->operations) {
         const struct operation *operation = &job->operations.items[index];
         int hold = holds[index - rank->operations.first];
-        if (is_incomplete(operation) && may_wait_for(class, operation) && (hold || !pinned))
+        if (is_incomplete(operation) && may_wait_for(call, operation) && (hold || !pinned))
             await(job, call, index, hold == firmest);
     }
     free(holds);
@@ -183,6 +192,32 @@ static void take_held(struct intake *intake, struct call *call, const json_t *th
         call->doubt = DOUBT_MATCHED;
     else if (alone || (spinning && (pinned || listed)))
         call->doubt = NO_DOUBT;
+}
+
+/* Whatever makes a communicator has its members agree on an id, in nonblocking collectives. */
+static bool is_making_communicator(const json_t *thread)
+{
+    return frame_in(thread, "ompi_comm_nextcid") != NONE ||
+           frame_in(thread, "ompi_comm_activate") != NONE;
+}
+
+/* The call may be released by any nonblocking collective, or by any message of one. */
+static void take_background(struct intake *intake, struct call *call, bool spinning)
+{
+    bool collective = false, finished = false;
+    FOR_SPAN (index, intake->rank->operations) {
+        const struct operation *operation = &intake->job->operations.items[index];
+        bool is_transfer = operation->kind <= OP_RECEIVE && operation->internal;
+        if (!is_transfer && operation->kind != OP_COLLECTIVE)
+            continue;
+        if (is_incomplete(operation))
+            await(intake->job, call, index, is_transfer);
+        collective |= !is_transfer && is_incomplete(operation);
+        finished |= !is_transfer && operation->state == OP_COMPLETE;
+    }
+    call->any = true;
+    if (collective && spinning)
+        call->doubt = finished && !intake->rank->settled ? DOUBT_MATCHED : NO_DOUBT;
 }
 
 /* The program's communicator that a collective is on. */
@@ -214,7 +249,9 @@ void infer_wait(struct intake *intake, struct call *call, const json_t *thread)
         return;
     const json_t *marked = marked_wait(intake, thread);
     bool spinning = is_spinning(intake->rank, thread);
-    if (marked)
+    if (class >= CALL_COLLECTIVE && is_making_communicator(thread) && !takes_tag(call))
+        take_background(intake, call, spinning);
+    else if (marked)
         take_marked(intake, call, marked, spinning);
     else
         take_held(intake, call, thread, spinning);

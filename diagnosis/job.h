@@ -54,7 +54,6 @@ struct rank {
     bool settled;        /* ran between two looks, and nothing changed */
     bool free_threads;   /* has a thread outside MPI that may call it */
     bool stuck;          /* deadlocked or, in a job that is not, beyond the help of active ranks */
-    bool explained;      /* a mismatch has been found for it */
     const char *reading; /* equal on ranks that were looked at together; "" if unknown */
     const char *error, *problem, *stack;
     const char *location, *function; /* of a rank outside MPI */
@@ -71,6 +70,7 @@ struct member {
     const char *id, *label;
     const char *group, *peers; /* these differ in an intercommunicator; "" if unknown */
     bool internal;
+    bool reusable; /* another communicator of the same group may have had its id */
     bool counted; /* its traffic is known, and its queues are whole */
     int counter_bits;
     int64_t started; /* collectives; negative if unknown */
@@ -157,6 +157,7 @@ struct set {
     struct rank_set dense;
     bool any;
     int nodes[2]; /* by enum node_kind */
+    int engine_node;
 };
 
 /* The receives with one envelope, and the messages that fit it. */
@@ -202,6 +203,7 @@ struct job {
 
     struct graph graph;
     int64_t allowance; /* steps left for walks over groups, which keeps the whole linear */
+    bool torn;         /* some ranks may have been read before a collective, and others after it */
     int unfinalized;   /* the set that MPI_Finalize waits for */
 };
 
@@ -252,6 +254,8 @@ int set_of_group(struct job *job, const char *group);
 /* The same, if the allowance covers one more walk over it. */
 int set_to_walk(struct job *job, const char *group);
 int set_node(struct job *job, int set, enum node_kind kind);
+/* Holds if the library of any of them may yet send or receive. */
+int set_engine_node(struct job *job, int set);
 /* The range string of a call's links, without its own rank; NULL if it has none. */
 char *links_text(const struct job *job, const struct call *call, bool *any);
 

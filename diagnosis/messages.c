@@ -166,6 +166,7 @@ static void balance(struct job *job, struct channel *channel)
     if (missing >> (receiver->counter_bits - 1)) {
         /* More has arrived than had been sent: the sender went on after it was read. */
         source->doubt = source->doubt ? source->doubt : DOUBT_APART;
+        job->torn = true;
         note_gap(job, channel, DOUBT_APART);
     } else if (source->sees_matching != rank_at(job, channel->to)->sees_matching) {
         note_gap(job, channel, DOUBT_UNMODELLED);
@@ -274,6 +275,8 @@ static void index_inactive_send(struct job *job, int index)
 
 void match_messages(struct job *job)
 {
+    for (int number = 0; number < job->size; number++)
+        job->torn |= rank_at(job, number)->state == RANK_UNREAD;
     for (size_t i = 0; i < job->channels.count; i++)
         balance(job, &job->channels.items[i]);
     for (size_t i = 0; i < job->operations.count; i++) {
@@ -291,13 +294,17 @@ void match_messages(struct job *job)
     }
 }
 
+/* Two ranks may have been read with different communicators under one id, whose counters balance
+ * by chance. Making the second took messages from the one rank to the other, perhaps through third
+ * ranks, so that some rank has then received more than its peer had sent, or is unread. */
 static bool has_counters(const struct job *job, const struct member *member, int peer)
 {
     const struct member *other = counterpart(job, member, peer);
-    return member->counted && other && other->counted;
+    return member->counted && other && other->counted && !(member->reusable && job->torn);
 }
 
-/* Where a peer has exited or freed the communicator, its counters are gone. Time stands in. */
+/* Where a peer has exited or freed the communicator, its counters are gone. It must then have
+ * been watched together with this rank. */
 static bool heard_all_from(const struct job *job, const struct member *member, int peer)
 {
     return has_counters(job, member, peer) ||
@@ -363,7 +370,9 @@ static enum doubt send_doubt(const struct job *job, const struct operation *send
         return DOUBT_MATCHED;
     bool unbuffered =
         sender->sees_matching || send->synchronous || send->bytes >= SURELY_UNBUFFERED;
-    return unbuffered || read_together(sender, receiver) ? NO_DOUBT : DOUBT_APART;
+    bool same_communicator = !(member->reusable && job->torn);
+    return (unbuffered && same_communicator) || read_together(sender, receiver) ? NO_DOUBT
+                                                                                : DOUBT_APART;
 }
 
 enum doubt transfer_doubt(struct job *job, struct operation *operation)

@@ -5,7 +5,7 @@
 
 int set_create(struct job *job, bool any)
 {
-    *vector_append(&job->sets) = (struct set){.any = any, .nodes = {NONE, NONE}};
+    *vector_append(&job->sets) = (struct set){.any = any, .nodes = {NONE, NONE}, .engine_node = NONE};
     return (int)job->sets.count - 1;
 }
 
@@ -88,6 +88,20 @@ int set_node(struct job *job, int index, enum node_kind kind)
             graph_link(&job->graph, set->nodes[kind], rank_at(job, set->ranks.items[i])->node);
     }
     return set->nodes[kind];
+}
+
+int set_engine_node(struct job *job, int index)
+{
+    if (index == NONE)
+        return DOUBT_NODE;
+    struct set *set = &job->sets.items[index];
+    if (set->engine_node == NONE) {
+        set->engine_node = graph_add(&job->graph, ANY_OF);
+        for (size_t i = 0; i < set->ranks.count; i++)
+            graph_link(&job->graph, set->engine_node,
+                       rank_at(job, set->ranks.items[i])->engine_node);
+    }
+    return set->engine_node;
 }
 
 static bool offers_choice(const struct job *job, const struct link *link)

@@ -22,11 +22,13 @@ static int transfer_node(struct job *job, struct operation *operation)
         return operation->node;
     operation->doubt = transfer_doubt(job, operation);
     const struct rank *peer = rank_at(job, operation->peer);
+    const struct member *member = &job->members.items[operation->member];
     int node = operation->internal ? peer->engine_node : peer->node;
     if (operation->peer == ANY) {
-        node =
-            set_node(job, set_of_group(job, job->members.items[operation->member].peers), ANY_OF);
-        if (node == DOUBT_NODE || operation->internal)
+        int group = set_of_group(job, member->peers);
+        node = operation->internal ? set_engine_node(job, group) : set_node(job, group, ANY_OF);
+        /* On a communicator of its own, the library answers messages in ways that do not show. */
+        if (node == DOUBT_NODE || member->internal)
             operation->doubt = DOUBT_OPAQUE_REQUEST;
     }
     return operation->node = with_doubt(job, operation->doubt, node);

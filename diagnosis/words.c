@@ -145,8 +145,10 @@ static const struct operation *shown_at(const struct job *job, int awaited)
 
 const struct operation *first_shown(const struct job *job, const struct call *call)
 {
+    if (!call || call->step.type.class >= CALL_COLLECTIVE)
+        return NULL;
     FOR_SPAN (i, call->awaited) {
-        if (shown_at(job, i) && call->step.type.class < CALL_COLLECTIVE)
+        if (shown_at(job, i))
             return shown_at(job, i);
     }
     return NULL;

@@ -36,7 +36,7 @@ void say_state(struct words *words, const struct rank *rank, enum detail detail)
 /* "is in MPI_Recv at halo.c:41", "is outside MPI", "has exited" */
 void say_whereabouts(struct words *words, const struct job *job, int rank);
 
-/* The first of the program's operations that hold a call up, or NULL. */
+/* The first of the program's operations that hold a call up, or NULL. Accepts NULL. */
 const struct operation *first_shown(const struct job *job, const struct call *call);
 /* NULL if the rank is not blocked. */
 const struct call *first_blocked_call(const struct job *job, int rank);

@@ -27,16 +27,26 @@ static json_t *findings_json(const struct diagnosis *diagnosis)
                               json_pack("{ss so so ss sb}", "kind", finding->kind, "ranks",
                                         taken_text(rank_set_text(&finding->ranks)), "text",
                                         taken_text(why_finding_words(finding)), "fix", finding->fix,
-                                        "cause", finding->is_cause));
+                                        "cause", finding->role == FINDING_CAUSE));
     }
     return findings;
+}
+
+static json_t *cycle_json(const struct rank_set *cycle)
+{
+    json_t *array = json_array();
+    int *ranks = rank_set_expand(cycle);
+    for (int i = 0; i < cycle->count; i++)
+        json_array_append_new(array, json_integer(ranks[i]));
+    free(ranks);
+    return array;
 }
 
 static json_t *summary_json(const struct diagnosis *diagnosis)
 {
     json_t *cycles = json_array();
     for (size_t i = 0; i < diagnosis->cycles.count; i++)
-        json_array_append_new(cycles, taken_text(rank_group_text(&diagnosis->cycles.items[i])));
+        json_array_append_new(cycles, cycle_json(&diagnosis->cycles.items[i]));
     json_t *summary = json_pack("{ss si ss}", "type", "diagnosis", "format", DIAGNOSIS_FORMAT,
                                 "verdict", verdict_name(diagnosis->verdict));
     json_object_set_new(summary, "deadlocked", taken_text(rank_set_text(&diagnosis->deadlocked)));

@@ -151,7 +151,8 @@ static void print_findings(const struct page *page)
     size_t left_out = 0;
     for (size_t i = 0; i < diagnosis->findings.count; i++) {
         const struct finding *finding = &diagnosis->findings.items[i];
-        if (finding->is_cause && i >= CAUSES_SHOWN && !page->options->all) {
+        bool is_cause = finding->role == FINDING_CAUSE;
+        if (is_cause && i >= CAUSES_SHOWN && !page->options->all) {
             left_out++;
             continue;
         }
@@ -165,7 +166,7 @@ static void print_findings(const struct page *page)
             text_print(page->out, relaunch);
             fputc('\n', page->out);
         } else {
-            print_wrapped(page->out, fprintf(page->out, finding->is_cause ? "  Fix:" : "  Try:"),
+            print_wrapped(page->out, fprintf(page->out, is_cause ? "  Fix:" : "  Try:"),
                           xstrdup(finding->fix));
         }
     }

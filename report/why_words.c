@@ -68,8 +68,9 @@ char *why_cycle_words(const struct rank_set *cycle, bool whole)
 
 const char *why_finding_label(const struct diagnosis *diagnosis, size_t index)
 {
-    if (!diagnosis->findings.items[index].is_cause)
-        return diagnosis->verdict >= VERDICT_STALLED ? "Not proved" : "Note";
+    enum finding_role role = diagnosis->findings.items[index].role;
+    if (role != FINDING_CAUSE)
+        return role == FINDING_GAP ? "Not proved" : "Note";
     return index                                    ? "Also"
            : diagnosis->verdict == VERDICT_DEADLOCK ? "Likely cause"
                                                     : "Possible cause";

@@ -113,7 +113,7 @@ static json_t *thread_to_json(struct process *process, const struct stack *stack
     struct mpi_call call = is_runtime ? (struct mpi_call){0} : find_mpi_call(process, stack);
     size_t caller = SIZE_MAX;
     json_t *frames = frames_to_json(stack, &call, &caller);
-    set_flag(thread, "joining", is_joining(stack));
+    set_flag(thread, "joining", is_joining(process, stack));
     if (call.state != OUTSIDE_MPI)
         json_object_set_new(thread, call.state == INSIDE_MPI ? "mpi_call" : "in_callback",
                             call_to_json(&call, frames, caller));

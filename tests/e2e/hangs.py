@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import time
+from collections import Counter
 from dataclasses import dataclass
 
 from harness import BUILD, MPIS, OPENMPIS, PROGRAMS, SAMPLE, Job, Mpi, build, mpiq
@@ -19,15 +20,16 @@ class Runtime:
     def __str__(self):
         return f"{self.mpi}{'-ucx' * self.ucx}{'-recorded' * self.recorded}"
 
-    def start(self, ranks, source, *arguments, env=None):
+    def start(self, ranks, source, *arguments, flags=(), options=()):
+        """`flags` are the compiler's, and `options` the launcher's."""
         if str(source).endswith(".py"):
             program = [sys.executable, PROGRAMS / source]
         else:
-            program = [build(self.mpi, source)]
-        env = dict(env or {})
+            program = [build(self.mpi, source, *flags)]
+        env = {}
         if self.recorded:
             env["LD_PRELOAD"] = str(BUILD / f"lib/mpiq/libmpiq_record_{self.mpi.family}.so")
-        return Job(self.mpi, ranks, *program, *arguments, env=env, ucx=self.ucx)
+        return Job(self.mpi, ranks, *options, *program, *arguments, env=env, ucx=self.ucx)
 
 
 STOCK = [Runtime(mpi) for mpi in OPENMPIS]
@@ -97,7 +99,6 @@ def why(*target, interval=0.05):
 
 def why_once(job, condition, may_deadlock=True, timeout=60):
     """Asks until the diagnosis meets the condition. A healthy job is never called deadlocked."""
-    job.pids()
     deadline = time.monotonic() + timeout
     while True:
         diagnosis = why(*job.target)
@@ -106,6 +107,12 @@ def why_once(job, condition, may_deadlock=True, timeout=60):
             return diagnosis
         if time.monotonic() > deadline or job.process.poll() is not None:
             raise AssertionError(job.output() + mpiq("why", *job.target, status=None).stdout)
+
+
+def verdicts_on_healthy_job(runtime, tries, ranks=4):
+    with runtime.start(ranks, "healthy.c") as job:
+        job.wait_for()
+        return Counter(why(*job.target, interval=0.3)["verdict"] for _ in range(tries))
 
 
 def dump_cores(job):

@@ -17,14 +17,20 @@ EVERYTHING = bool(os.environ.get("MPIQ_TEST_EVERYTHING"))
 CAUSES = {
     "allreduce-skipped-by-early-return": "collective-mismatch",
     "allreduce-versus-bcast": "collective-mismatch",
+    "barrier-on-world-instead-of-half": "collective-communicator-mismatch",
     "barriers-in-opposite-order": "collective-communicator-mismatch",
     "bcast-roots-disagree": "collective-root-mismatch",
     "collective-only-in-output-thread": "missing-send",
+    "dup-skipped-by-one-rank": "collective-mismatch",
     "exception-on-one-rank": "peer-finalized",
     "file-write-all-skipped-by-empty-rank": "collective-skipped",
     "finalize-on-error-path": "peer-finalized",
+    "halo-tags-differ": "tag-mismatch",
     "iallreduce-never-joined": "collective-skipped",
     "isend-waited-before-receive": "relies-on-buffering",
+    "large-send-to-wrong-rank": "wrong-peer",
+    "master-expects-one-result-too-many": "missing-send",
+    "objects-received-before-sent": "receive-cycle",
     "pair-stuck-while-others-run": "relies-on-buffering",
     "persistent-send-not-restarted": "send-not-started",
     "receive-ring": "receive-cycle",
@@ -32,6 +38,7 @@ CAUSES = {
     "send-on-duplicate-communicator": "wrong-communicator",
     "send-send-past-eager-limit": "relies-on-buffering",
     "sender-freed-communicator": "peer-finalized",
+    "sendrecv-from-the-wrong-side": "wrong-peer",
     "sendrecv-tags-crossed": "tag-mismatch",
     "split-skipped-by-one-rank": "missing-send",
     "tag-mismatch-after-wraparound": "tag-mismatch",
@@ -45,6 +52,7 @@ CAUSES = {
 }
 BEHIND = {
     "isend-waited-before-receive": "0",
+    "large-send-to-wrong-rank": "1",
     "waitall-one-unmatched-receive": "1,3",
     "world-rank-used-in-subcomm": "0,3",
 }
@@ -56,17 +64,20 @@ def cases():
     others = [runtime for runtime in STOCK + RECORDED if runtime not in EACH_EVIDENCE]
     for index, hang in enumerate(HANGS.values()):
         chosen = others if EVERYTHING else others[index % 3 :: 3]
-        for runtime in filter(hang.runs_on, EACH_EVIDENCE + chosen):
+        for turn, runtime in enumerate(filter(hang.runs_on, EACH_EVIDENCE + chosen)):
             from_cores = not runtime.recorded and (EVERYTHING or index % 8 == 0)
-            yield pytest.param(hang, runtime, from_cores, id=f"{hang}-{runtime}")
+            optimisation = "-O2" if (index + turn) % 2 else "-O0"
+            name = f"{hang}-{runtime}{optimisation}"
+            yield pytest.param(hang, runtime, optimisation, from_cores, id=name)
 
 
 def check_call(hang, rank, call):
     expected = hang.ranks[rank].split(";")[0]
-    if hang.source.suffix != ".py":
+    in_python = hang.source.suffix == ".py"
+    if not (in_python and call["name"] == "MPI_Finalize"):
         file, line = call["location"].rsplit(":", 1)
         assert file.endswith(hang.source.name)
-        assert call["name"] in hang.text.splitlines()[int(line) - 1]
+        assert ("." if in_python else call["name"]) in hang.text.splitlines()[int(line) - 1]
     if "on MPI_COMM_WORLD" in expected:
         assert call["communicator"] == "0"
         peer = re.search(r"(?:source|dest) (\d+)", expected)
@@ -92,8 +103,8 @@ def check(hang, diagnosis):
         assert any(not finding["cause"] for finding in diagnosis["findings"])
 
 
-@pytest.mark.parametrize("hang, runtime, from_cores", cases())
-def test_hang_gets_its_answer(hang, runtime, from_cores):
+@pytest.mark.parametrize("hang, runtime, optimisation, from_cores", cases())
+def test_hang_gets_its_answer(hang, runtime, optimisation, from_cores):
     verdicts = {hang.verdict}
     if "MPI_Win" in hang.text and not runtime.recorded:
         verdicts.add("stalled")
@@ -104,8 +115,8 @@ def test_hang_gets_its_answer(hang, runtime, from_cores):
         )
         return hang.has_come_to_rest(diagnosis) and diagnosis["verdict"] in verdicts and whole
 
-    with runtime.start(hang.size, hang.source) as job:
-        check(hang, why_once(job, is_final, may_deadlock=hang.verdict == "deadlock", timeout=int(os.environ.get("T", 60))))
+    with runtime.start(hang.size, hang.source, flags=[optimisation]) as job:
+        check(hang, why_once(job, is_final, may_deadlock=hang.verdict == "deadlock"))
         cores = dump_cores(job) if from_cores else []
     if cores:
         diagnosis = why("--core", *cores)

@@ -1,0 +1,160 @@
+"""Jobs that look deadlocked and are not, and deadlocks that are seen only in part."""
+
+import os
+import shlex
+import signal
+import subprocess
+
+import pytest
+from hangs import (
+    EACH_EVIDENCE,
+    ON_SAMPLE,
+    RECORDED,
+    STOCK,
+    Runtime,
+    dump_cores,
+    verdicts_on_healthy_job,
+    why,
+    why_once,
+)
+from harness import MPICHES, mpiq, process_state, wait_until
+from random_programs import check_program
+
+
+def calls(diagnosis):
+    return [" ".join(call["name"] or "?" for call in r["calls"] or []) for r in diagnosis["ranks"]]
+
+
+def rests_in(*names):
+    return lambda found: calls(found) == list(names) and found["verdict"] != "running"
+
+
+def kinds(diagnosis):
+    return [finding["kind"] for finding in diagnosis["findings"]]
+
+
+def save(job, rank, name):
+    path = job.directory / name
+    mpiq("snapshot", "-o", path, "--interval", 0.05, "--pid", job.pids()[rank], status=None)
+    return path
+
+
+@pytest.mark.parametrize("runtime", EACH_EVIDENCE, ids=str)
+def test_healthy_job_is_running(runtime):
+    assert verdicts_on_healthy_job(runtime, tries=6) == {"running": 6}
+
+
+@pytest.mark.parametrize("runtime", EACH_EVIDENCE, ids=str)
+def test_healthy_ranks_saved_one_after_another_are_not_deadlocked(runtime):
+    with runtime.start(2, "healthy.c") as job:
+        job.wait_for()
+        files = [[save(job, rank, f"{rank}.{turn}") for turn in range(3)] for rank in range(2)]
+        for pair in ((first, second) for first in files[0] for second in files[1]):
+            assert why("--snapshot", *pair)["verdict"] != "deadlock"
+
+
+@pytest.mark.parametrize("runtime", EACH_EVIDENCE, ids=str)
+def test_deadlocked_ranks_saved_one_after_another_are_deadlocked(runtime):
+    with runtime.start(3, "ring.c", "hang") as job:
+        why_once(job, lambda found: found["deadlocked"] == "0-2")
+        files = [save(job, rank, str(rank)) for rank in range(3)]
+    assert why("--snapshot", *files)["cycles"] == [[0, 2, 1]]
+    partial = why("--snapshot", *files[:2])
+    assert (partial["verdict"], partial["unread"]) == ("stalled", "2")
+    assert "unread" in kinds(partial)
+
+
+@pytest.mark.parametrize("runtime", EACH_EVIDENCE, ids=str)
+def test_stopped_receiver_with_a_message_on_its_way(runtime):
+    with runtime.start(2, "gated.c", "transit") as job:
+        why_once(job, rests_in("MPI_Recv", ""), may_deadlock=False)
+        receiver = job.pids()[0]
+        os.kill(receiver, signal.SIGSTOP)
+        wait_until(lambda: process_state(receiver) == "T", "the receiver to stop")
+        (job.directory / "1").touch()
+        seen = rests_in("" if runtime.recorded else "MPI_Recv", "MPI_Recv")
+        diagnosis = why_once(job, seen, may_deadlock=False)
+        assert diagnosis["verdict"] == "stalled" and "stopped" in kinds(diagnosis)
+        assert diagnosis["unread"] == ("0" if runtime.recorded else "")
+        os.kill(receiver, signal.SIGCONT)
+        assert job.process.wait(60) == 0
+
+
+@pytest.mark.parametrize("runtime", EACH_EVIDENCE, ids=str)
+def test_waits_at_different_times_make_no_cycle(runtime):
+    """On Open MPI the two communicators have one id, and their counters are all zero."""
+    with runtime.start(4, "gated.c", "rounds") as job:
+        why_once(job, rests_in("MPI_Recv", "", "", ""), may_deadlock=False)
+        files = [save(job, rank, f"early.{rank}") for rank in range(3)]
+        (job.directory / "1").touch()
+        why_once(job, rests_in("", "", "", "MPI_Recv"), may_deadlock=False)
+        late = save(job, 3, "late")
+    for early in (files, files[:1]):
+        diagnosis = why("--snapshot", *early, late)
+        assert calls(diagnosis)[::3] == ["MPI_Recv", "MPI_Recv"]
+        assert diagnosis["verdict"] == "stalled"
+
+
+@pytest.mark.parametrize("runtime", STOCK[:1], ids=str)
+def test_join_of_a_thread_that_has_just_ended_releases(runtime):
+    with runtime.start(2, "gated.c", "worker") as job:
+        why_once(job, rests_in("MPI_Recv", "MPI_Recv"), may_deadlock=False)
+        pids, cores = job.pids(), dump_cores(job)
+        only_the_worker_runs = [
+            "python max(gdb.selected_inferior().threads(), key=lambda t: t.num).switch()",
+            "set scheduler-locking on",
+            f"shell touch {job.directory}/1",
+            "continue",
+            "thread 1",
+            f"gcore {cores[0]}",
+        ]
+        commands = [word for command in only_the_worker_runs for word in ("-ex", command)]
+        gdb = ["gdb", "-nx", "-batch", "-p", str(pids[0]), *commands]
+        subprocess.run(gdb, capture_output=True, timeout=120)
+        assert job.process.wait(60) == 0
+    assert " work at " not in mpiq("stacks", "--core", *cores).stdout
+    diagnosis = why("--core", *cores)
+    assert calls(diagnosis) == ["MPI_Recv", "MPI_Recv"]
+    assert (diagnosis["verdict"], kinds(diagnosis)[-1]) == ("stalled", "other-threads")
+
+
+@pytest.mark.parametrize(("name", "verdict"), [("openblas", "deadlock"), ("other", "stalled")])
+def test_threads_of_blas_send_nothing(name, verdict, tmp_path):
+    source = "#include <unistd.h>\nvoid *serve(void *unused) { for (;;) pause(); }"
+    library = tmp_path / f"lib{name}.so"
+    compiler = ["gcc", "-shared", "-fPIC", "-xc", "-", "-o", library]
+    subprocess.run(compiler, input=source, text=True, check=True)
+    with ON_SAMPLE.start(2, "gated.c", "pool", library) as job:
+        at_rest = rests_in("MPI_Recv", "MPI_Recv")
+        why_once(job, lambda d: at_rest(d) and d["verdict"] == verdict, verdict == "deadlock")
+
+
+def test_peer_that_has_died_is_named():
+    with ON_SAMPLE.start(2, "gated.c", "transit", options=["--keep-going"]) as job:
+        why_once(job, rests_in("MPI_Recv", ""), may_deadlock=False)
+        os.kill(job.pids()[1], signal.SIGKILL)
+        diagnosis = why_once(job, lambda found: found["verdict"] == "deadlock")
+    assert [rank["state"] for rank in diagnosis["ranks"]] == ["blocked", "exited"]
+    assert (diagnosis["deadlocked"], kinds(diagnosis)) == ("0", ["peer-died"])
+
+
+@pytest.mark.parametrize("mpi", MPICHES, ids=str)
+def test_mpich_without_the_recorder_gets_stacks_and_the_command(mpi):
+    with Runtime(mpi).start(2, "ring.c", "hang", "two words") as job:
+        diagnosis = why_once(job, rests_in("MPI_Recv", "MPI_Recv"), may_deadlock=False)
+        text = mpiq("why", "--interval", 0.05, *job.target).stdout
+    assert (diagnosis["verdict"], kinds(diagnosis)) == ("unknown", ["no-queues"])
+    assert shlex.split(diagnosis["relaunch"]) == ["mpiq", "run", "--", *job.process.args]
+    assert text.startswith("UNKNOWN") and "main  ring.c:22" in text
+    assert f"\n    {diagnosis['relaunch']}\n" in text
+
+
+@pytest.mark.parametrize(
+    ("runtime", "seeds"),
+    [(ON_SAMPLE, range(30))]
+    + [(r, range(30 + 2 * i, 32 + 2 * i)) for i, r in enumerate(STOCK + RECORDED)],
+    ids=str,
+)
+def test_random_programs_end_as_simulated(runtime, seeds):
+    outcomes = {check_program(runtime, seed)[1] for seed in seeds}
+    assert len(seeds) < 10 or outcomes == {"ended", "deadlocked"}
