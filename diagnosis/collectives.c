@@ -230,7 +230,9 @@ struct judgement judge_window_call(struct job *job, struct call *call)
     if (call->step.type.class == CALL_LOCK) {
         call->holder = meeting->holders[1];
         bool asking = call->step.type.identity == call_type_of("MPI_Win_lock").identity;
-        if (call->holder == NONE && (asking || member->lock == LOCK_EXCLUSIVE))
+        bool own_is_shared = member->lock == LOCK_SHARED &&
+                             (member->lock_target == target || member->lock_target == ANY);
+        if (call->holder == NONE && (asking || !own_is_shared))
             call->holder = meeting->holders[0];
         if (call->holder == NONE)
             return undecided;

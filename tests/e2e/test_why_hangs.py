@@ -13,7 +13,7 @@ from hangs import EACH_EVIDENCE, HANGS, RECORDED, STOCK, dump_cores, expand, why
 
 EVERYTHING = bool(os.environ.get("MPIQ_TEST_EVERYTHING"))
 
-# The first finding.
+# The first findings.
 CAUSES = {
     "allreduce-skipped-by-early-return": "collective-mismatch",
     "allreduce-versus-bcast": "collective-mismatch",
@@ -28,7 +28,7 @@ CAUSES = {
     "halo-tags-differ": "tag-mismatch",
     "iallreduce-never-joined": "collective-skipped",
     "isend-waited-before-receive": "relies-on-buffering",
-    "large-send-to-wrong-rank": "wrong-peer",
+    "large-send-to-wrong-rank": "peer-finalized wrong-peer",
     "master-expects-one-result-too-many": "missing-send",
     "objects-received-before-sent": "receive-cycle",
     "pair-stuck-while-others-run": "relies-on-buffering",
@@ -96,7 +96,8 @@ def check(hang, diagnosis):
     assert diagnosis["waiting_for"] == hang.waiting_for
     if diagnosis["verdict"] == "deadlock":
         assert expand(diagnosis["deadlocked"]) == blocked
-        assert diagnosis["findings"][0]["kind"] == CAUSES[hang.name]
+        causes = CAUSES[hang.name].split()
+        assert [finding["kind"] for finding in diagnosis["findings"]][: len(causes)] == causes
         assert diagnosis["behind"] == BEHIND.get(hang.name, diagnosis["behind"])
         assert diagnosis["cycles"]
     elif diagnosis["verdict"] == "stalled":

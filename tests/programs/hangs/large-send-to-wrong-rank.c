@@ -2,7 +2,7 @@
  * verdict: deadlock
  * rank 0: blocked in MPI_Send on MPI_COMM_WORLD, dest 2, tag 5
  * rank 1: blocked in MPI_Recv on MPI_COMM_WORLD, source 0, tag 5; not part of the cycle
- * rank 2: blocked in MPI_Barrier on MPI_COMM_WORLD
+ * rank 2: blocked in MPI_Finalize
  * cause: The message that rank 1 waits for is sent to rank 2. */
 #include <mpi.h>
 
@@ -18,7 +18,6 @@ int main(int argc, char **argv)
         MPI_Send(cells, N, MPI_INT, 2, 5, MPI_COMM_WORLD);
     if (rank == 1)
         MPI_Recv(cells, N, MPI_INT, 0, 5, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    MPI_Barrier(MPI_COMM_WORLD);
     MPI_Finalize();
     return 0;
 }

@@ -14,7 +14,7 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     if (rank != 2)
-        MPI_Bcast(&value, 1, MPI_INT, 1, MPI_COMM_WORLD);
+        MPI_Bcast(&value, 1, MPI_INT, 0, MPI_COMM_WORLD);
     if (rank == 0)
         sleep(600);
     MPI_Barrier(MPI_COMM_WORLD);
