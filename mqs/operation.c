@@ -61,6 +61,8 @@ mqs_pending_operation to_pending_operation(const struct mpidbg_operation_t *sour
         .actual_tag = word(is_message ? source->tag : source->actual_tag),
         .actual_length = word(is_message ? source->bytes : source->actual_bytes),
     };
+    if (result.actual_length < 0) /* no message has come, as for a cancelled receive */
+        result.actual_length = 0;
     describe(source, result.extra_text);
     return result;
 }

@@ -38,11 +38,16 @@ static struct mpidbg_derived_t *add_derived(struct openmpi *mpi, struct model_co
 
 /* The modules' layouts are private and differ, but the first pointer to a duplicate of the window's
  * group is the one. The rdma component keeps two more communicators right after it. */
-static struct model_comm *comm_of_module(struct openmpi *mpi, mqs_taddr_t module, mqs_taddr_t group)
+static struct model_comm *comm_of_module(struct openmpi *mpi, struct view *window)
 {
     int word = mpi->target->pointer_size;
+    mqs_taddr_t module = view_pointer(window, mpi->layout->window.module);
+    mqs_taddr_t group = view_pointer(window, mpi->layout->window.group);
+    if (!module)
+        return NULL;
     struct view members = view_array(mpi->target, module + mpi->layout->window_module.size,
                                      MODULE_WORDS_SEARCHED, word);
+    window->error = members.error;
     for (int i = 0; i < MODULE_WORDS_SEARCHED - 2; i++) {
         struct model_comm *comm = openmpi_comm(mpi, view_pointer(&members, i * word));
         if (!is_unnamed_comm(comm) || group_of(mpi, comm) != group)
@@ -77,8 +82,7 @@ static enum problem read_window(struct openmpi *mpi, mqs_taddr_t address)
 {
     const struct openmpi_layout *layout = mpi->layout;
     struct view window = opal_object(&mpi->opal, address, CLASS_WINDOW);
-    struct model_comm *own = comm_of_module(mpi, view_pointer(&window, layout->window.module),
-                                            view_pointer(&window, layout->window.group));
+    struct model_comm *own = comm_of_module(mpi, &window);
     if (!own)
         return window.error ? window.error : PROBLEM_NOT_FOUND;
     struct mpidbg_derived_t *derived =
@@ -99,6 +103,8 @@ static struct model_comm *comm_of_ompio(struct openmpi *mpi, struct view *file)
         view_at(mpi->target, view_pointer(file, layout->file.data), layout->ompio_file.size);
     mqs_taddr_t address = view_pointer(&data, layout->ompio_file.comm);
     struct model_comm *comm = openmpi_comm(mpi, address);
+    if (data.address)
+        openmpi_limit(mpi, &mpi->model->comms.extent, data.error);
     return view_pointer(&data, layout->ompio_file.file) == file->address && is_unnamed_comm(comm) &&
                    address != view_pointer(file, layout->file.comm)
                ? comm
@@ -122,19 +128,21 @@ static enum problem read_file(struct openmpi *mpi, mqs_taddr_t address)
                          sizeof derived->name);
 }
 
-/* An object that is still being made has no communicator yet, which is no damage. */
+/* An object that is still being made has no communicator yet, which is no damage. One that cannot
+ * be read leaves its own communicator looking like the program's, so that list is in doubt too. */
 static void read_table(struct openmpi *mpi, const char *symbol, enum extent *extent,
                        enum problem (*read)(struct openmpi *, mqs_taddr_t))
 {
     struct opal_array table = opal_array(&mpi->opal, symbol);
     openmpi_limit(mpi, extent, table.items.error);
+    openmpi_limit(mpi, &mpi->model->comms.extent, table.items.error);
     for (size_t i = 1; i < table.length; i++) { /* the null handle comes first */
         mqs_taddr_t address = opal_array_item(&table, i);
         enum problem problem = address ? read(mpi, address) : PROBLEM_NONE;
-        if (problem == PROBLEM_NOT_FOUND)
+        if (problem)
             *extent = EXTENT_PARTIAL;
-        else
-            openmpi_limit(mpi, extent, problem);
+        if (problem != PROBLEM_NOT_FOUND)
+            openmpi_limit(mpi, &mpi->model->comms.extent, problem);
     }
 }
 
