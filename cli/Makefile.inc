@@ -39,3 +39,7 @@ FUZZERS += tests/fuzz/fuzz_snapshot
 tests_fuzz_fuzz_snapshot_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS)
 tests_fuzz_fuzz_snapshot_LDADD = $(DIAGNOSIS_LIBS) $(SNAPSHOT_READER_LIBS)
 tests_fuzz_fuzz_snapshot_LDFLAGS = $(FUZZER_FLAGS)
+
+dist_man1_MANS = cli/mpiq.1
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = cli/completion/mpiq

@@ -45,7 +45,7 @@ static bool is_blank(char letter)
     return letter == ' ' || letter == '\t' || letter == '\r';
 }
 
-static void skip_to_content(struct line *line)
+void line_skip_blanks(struct line *line)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     while (line->size && (is_blank(*line->text) || starts_with(line, byte_order_mark)))
@@ -126,7 +126,7 @@ static bool take_piece(struct line_splitter *splitter, struct line *piece, struc
         record = NULL;
     }
     if (!record) {
-        skip_to_content(piece);
+        line_skip_blanks(piece);
         struct open_record fresh = {.number = piece->number};
         if (!piece->size)
             return true;
@@ -143,8 +143,10 @@ static bool take_piece(struct line_splitter *splitter, struct line *piece, struc
         closes(record, piece);
     }
     splitter->open_bytes += piece->size;
-    if (splitter->open_bytes > LINE_LIMIT)
+    if (splitter->open_bytes > LINE_LIMIT) {
+        splitter->lines_ended = record->number - 1;
         return too_long(error);
+    }
     byte_buffer_append(&record->text, piece->text, piece->size);
     return record->depth > 0 || hand_over(splitter, record, error);
 }
@@ -156,7 +158,7 @@ static bool take_line(struct line_splitter *splitter, const char *text, size_t s
     struct line line = {text, size, label, splitter->lines_ended + 1};
     while (line.size && text[line.size - 1] == '\r')
         line.size--;
-    skip_to_content(&line);
+    line_skip_blanks(&line);
     /* A lone brace begins a record that a tool such as jq has indented. */
     bool in_pieces =
         splitter->indented || (line.size == 1 && *line.text == '{') || take_label(&line, label);

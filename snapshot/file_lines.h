@@ -15,6 +15,9 @@ struct line {
     long number;       /* where it began, from 1 */
 };
 
+/* Byte-order marks count as blanks, since joined files each bring their own. */
+void line_skip_blanks(struct line *line);
+
 struct byte_buffer {
     char *bytes;
     size_t size;

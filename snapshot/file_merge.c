@@ -44,8 +44,7 @@ static bool check_numbers(const json_t *record, struct error *error)
     if (rank >= RANK_LIMIT || size > RANK_LIMIT)
         return fail(error, "a job of %lld ranks is past the limit of %d ranks",
                     size > rank ? size : rank, RANK_LIMIT);
-    return !sized || rank < size ||
-           fail(error, "rank %lld cannot be in a job of %lld ranks", rank, size);
+    return true;
 }
 
 static char *origin_text(const struct record_origin *origin)
@@ -94,7 +93,14 @@ bool merge_add(struct merge *merge, const json_t *record, const struct record_or
     if (!check_job(merge, record, origin, error))
         return false;
 
+    /* Not every record knows the size. */
     int rank = (int)member_integer(record, "rank", 0);
+    if (rank > merge->highest_rank)
+        merge->highest_rank = rank;
+    if (merge->size && merge->highest_rank >= merge->size)
+        return fail(error, "rank %d cannot be in a job of %d ranks", merge->highest_rank,
+                    merge->size);
+
     if (!merge->pages)
         merge->pages = xcalloc(PAGE_COUNT, sizeof *merge->pages);
     struct merged_rank **page = &merge->pages[rank / PAGE_RANKS];

@@ -19,6 +19,7 @@ struct merge {
 
     char *job;
     int size;
+    int highest_rank;
     struct record_origin first;
     struct merged_rank **pages;
 };

@@ -111,22 +111,20 @@ bool record_text_fits(const char *text, size_t size, struct error *error)
 }
 
 /* Files that lack their last newline run together when they are concatenated. */
-static bool parse_line(struct batch *batch, const char *text, size_t size, long number, unsigned unwanted)
+static bool parse_line(struct batch *batch, struct line line, unsigned unwanted)
 {
-    while (size) {
-        json_t *value = json_loadb(text, size, JSON_DISABLE_EOF_CHECK, &batch->fault);
+    for (; line.size; line_skip_blanks(&line)) {
+        json_t *value = json_loadb(line.text, line.size, JSON_DISABLE_EOF_CHECK, &batch->fault);
         size_t used = value ? (size_t)batch->fault.position : 0;
-        if (value && unwanted)
-            record_keep(value, PART_ALL & ~unwanted);
+        uint64_t digest = (uint64_t)used << 32 | crc32_z(0, (const Bytef *)line.text, used);
         *vector_append(&batch->results) =
-            (struct parsed_line){number, value, &batch->fault,
-                                 (uint64_t)used << 32 | crc32_z(0, (const Bytef *)text, used)};
+            (struct parsed_line){line.number, value, &batch->fault, digest};
         if (!value)
             return false;
-        while (used < size && (unsigned char)text[used] <= ' ')
-            used++;
-        text += used;
-        size -= used;
+        if (unwanted)
+            record_keep(value, PART_ALL & ~unwanted);
+        line.text += used;
+        line.size -= used;
     }
     return true;
 }
@@ -138,8 +136,9 @@ static void parse_next_batch(struct parser *parser)
     pthread_mutex_unlock(&parser->lock);
     active_arena = &batch->arena;
     for (size_t i = 0, start = 0; i < batch->lines.count; start = batch->lines.items[i++].end) {
-        const struct batch_line *line = &batch->lines.items[i];
-        if (!parse_line(batch, batch->text.bytes + start, line->end - start, line->number, parser->unwanted))
+        struct line line = {batch->text.bytes + start, batch->lines.items[i].end - start, "",
+                            batch->lines.items[i].number};
+        if (!parse_line(batch, line, parser->unwanted))
             break;
     }
     active_arena = NULL;

@@ -49,7 +49,10 @@ static int open_destination(struct snapshot_writer *writer, const char *path)
     writer->path = realpath(path, NULL);
     if (!writer->path)
         writer->path = xstrdup(path);
-    return open_temporary(writer, exists ? status.st_mode & 0777 : 0666);
+    int fd = open_temporary(writer, exists ? status.st_mode & 0777 : 0666);
+    if (fd >= 0 && exists)
+        fchmod(fd, status.st_mode & 0777); /* whatever the umask */
+    return fd;
 }
 
 static bool fail_to_write(struct snapshot_writer *writer, int cause, struct error *error)

@@ -12,6 +12,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import pytest
 from harness import MPIQ, PRIVATE_NETWORK, SCRATCH, descendants, wait_until
 
 NODES = ("n1", "n2", "n3")
@@ -52,6 +53,14 @@ fi
 echo "Welcome to $host"
 exec nsenter -t "$(cat "{home}/init-$host")" -p -m -u sh -c "$*"
 """
+
+
+def pid_namespace():
+    """Words that run a command where it can see no other job, and that end all it starts."""
+    unshare = ["unshare", "-pf", "--mount-proc", *(["-r"] if os.geteuid() else [])]
+    if subprocess.run([*unshare, "true"]).returncode:
+        pytest.skip("needs a pid namespace, to see no other job")
+    return unshare
 
 
 def why_unavailable():

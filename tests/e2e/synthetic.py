@@ -95,6 +95,8 @@ def _fill(record, number, rank):
     record["looks"]["id"] = f"{host:016x}"
     thread = record["threads"][0]
     thread["holds"].update(in_registers=[handle], on_stack=[handle])
+    wait = {"name": None, "kind": "wait-all", "thread": None, "requests": [handle]}
+    record["calls"] = [{**wait, "stack_address": thread["stack"]["low"]}] * ("Wait" in rank.call)
     thread["mpi_call"].update(name=rank.call, location=f"shapes.c:{rank.line}")
     thread["frames"][2]["function"] = rank.call
     thread["frames"][3].update(location=f"shapes.c:{rank.line}", module="shapes")

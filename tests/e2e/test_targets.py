@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import pytest
+from cluster import pid_namespace
 from harness import (
     BUILD,
     MPICHES,
@@ -194,10 +195,7 @@ print(json.dumps([single.pid, launched.pid]))
 
 
 def test_without_a_target_the_only_job_is_taken_and_several_are_listed():
-    unshare = ["unshare", "-pf", "--mount-proc", *(["-r"] if os.geteuid() else [])]
-    if subprocess.run([*unshare, "true"]).returncode:
-        pytest.skip("needs a pid namespace, to see no other job")
-    command = [*unshare, sys.executable, "-c", ALONE, MPIQ, SAMPLE.launcher]
+    command = [*pid_namespace(), sys.executable, "-c", ALONE, MPIQ, SAMPLE.launcher]
     environment = {name: value for name, value in os.environ.items() if "SLURM" not in name}
     output = subprocess.check_output([*command, build(SAMPLE, "forker.c")], env=environment)
     none, one, two, listed, table, (single, launcher) = map(json.loads, output.splitlines())
