@@ -304,6 +304,13 @@ static enum options_result take_all(const struct command *command, const struct 
                                     struct error *error)
 {
     for (int previous = 0;;) {
+        /* MPICH's handles are negative, and no option is a digit. */
+        const char *next = optind < argc && command->operand_count ? argv[optind] : "";
+        if (next[0] == '-' && isdigit((unsigned char)next[1])) {
+            if (!take_word(previous, argv[optind++], invocation, error))
+                return OPTIONS_WRONG;
+            continue;
+        }
         int index = -1;
         int key = getopt_long(argc, argv, table->letters, table->options.items, &index);
         bool is_word = key == 1 && index < 0, taken;
@@ -340,7 +347,6 @@ enum options_result options_parse(const struct command *command, int argc, char 
         (struct invocation){.job = {.interval = 0.3, .rank_timeout = 20, .node_timeout = 30}};
     struct option_table table;
     option_table_init(&table, command);
-    optind = 0;
     enum options_result result = take_all(command, &table, argc, argv, invocation, error);
     free(table.options.items);
     return result;

@@ -8,8 +8,8 @@
 
 enum options_result { OPTIONS_RUN, OPTIONS_HELP, OPTIONS_VERSION, OPTIONS_WRONG };
 
-/* Reads the words after argv[0], from which the command's name has been taken out. The invocation
- * borrows them, and needs invocation_deinit whatever the result. */
+/* Reads the words after argv[0], from which the command's name has been taken out; once only. The
+ * invocation borrows them, and needs invocation_deinit whatever the result. */
 enum options_result options_parse(const struct command *command, int argc, char **argv,
                                   struct invocation *invocation, struct error *error);
 void invocation_deinit(struct invocation *invocation);

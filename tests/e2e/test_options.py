@@ -114,6 +114,12 @@ def test_options_and_operands_come_in_any_order():
         assert mpiq_json(*words) == expected
 
 
+def test_a_negative_handle_is_no_option():
+    target = ("--snapshot", SNAPSHOT.with_name("snapshot-1-recorder.jsonl"))
+    for words in ("comm", "-2080374782", *target), (*target, "comm", "-2080374782"):
+        assert "0x84000002 is no live" in mpiq("handle", *words, status=1).stderr
+
+
 def test_a_file_may_have_a_commands_name(tmp_path):
     shutil.copy(SNAPSHOT, tmp_path / "queues")
     assert mpiq_json("--snapshot", "queues", cwd=tmp_path, status=3)["type"] == "diagnosis"
