@@ -35,8 +35,8 @@ struct process *process_open_core(struct file_cache *cache, const struct core_pa
 void process_close(struct process *process);
 
 /* Stops every thread, until process_resume or until this program ends, however it ends. Then the
- * process goes on as it was. The pair may be repeated, and does nothing to a core. Do not fork in
- * between. */
+ * process goes on as it was. The pair may be repeated, and does nothing to a core. A child that is
+ * forked in between may read the process, and must neither resume nor close it. */
 bool process_stop(struct process *process, struct error *error);
 void process_resume(struct process *process);
 

@@ -25,7 +25,8 @@ bool handle_kind_parse(const char *word, enum mpidbg_object_kind_t *kind)
     return false;
 }
 
-/* Decimal or hex. A negative number is a handle that is an int, as MPICH's are. */
+/* Decimal or hex. A negative number, or one widened with its sign, is an int, as MPICH's handles
+ * are. */
 static bool parse_number(const char *text, uint64_t *number)
 {
     const char *digits = text + (*text == '-');
@@ -34,7 +35,7 @@ static bool parse_number(const char *text, uint64_t *number)
     *number = strtoull(text, &end, strncasecmp(digits, "0x", 2) == 0 ? 16 : 10);
     if (!isdigit((unsigned char)*digits) || *end || errno)
         return false;
-    if (*text == '-' && (int64_t)*number >= INT32_MIN)
+    if ((int64_t)*number < 0 && (int64_t)*number >= INT32_MIN)
         *number = (uint32_t)*number;
     return true;
 }

@@ -38,7 +38,7 @@ enum callback { CALLBACK_FETCH, CALLBACK_MALLOC, CALLBACK_LOOK_UP, CALLBACK_COUN
 struct finding {
     enum fault fault;
     const char *format; /* findings with the same format and subject count as one */
-    char subject[32];
+    char subject[48];
     uint64_t count;
     char text[400]; /* of the first */
 };

@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+/* The interface has no value for MPI_PROC_NULL, and -1 is taken for any source. */
+enum { NO_RANK = -1, PROC_NULL = -2 };
+
 bool is_poison(const void *memory, size_t size)
 {
     const unsigned char *bytes = memory;
@@ -55,7 +58,8 @@ void inspect_communicator(const mqs_communicator *comm, int world_size)
 void inspect_group(const mqs_communicator *comm, const int *group, int world_size)
 {
     for (mqs_tword_t i = 0; i < comm->size; i++)
-        if (is_set(&group[i], sizeof group[i], "a member") && !is_in_world(group[i], world_size))
+        if (is_set(&group[i], sizeof group[i], "a member") && group[i] != MQS_INVALID_PROCESS &&
+            !is_in_world(group[i], world_size))
             note_fault(FAULT_RANK, "member %ld of \"%.63s\" has world rank %d", i, comm->name,
                        group[i]);
 }
@@ -66,11 +70,15 @@ static void inspect_peer(const char *which, mqs_tword_t local, mqs_tword_t world
                          const struct operation_context *context)
 {
     const mqs_communicator *comm = context->comm;
+    if (local == PROC_NULL)
+        return;
     if (!is_in_world(local, context->world_size)) {
         note_fault_about(FAULT_RANK, which, "%s_local_rank is %ld on \"%.63s\"", which, local,
                          comm->name);
         return;
     }
+    if (world == MQS_INVALID_PROCESS) /* a process of another job */
+        return;
     if (!is_in_world(world, context->world_size)) {
         note_fault_about(FAULT_RANK, which, "%s_global_rank is %ld on \"%.63s\"", which, world,
                          comm->name);
@@ -91,6 +99,9 @@ static void inspect_actual(const mqs_pending_operation *operation,
                            const struct operation_context *context)
 {
     bool has_local = IS_SET(operation, actual_local_rank);
+    if (operation->status == mqs_st_complete && operation->actual_local_rank == NO_RANK &&
+        context->queue == mqs_pending_receives)
+        return; /* it was cancelled, and got no message */
     if (IS_SET(operation, actual_global_rank) && has_local)
         inspect_peer("actual", operation->actual_local_rank, operation->actual_global_rank,
                      context);
@@ -105,7 +116,7 @@ void inspect_operation(const mqs_pending_operation *operation,
     if (IS_SET(operation, status) && (unsigned)operation->status > mqs_st_complete)
         note_fault(FAULT_VALUE, "status is %d", operation->status);
     bool has_local = IS_SET(operation, desired_local_rank);
-    bool is_wild = operation->desired_local_rank == -1 && context->queue == mqs_pending_receives;
+    bool is_wild = operation->desired_local_rank == NO_RANK && context->queue == mqs_pending_receives;
     if (IS_SET(operation, desired_global_rank) && has_local && !is_wild)
         inspect_peer("desired", operation->desired_local_rank, operation->desired_global_rank,
                      context);
@@ -134,7 +145,7 @@ void inspect_message(const char *message)
     int strings = 0;
     for (const char *at = message; at && (at = strchr(at, '%')); at += 2) {
         if (at[1] != '%' && (at[1] != 's' || ++strings > 1)) {
-            note_fault(FAULT_MESSAGE, "%s gives a format with more than one %%s: %.100s",
+            note_fault(FAULT_MESSAGE, "%s gives a format with more than a single %%s: %.100s",
                        conduct->function, message);
             return;
         }

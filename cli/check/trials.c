@@ -19,6 +19,9 @@
  * gets fewer, so that the rank is not held for long. */
 enum { FAILURES_TRIED = 200, FETCHES_FOR_FAILURES = 2000000 };
 
+/* Of what a plugin prints, which is kept in memory. */
+enum { OUTPUT_LIMIT = 1 << 20 };
+
 struct conduct *conduct;
 
 struct trial {
@@ -28,6 +31,7 @@ struct trial {
     double timeout;
     enum callback failing;
     struct plugin *plugin;
+    bool hung; /* the latest one ran out of time */
 };
 
 void note_fault_about(enum fault fault, const char *subject, const char *format, ...)
@@ -86,24 +90,29 @@ static bool admits_failure(const struct pass *pass, const struct pass *plain)
     return pass->hidden_queues > plain->hidden_queues || pass->refusals > pass->hidden_queues;
 }
 
+static uint64_t failures_to_try(enum callback failing)
+{
+    const struct pass *plain = &conduct->plain;
+    uint64_t tries =
+        1 + FETCHES_FOR_FAILURES / (1 + plain->calls[CALLBACK_FETCH] + plain->operations);
+    tries = tries < FAILURES_TRIED ? tries : FAILURES_TRIED;
+    return tries < plain->calls[failing] ? tries : plain->calls[failing];
+}
+
+/* Goes on from where the last trial crashed. */
 static void try_failures(const struct trial *trial)
 {
     static const char *const names[] = {"fetch", "allocation", "look-up"};
     const struct pass *plain = &conduct->plain;
-    uint64_t calls = plain->calls[trial->failing];
-    uint64_t tries =
-        1 + FETCHES_FOR_FAILURES / (1 + plain->calls[CALLBACK_FETCH] + plain->operations);
-    tries = tries < FAILURES_TRIED ? tries : FAILURES_TRIED;
-    tries = tries < calls ? tries : calls;
-    for (uint64_t i = 0; i < tries; i++) {
+    uint64_t calls = plain->calls[trial->failing], tries = failures_to_try(trial->failing);
+    for (uint64_t i = conduct->failures_tried[trial->failing]; i < tries; i++) {
         uint64_t number = 1 + i * calls / tries;
         snprintf(conduct->situation, sizeof conduct->situation, " when %s %" PRIu64 " fails",
                  names[trial->failing], number);
         conduct->failures_tried[trial->failing]++;
         struct pass pass;
         run_pass(trial, WALK_QUIET, number, &pass);
-        /* A failed look-up may rightly lead to another answer: it says that there is no such thing.
-         */
+        /* A failed look-up says that there is no such thing, so the answer may rightly change. */
         if (trial->failing != CALLBACK_LOOK_UP && !admits_failure(&pass, plain) &&
             pass.digest != plain->digest)
             note_fault_about(FAULT_IGNORED_FAILURE, names[trial->failing],
@@ -147,6 +156,8 @@ static void prepare_child(pid_t parent, int output)
 {
     child_detach(parent, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){OUTPUT_LIMIT, OUTPUT_LIMIT});
+    signal(SIGXFSZ, SIG_IGN);
     /* Not even a sanitizer is to handle these. */
     static const int signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGALRM};
     for (size_t i = 0; i < COUNT_OF(signals); i++)
@@ -155,12 +166,13 @@ static void prepare_child(pid_t parent, int output)
     dup2(output, STDERR_FILENO);
 }
 
-static void judge_ending(const struct trial *trial, int status, int output)
+static void judge_ending(struct trial *trial, int status, int output)
 {
-    /* The situation's first words tell the trials apart. */
-    char subject[12];
-    snprintf(subject, sizeof subject, "%.11s", conduct->situation);
-    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
+    /* One finding for each function in each sort of trial, which the situation's start names. */
+    char subject[sizeof conduct->findings->subject];
+    snprintf(subject, sizeof subject, "%.11s%s", conduct->situation, conduct->function);
+    trial->hung = WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM;
+    if (trial->hung)
         note_fault_about(FAULT_HANG, subject, "%s is still running after %g s", conduct->function,
                          trial->timeout);
     else if (WIFSIGNALED(status))
@@ -177,8 +189,6 @@ static void judge_ending(const struct trial *trial, int status, int output)
                    (int)strcspn(text, "\n"), text);
 }
 
-/* The child only reads the rank and never returns, so it may be forked while the rank is stopped.
- */
 static bool run_trial(struct trial *trial, void (*try)(const struct trial *), struct error *error)
 {
     int output = memfd_create("plugin-output", MFD_CLOEXEC), status = 0;
@@ -203,10 +213,22 @@ static bool run_trial(struct trial *trial, void (*try)(const struct trial *), st
     return child > 0;
 }
 
+/* A crash costs only its own try. A hang ends them all, as each would cost the time limit. */
+static bool run_failure_trials(struct trial *trial, struct error *error)
+{
+    const uint64_t *tried = &conduct->failures_tried[trial->failing];
+    trial->hung = false;
+    for (uint64_t left = failures_to_try(trial->failing);
+         left > 0 && *tried < failures_to_try(trial->failing) && !trial->hung; left--)
+        if (!run_trial(trial, try_failures, error))
+            return false;
+    return true;
+}
+
 bool run_trials(const char *path, const struct debuggee *debuggee, int world_size, double timeout,
                 struct error *error)
 {
-    struct trial trial = {path, debuggee, world_size, timeout, CALLBACK_FETCH, NULL};
+    struct trial trial = {path, debuggee, world_size, timeout, .failing = CALLBACK_FETCH};
     if (!run_trial(&trial, try_plainly, error))
         return false;
     if (*conduct->load_error.message)
@@ -215,6 +237,6 @@ bool run_trials(const char *path, const struct debuggee *debuggee, int world_siz
         return true;
     bool ran = run_trial(&trial, try_past_the_end, error);
     for (; ran && trial.failing < CALLBACK_COUNT; trial.failing++)
-        ran = run_trial(&trial, try_failures, error);
+        ran = run_failure_trials(&trial, error);
     return ran;
 }
