@@ -6,6 +6,8 @@
 #include "snapshot/collect.h"
 #include "snapshot/handle.h"
 
+#include <string.h>
+
 static bool is_fortran;
 
 static bool take_option(int val, const char *value, struct error *error)
@@ -33,16 +35,25 @@ static bool find_in_process(const struct stopped_rank *rank, json_t *record, voi
     return true;
 }
 
-/* Says why no rank has the object, in the words of the first that was read. */
-static int complain_of_absence(const json_t *records)
+/* Says why no rank gave the object: in the words of one that cannot tell, or else of the first. */
+static int complain_of_absence(const json_t *records, bool all_read)
 {
+    const char *first = NULL;
     size_t i;
     json_t *record;
-    json_array_foreach (records, i, record)
-        if (*member_text(record, "not_found"))
-            return complain("%s%s", member_text(record, "not_found"),
-                            json_array_size(records) > 1 ? " (no rank has it)" : "");
-    return complain("no rank could be read");
+    json_array_foreach (records, i, record) {
+        const char *reason = member_text(record, "not_found");
+        if (strncmp(reason, "cannot tell", strlen("cannot tell")) == 0)
+            return complain("%s", reason);
+        if (!first && *reason)
+            first = reason;
+    }
+    if (!first)
+        return complain("no rank could be read");
+    return complain("%s%s", first,
+                    json_array_size(records) == 1 ? ""
+                    : all_read                    ? " (no rank has it)"
+                                                  : " (no rank that could be read has it)");
 }
 
 static int run(const struct invocation *invocation)
@@ -76,7 +87,7 @@ static int run(const struct invocation *invocation)
     else if (found || totals.unread)
         report_handle(stdout, records,
                       &(struct report_options){.colour = wants_colour(), .all = invocation->all});
-    int status = found ? gather_status(&totals) : complain_of_absence(records);
+    int status = found ? gather_status(&totals) : complain_of_absence(records, !totals.unread);
     json_decref(records);
     return status;
 }
@@ -85,10 +96,11 @@ const struct command handle_command = {
     .name = "handle",
     .operands = "comm|request|status|errhandler VALUE",
     .summary = "Show one object, by its value, predefined name or global variable",
-    .help = "  --fortran             VALUE is a Fortran handle, or a variable that holds one\n",
     .takes = TAKES_ANY_TARGET | TAKES_FORMAT,
     .operand_count = 2,
-    .options = (const struct option[]){{"fortran", no_argument, NULL, 1}, {0}},
+    .own_options =
+        (const struct command_option[]){
+            {"fortran", NULL, "VALUE is a Fortran handle, or a variable that holds one", 1}, {0}},
     .take_option = take_option,
     .run = run,
 };

@@ -57,6 +57,16 @@ static const struct process_operations live_operations = {
     .resume = live_resume,
 };
 
+/* The kernel writes a newline in a path as "\012", and escapes nothing else. */
+static char *unescape_newlines(char *path)
+{
+    for (char *at = path; (at = strstr(at, "\\012"));) {
+        *at++ = '\n';
+        memmove(at, at + 3, strlen(at + 3) + 1);
+    }
+    return path;
+}
+
 /* Each line is "START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH". The paths stay in `text`. */
 static void parse_maps(char *text, mapping_list *mappings, uint64_t *vdso)
 {
@@ -67,7 +77,7 @@ static void parse_maps(char *text, mapping_list *mappings, uint64_t *vdso)
         unsigned major = strtoul(at, &at, 16);
         mapping.identity.device = makedev(major, strtoul(at + 1, &at, 16));
         mapping.identity.inode = strtoull(at, &at, 10);
-        mapping.path = at + strspn(at, " ");
+        mapping.path = unescape_newlines(at + strspn(at, " "));
         if (mapping.path[0] == '/')
             *vector_append(mappings) = mapping;
         else if (!strcmp(mapping.path, "[vdso]"))

@@ -135,19 +135,21 @@ static void add_unknowns(struct sheet *sheet, const json_t *comm)
 static void add_identity(struct sheet *sheet, const json_t *comm)
 {
     bool inter = json_object_get(comm, "remote_group");
-    bool alone = member_integer(comm, "size", 0) == 1 && !inter;
+    int64_t size = member_integer(comm, "size", -1), rank = member_integer(comm, "rank", -1);
+    bool alone = size == 1 && !inter;
     bool named = *member_text(comm, "name");
     sheet_add(sheet, "%s", alone && !named ? "a communicator" : comm_phrase(comm).text);
     if (inter)
         sheet_note(sheet, "an intercommunicator");
     sheet_note(sheet, "%s",
-               alone ? "the rank alone"
-                     : count_phrase(member_integer(comm, "size", 0), "member").text);
+               alone      ? "the rank alone"
+               : size < 0 ? "of unknown size"
+                          : count_phrase(size, "member").text);
     if (member_flag(comm, "freed"))
         sheet_note(sheet, "freed but still in use");
     if (alone)
         return;
-    sheet_detail(sheet, ", own rank %" PRId64, member_integer(comm, "rank", -1));
+    sheet_detail(sheet, "%s", rank < 0 ? "" : phrase(", own rank %" PRId64, rank).text);
     add_group(sheet, "members", comm, "group");
     if (inter)
         add_group(sheet, "remote group", comm, "remote_group");
@@ -183,8 +185,9 @@ void add_comm(struct sheet *sheet, const json_t *comm)
     add_unknowns(sheet, comm);
 
     sheet_part(sheet);
-    bool world = strcmp(member_text(comm, "group"),
-                        phrase("0-%" PRId64, member_integer(comm, "size", 1) - 1).text) == 0;
+    int64_t size = member_integer(comm, "size", 0);
+    bool world =
+        size > 0 && strcmp(member_text(comm, "group"), phrase("0-%" PRId64, size - 1).text) == 0;
     add_numbers(sheet, "sources", topology, "sources", world);
     add_numbers(sheet, "  weights", topology, "source_weights", false);
     add_numbers(sheet, "destinations", topology, "destinations", world);

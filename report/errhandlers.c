@@ -17,6 +17,9 @@ void add_errhandler(struct sheet *sheet, const json_t *errhandler, const json_t 
                     bool with_handles)
 {
     sheet_add(sheet, "%s", errhandler_summary(errhandler).text);
+    if (list_is_whole(errhandler, "users") &&
+        !json_array_size(json_object_get(errhandler, "users")))
+        sheet_note(sheet, "unused");
     if (with_handles)
         add_handles(sheet, errhandler);
 

@@ -1,6 +1,7 @@
 #include "report/objects.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 struct phrase status_summary(const json_t *status)
@@ -40,13 +41,17 @@ void add_request(struct sheet *sheet, const json_t *request, const json_t *comms
     static const char *const flags[] = {"persistent", "cancelled", "freed"};
     const char *kind = member_text(request, "kind"), *state = member_text(request, "state");
     const json_t *origin = json_object_get(request, "origin");
-    sheet_add(sheet, "%s %s", *state ? state : "started",
-              strcmp(kind, "none") == 0 || !*kind ? "request" : kind);
-    if (json_object_get(request, "peer"))
+    bool has_envelope = json_object_get(request, "peer");
+    sheet_add(sheet, "%s", *state ? state : "started");
+    if (*kind && strcmp(kind, "none") != 0 && strcmp(kind, "other") != 0)
+        sheet_add(sheet, " %s", kind);
+    if (has_envelope)
         add_envelope(sheet, request, strcmp(kind, "send") == 0);
+    else
+        sheet_add(sheet, " request");
     if (json_object_get(request, "communicator"))
-        sheet_note(
-            sheet, "on %s",
+        sheet_add(
+            sheet, "%son %s", has_envelope ? "" : " ",
             comm_phrase(json_object_get(comms_by_id, member_text(request, "communicator"))).text);
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         if (member_flag(request, flags[i]))
@@ -58,33 +63,66 @@ void add_request(struct sheet *sheet, const json_t *request, const json_t *comms
         sheet_note(sheet, "at %s", member_text(origin, "location"));
 }
 
-static size_t count_requests(const json_t *requests)
+/* A runtime lists requests in no useful order. Those that may hold the program up come first, and
+ * the rest of the order is the same on ranks that do the same, so that their entries fold. */
+struct ordered_request {
+    const json_t *request;
+    const char *texts[3];
+    int64_t numbers[4];
+};
+
+static struct ordered_request order_request(const json_t *record, const json_t *request,
+                                            const json_t *comms_by_id, size_t place)
 {
-    size_t i, count = 0;
-    json_t *request;
-    json_array_foreach (requests, i, request)
-        count += !member_flag(request, "internal");
-    return count;
+    const char *state = member_text(request, "state");
+    const json_t *comm = json_object_get(comms_by_id, member_text(request, "communicator"));
+    uint64_t size = member_integer(record, "size", 0), rank = member_integer(record, "rank", 0);
+    int64_t peer = member_integer(request, "world_peer", -1);
+    bool is_idle = strcmp(state, "complete") == 0 || strcmp(state, "inactive") == 0;
+    return (struct ordered_request){
+        request,
+        {is_idle ? state : "", member_text(request, "kind"), member_text(comm, "name")},
+        {member_integer(request, "tag", -1),
+         peer < 0 || size == 0 ? -1 : (int64_t)((peer + size - rank) % size),
+         member_integer(request, "bytes", -1), (int64_t)place}};
 }
 
-static void add_rank(struct sheet *sheet, const json_t *record, const json_t *requests)
+static int compare_requests(const void *left, const void *right)
 {
-    size_t i, index = 0, count = count_requests(requests);
+    const struct ordered_request *a = left, *b = right;
+    int order = 0;
+    for (size_t i = 0; i < COUNT_OF(a->texts) && !order; i++)
+        order = strcmp(a->texts[i], b->texts[i]);
+    for (size_t i = 0; i < COUNT_OF(a->numbers) && !order; i++)
+        order = (a->numbers[i] > b->numbers[i]) - (a->numbers[i] < b->numbers[i]);
+    return order;
+}
+
+/* Gives the number of the program's own requests. */
+static size_t add_rank(struct sheet *sheet, const json_t *record, const json_t *requests)
+{
+    struct ordered_request *ordered = xcalloc(json_array_size(requests), sizeof *ordered);
     json_t *comms = comms_by(record, "id"), *request;
+    size_t i, count = 0;
+    json_array_foreach (requests, i, request)
+        if (!member_flag(request, "internal"))
+            ordered[count++] = order_request(record, request, comms, i);
+    qsort(ordered, count, sizeof *ordered, compare_requests);
+
     if (!count && !member_lists(record, "incomplete", "requests"))
         sheet_add(sheet, "no requests");
-    json_array_foreach (requests, i, request) {
-        if (member_flag(request, "internal"))
-            continue;
-        sheet_item(sheet, index++, count, 1, "requests");
+    for (i = 0; i < count; i++) {
+        sheet_item(sheet, i, count, 1, "requests");
         sheet_line(sheet, 1);
-        sheet_detail(sheet, "%s", member_text(request, "handle"));
+        sheet_detail(sheet, "%s", member_text(ordered[i].request, "handle"));
         sheet_column(sheet);
-        add_request(sheet, request, comms);
-        add_generalized(sheet, 2, json_object_get(request, "generalized"));
+        add_request(sheet, ordered[i].request, comms);
+        add_generalized(sheet, 2, json_object_get(ordered[i].request, "generalized"));
     }
     add_if_incomplete(sheet, 1, record, "requests", "requests");
     json_decref(comms);
+    free(ordered);
+    return count;
 }
 
 void report_requests(FILE *out, const json_t *records, const struct report_options *options)
@@ -96,10 +134,9 @@ void report_requests(FILE *out, const json_t *records, const struct report_optio
     json_array_foreach (records, i, record) {
         const json_t *requests = list_or_explain(sheet, records, i, "requests", "requests");
         whole &= requests && !member_lists(record, "incomplete", "requests");
-        total += count_requests(requests);
         if (requests) {
             sheet_entry(sheet, i);
-            add_rank(sheet, record, requests);
+            total += add_rank(sheet, record, requests);
         }
     }
     struct phrase count = count_phrase((int64_t)total, "request");

@@ -117,16 +117,27 @@ static bool find_by_given_name(json_t *record, const struct handle_query *query)
     return true;
 }
 
+const char *handle_doubt(const json_t *record, enum mpidbg_object_kind_t kind)
+{
+    const char *problem = member_text(record, "problem"), *list = handle_kinds[kind].list;
+    if (json_object_get(record, "plugin"))
+        return "this plugin knows no handles; leave out --plugin";
+    if (!list_is_whole(record, list ? list : "communicators"))
+        return *problem ? problem : "the plugin does not list them all";
+    if (list && member_flag(record, "unmodelled"))
+        return "it is not recorded, but the program has made calls that the recorder does not "
+               "follow";
+    return list && member_flag(record, "changing") ? "the rank was changing its records" : NULL;
+}
+
 static void explain_absence(json_t *record, const struct handle_query *query,
                             const uint64_t *number, bool saved)
 {
     const struct handle_kind *kind = &handle_kinds[query->kind];
-    const char *problem = member_text(record, "problem");
+    const char *doubt = handle_doubt(record, query->kind);
     struct error reason;
-    if (!list_is_whole(record, kind->list))
-        fail(&reason, "cannot tell: %s", *problem ? problem : "the plugin does not list them all");
-    else if (json_object_get(record, "plugin"))
-        fail(&reason, "cannot tell: this plugin knows no handles; leave out --plugin");
+    if (doubt)
+        fail(&reason, "cannot tell: %s", doubt);
     else if (number && query->fortran)
         fail(&reason, "no live %s has the Fortran handle %d", kind->noun, (int32_t)*number);
     else if (number)
@@ -315,10 +326,7 @@ void handle_fill(const struct reading *reading, json_t *record)
     if (json_object_get(record, "object"))
         return;
     if (query->kind == MPIDBG_OBJECT_STATUS) {
-        struct error reason;
-        const char *problem = member_text(record, "problem");
-        fail(&reason, "cannot tell: %s", *problem ? problem : "this plugin knows no statuses");
-        set_not_found(record, &reason);
+        explain_absence(record, query, NULL, false);
         return;
     }
     const uint64_t *number = reading->has_value ? &reading->value : NULL;

@@ -28,6 +28,9 @@ extern const struct handle_kind handle_kinds[MPIDBG_OBJECT_ERRHANDLER + 1];
 /* From "comm", "request", "status" or "errhandler"; false for any other word. */
 bool handle_kind_parse(const char *word, enum mpidbg_object_kind_t *kind);
 
+/* Why an object that a record of HANDLE_PARTS lacks may exist all the same; NULL if it cannot. */
+const char *handle_doubt(const json_t *record, enum mpidbg_object_kind_t kind);
+
 /* For a saved record. reading_fill does the same for a process, where variables and statuses can
  * be read too. */
 void handle_find_saved(json_t *record, const struct handle_query *query);

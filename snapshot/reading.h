@@ -23,9 +23,6 @@ struct reading {
     struct mpidbg_request_handle_t *unlisted_request; /* which has that value; or NULL */
 };
 
-/* The names of the queues, by mqs_op_class. */
-extern const char *const queue_names[3];
-
 /* ---- values.c. Setters take over their value; NULL becomes null. ---- */
 
 void set_member(json_t *object, const char *key, json_t *value);

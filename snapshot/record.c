@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+const char *const queue_names[3] = {"sends", "receives", "unexpected"};
+
 json_t *record_create(void)
 {
     return json_pack("{ss si}", "type", "rank", "format", RECORD_FORMAT);

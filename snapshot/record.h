@@ -23,6 +23,9 @@ enum record_part {
     PART_ALL = 0x3f
 };
 
+/* A communicator's three queues, by mqs_op_class. */
+extern const char *const queue_names[3];
+
 /* {"type":"rank","format":1} */
 json_t *record_create(void);
 

@@ -7,8 +7,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-const char *const queue_names[3] = {"sends", "receives", "unexpected"};
-
 void set_member(json_t *object, const char *key, json_t *value)
 {
     json_object_set_new_nocheck(object, key, value ? value : json_null());

@@ -33,12 +33,11 @@ static json_t *findings_json(void)
 
 static json_t *usage_json(void)
 {
-    static const char *const queues[] = {"sends", "receives", "unexpected"};
     const struct pass *plain = &conduct->plain;
     json_t *hidden = json_array();
-    for (size_t i = 0; i < COUNT_OF(queues); i++)
+    for (size_t i = 0; i < COUNT_OF(queue_names); i++)
         if (plain->hidden[i])
-            json_array_append_new(hidden, json_string(queues[i]));
+            json_array_append_new(hidden, json_string(queue_names[i]));
     uint64_t failures = 0;
     for (size_t i = 0; i < CALLBACK_COUNT; i++)
         failures += conduct->failures_tried[i];

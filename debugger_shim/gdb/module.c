@@ -69,7 +69,7 @@ char *mpiq_gdb_line(const struct look *look)
 {
     const struct handle_kind *kind = &handle_kinds[look->kind];
     char *line = report_handle_line(look->record);
-    if (!line && kind->list && list_is_whole(look->record, kind->list))
+    if (!line && kind->list && !handle_doubt(look->record, look->kind))
         line = xasprintf("no live %s", kind->noun);
     return line;
 }

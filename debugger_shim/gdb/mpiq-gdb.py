@@ -377,6 +377,11 @@ class MpiCommand(gdb.Command):
     def __init__(self) -> None:
         super().__init__("mpi", gdb.COMMAND_STATUS, prefix=True)
 
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        if argument:
+            raise gdb.GdbError(f"mpiq: there is no `mpi {argument}`; `help mpi` lists the commands")
+        gdb.execute("help mpi")
+
 
 # ---- Pretty-printers ----
 

@@ -4,11 +4,13 @@ import json
 import os
 import re
 import shutil
-import subprocess
+import signal
 
 import pytest
+from gdb_session import SCRIPT, gdb, gdb_command, split_answers
 from harness import (
     BUILD,
+    MPICHES,
     OPENMPIS,
     PROGRAMS,
     SAMPLE,
@@ -20,41 +22,8 @@ from harness import (
     wait_until,
 )
 
-RUNTIMES = [SAMPLE, *OPENMPIS]
-SCRIPT = BUILD / "share" / "mpiq" / "mpiq-gdb.py"
-
-
-def gdb_command(commands, *arguments, script=SCRIPT):
-    """Each command's output follows a line with @. A sanitized module needs its runtime first."""
-    needed = subprocess.check_output(["ldd", BUILD / "lib/mpiq/libmpiq_gdb.so"], text=True)
-    preload = [f"LD_PRELOAD={path}" for path in re.findall(r"=> (\S*asan\S*)", needed)]
-    if preload:
-        preload[0] += ":libstdc++.so.6"  # for its wrapper of C++ exceptions, which GDB throws
-    words = ["env", "LC_ALL=C", "ASAN_OPTIONS=detect_leaks=0:alloc_dealloc_mismatch=0", *preload]
-    words += ["gdb", "-batch", "-nx", "-iex", "set debuginfod enabled off"]
-    words += ["-iex", "set debug-file-directory", "-iex", "unset environment LD_PRELOAD"]
-    words += [*map(str, arguments), "-ex", f"source {script}"]
-    for command in commands:
-        words += ["-ex", r"echo \n@\n", "-ex", command]
-    return [*words, "-ex", r"echo \n@\n"]
-
-
-def split_answers(output, commands):
-    assert "Python Exception" not in output and "Traceback" not in output, output
-    answers = [answer.strip() for answer in output.split("\n@\n")[1:-1]]
-    assert len(answers) == len(commands), output
-    return answers
-
-
-def gdb(commands, *arguments, **options):
-    result = subprocess.run(
-        gdb_command(commands, *arguments, **options),
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-        timeout=300,
-    )
-    return split_answers(result.stdout, commands)
+# GDB is slow to start, so one Open MPI of each series stands for the rest.
+RUNTIMES = [SAMPLE, *{mpi.version[:2]: mpi for mpi in reversed(OPENMPIS)}.values()]
 
 
 @pytest.fixture(scope="module", params=RUNTIMES, ids=str)
@@ -65,6 +34,8 @@ def job(request):
         settled = "2 sends, 2 receives, 2 unexpected messages"
         wait_until(lambda: settled in mpiq("queues", *running.target).stdout, "the sends to arrive")
         running.program = program
+        for pid in running.pids():  # so that they do not spin while GDB starts
+            os.kill(pid, signal.SIGSTOP)
         yield running
 
 
@@ -88,6 +59,8 @@ PRINTED = {
     "mpi handle comm 1.5": r"^mpiq: a value of type double is no handle",
     "mpi handle comm": r"^Usage",
     "mpi queues --wrong": r"^mpiq: no option --wrong",
+    "mpi": r"mpi queues -- Show pending sends",
+    "mpi why": r"^mpiq: there is no `mpi why`",
 }
 
 
@@ -158,19 +131,51 @@ def test_nothing_is_stale_after_a_step(mpi):
         assert re.search(pattern, answer), (command, answer)
 
 
-def test_fortran_handles_are_understood_in_a_fortran_frame():
-    for mpi in OPENMPIS[:1] if shutil.which("gfortran") else pytest.skip("gfortran is missing"):
-        with Job(mpi, 1, build(mpi, "named-handles.f90")) as running:
-            commands = ["frame function named_handles", "print ring", "mpi handle comm ring"]
-            commands += ["mpi handle comm plain", "mpi queues"]
-            wait_until(
-                lambda: "1 receive" in mpiq("queues", *running.target, status=None).stdout,
-                "its receive",
-            )
-            answers = gdb(commands, "-p", running.pids()[0])
-        assert '<"ring", rank 0 of 1>' in answers[1]
-        assert 'rank 0: "ring"' in answers[2] and 'rank 0: "ring"' in answers[3]
-        assert re.search(r"receive +from rank 0 +tag 5", answers[4])
+@pytest.mark.skipif(not shutil.which("gfortran"), reason="needs gfortran")
+@pytest.mark.parametrize("mpi", [mpi for mpi in OPENMPIS if not mpi.prefix], ids=str)
+def test_fortran_handles_are_understood_in_a_fortran_frame(mpi):
+    commands = ["frame function named_handles", "print ring", "mpi handle comm ring"]
+    commands += ["mpi handle comm plain", "mpi queues"]
+    with Job(mpi, 1, build(mpi, "named-handles.f90")) as running:
+        wait_until(
+            lambda: "1 receive" in mpiq("queues", *running.target, status=None).stdout,
+            "its receive",
+        )
+        answers = gdb(commands, "-p", running.pids()[0])
+    assert '<"ring", rank 0 of 1>' in answers[1]
+    assert 'rank 0: "ring"' in answers[2] and 'rank 0: "ring"' in answers[3]
+    assert re.search(r"receive +from rank 0 +tag 5", answers[4])
+
+
+@pytest.mark.parametrize("mpi", MPICHES[:1], ids=str)
+def test_integer_handles_are_described_under_the_recorder_and_left_alone_without_it(mpi):
+    program = build(mpi, "named-handles.c")
+    commands = ["print exchange", "print statuses[1]", "print (MPI_Comm) 7", "mpi handle comm ring"]
+    recorder = {"LD_PRELOAD": str(BUILD / "lib/mpiq/libmpiq_record_mpich.so")}
+    with Job(mpi, 1, program, env=recorder) as running:
+        answers = gdb(commands, "-p", running.wait_for().pids()[0])
+    assert re.search(r'comm = -\d+ <"ring", .*<started receive from rank 0 tag 5', answers[0])
+    assert "{source 0, tag 41, 12 B" in answers[1]
+    assert answers[2].endswith("= 7 <no live communicator>")
+    assert 'rank 0: "ring"' in answers[3]
+
+    with Job(mpi, 1, program) as running:
+        answers = gdb(commands, "-p", running.wait_for().pids()[0])
+    assert "<" not in "".join(answers[:3]) and "MPI_TAG = 41" in answers[1]
+    assert answers[3].startswith("mpiq: cannot tell") and "mpiq run" in answers[3]
+
+
+def test_a_stripped_program_and_a_front_end_get_answers_too():
+    program = build(SAMPLE, "named-handles.c", "-s")
+    with Job(SAMPLE, 1, program) as running:
+        (text,) = gdb(["mpi queues"], "-p", running.wait_for().pids()[0])
+    assert re.search(r"receive +from rank 0 +tag 5", text)
+
+    commands = ["-enable-pretty-printing", "-var-create watched * ring"]
+    with Job(SAMPLE, 1, build(SAMPLE, "named-handles.c")) as running:
+        through_mi = [f'interpreter-exec mi "{command}"' for command in commands]
+        answers = gdb(through_mi, "-p", running.wait_for().pids()[0])
+    assert r"<\"ring\", rank 0 of 1" in answers[1]
 
 
 def test_the_script_finds_its_libraries_after_a_move():

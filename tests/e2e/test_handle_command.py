@@ -1,9 +1,21 @@
-"""`mpiq handle`, and the text of the other reports, on real jobs."""
+"""`mpiq handle` on real jobs."""
 
+import json
 import re
 
 import pytest
-from harness import OPENMPIS, SAMPLE, Job, build, mpiq, mpiq_json, wait_until
+from harness import (
+    BUILD,
+    MPICHES,
+    OPENMPIS,
+    SAMPLE,
+    SOURCE,
+    Job,
+    build,
+    mpiq,
+    mpiq_json,
+    wait_until,
+)
 
 RUNTIMES = [SAMPLE, *OPENMPIS]
 
@@ -105,20 +117,36 @@ def test_what_is_no_such_object_is_refused(job):
     assert "no kind of handle" in mpiq("handle", "window", "1", *job.target, status=2).stderr
 
 
-def test_a_halo_exchange_folds_into_one_entry(job):
-    text = re.sub(" +", " ", mpiq("queues", *job.target).stdout)
-    assert re.findall(r"^ranks? .*", text, re.M) == ["ranks 0-3"]
-    assert "send to rank r+1 tag 6 12 B" in text and "receive from rank r-1 tag 5 12 B" in text
-
-
-def test_control_characters_in_a_name_stay_text(job):
-    for command in ("comms", "requests", "errhandlers"):
-        text = mpiq(command, *job.target).stdout
-        assert '"a\\x1b[2J\\x0ab\ufffd\\u009b%n"' in text
-        assert text.replace("\n", "").isprintable()
-
-
 def test_variables_are_read_without_debug_information():
     mpi = RUNTIMES[min(1, len(RUNTIMES) - 1)]
     with Job(mpi, 2, build(mpi, "named-handles.c", "-g0")) as running:
         assert find(running.wait_for().target, "request", "halo[1]")["tag"] == 6
+
+
+@pytest.mark.parametrize("mpi", MPICHES[:1], ids=str)
+def test_an_integer_handle_is_found_however_it_was_printed(mpi):
+    recorder = {"LD_PRELOAD": str(BUILD / "lib/mpiq/libmpiq_record_mpich.so")}
+    with Job(mpi, 1, build(mpi, "named-handles.c"), env=recorder) as running:
+        widened, signed = re.search(r"ring (\S+) (\S+)", running.wait_for().output()).groups()
+        assert int(signed) < 0
+        for value in (widened, signed, hex(int(signed) % 2**32), int(signed) % 2**32):
+            found = mpiq("handle", *running.target, "--", "comm", value)
+            assert 'rank 0: "ring"' in found.stdout
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({}, "0x1234 is no live communicator (no rank has it)\n"),
+        ({"error": "no permission"}, "(no rank that could be read has it)\n"),
+        ({"communicators": None, "problem": "damaged"}, "cannot tell: damaged\n"),
+        ({"incomplete": ["communicators"]}, "cannot tell: the plugin does not list them all\n"),
+        ({"unmodelled": True}, "calls that the recorder does not follow\n"),
+        ({"changing": True}, "cannot tell: the rank was changing its records\n"),
+    ],
+)
+def test_a_handle_is_called_absent_only_if_every_rank_can_tell(change, words):
+    lines = (SOURCE / "tests/fixtures/snapshot-1-openmpi.jsonl").read_text().splitlines()
+    lines[-1] = json.dumps(json.loads(lines[-1]) | change)
+    arguments = ("handle", "comm", "0x1234", "--snapshot", "-")
+    assert mpiq(*arguments, input="\n".join(lines) + "\n", status=1).stderr.endswith(words)

@@ -1,15 +1,17 @@
 """A process goes on as it was after a look, however the look ends."""
 
 import errno
+import json
 import os
 import random
+import re
 import signal
 import subprocess
 import time
 from pathlib import Path
 
 import pytest
-from harness import MPIQ, SAMPLE, SCRATCH, Job, build, process_state, wait_until
+from harness import MPIQ, SAMPLE, SCRATCH, SOURCE, Job, build, mpiq, process_state, wait_until
 from subjects import PROBE, SOURCES, probe, run, started, wait_for_state
 
 
@@ -155,7 +157,7 @@ def test_interrupted_system_call(bystander, call):
         if call == "nanosleep":
             wait_for_state(process, "S", "Z")
             assert process_state(process.pid) == "S"
-        else:  # docs/stacks.md lists the calls that Linux does not restart after any stop
+        else:  # docs/safety.md lists the calls that Linux does not restart after any stop
             assert finish(process) == (-errno.EINTR if call == "epoll_wait" else 1)
 
 
@@ -175,3 +177,27 @@ def test_mpiq_killed_at_any_moment_leaves_no_rank_stopped(number):
                 lambda: all(is_untraced(pid) and process_state(pid) == "S" for pid in pids),
                 "every rank to go on",
             )
+
+
+def test_ranks_that_end_during_a_look_cost_only_themselves():
+    chance = random.Random(3)
+    with Job(SAMPLE, 8, "--keep-going", build(SAMPLE, "stacks/ring.c", "-O2")) as job:
+        first, *others = job.wait_for().pids()
+        command = [MPIQ, "snapshot", "-o", "-", "--interval=0", *map(str, job.target)]
+        start = time.monotonic()
+        mpiq(*command[1:])
+        duration = time.monotonic() - start
+        for pid in others:
+            with subprocess.Popen(command, stdout=subprocess.PIPE) as look:
+                time.sleep(chance.uniform(0, duration))
+                os.kill(pid, signal.SIGKILL)
+                records = list(map(json.loads, look.communicate(timeout=60)[0].splitlines()))
+            assert look.returncode in (0, 4)
+            assert records[0]["pid"] == first and records[0]["communicators"]
+
+
+def test_nothing_widens_who_may_trace_a_process():
+    sources = [*SOURCE.glob("[!.]*/*.c"), *SOURCE.glob("[!.]*/*/*.c")]
+    widening = re.compile(r"PR_SET_PTRACER|PR_SET_DUMPABLE, *[^0 ]")
+    assert SOURCE / "debugger_shim/tracer.c" in sources
+    assert [path for path in sources if widening.search(path.read_text())] == []

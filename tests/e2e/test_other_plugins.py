@@ -6,6 +6,8 @@ import subprocess
 
 import pytest
 from harness import (
+    BUILD,
+    MPICHES,
     MPIQ,
     OPENMPIS,
     PROGRAMS,
@@ -107,6 +109,14 @@ def test_each_fault_is_caught(job, faulty, fault, kind, words):
     assert any(words in finding["text"] for finding in findings), findings
 
 
+def test_failures_are_still_tried_after_one_that_crashes(job, faulty):
+    rank = check(job, faulty, "needs-symbols", status=1)["ranks"][0]
+    assert [finding["text"] for finding in rank["findings"]] == [
+        "mqs_image_has_queues crashes (Segmentation fault) when look-up 1 fails",
+        "mqs_next_operation crashes (Segmentation fault) when look-up 2 fails",
+    ]
+
+
 def test_a_missing_export_is_named(job):
     plugin = compile_plugin("incomplete.so", "-DINCOMPLETE")
     assert check(job, plugin, "", status=1)["ranks"][0]["findings"] == [
@@ -124,6 +134,22 @@ def test_a_file_that_is_no_library_is_refused(job):
 
 def test_our_plugin_passes_on_the_sample_runtime(job):
     assert mpiq("check-plugin", *job.target).stdout.startswith("PASSED")
+
+
+@pytest.mark.parametrize("mpi", [SAMPLE, *OPENMPIS[-1:]], ids=str)
+def test_our_plugin_passes_with_every_kind_of_object(mpi):
+    with Job(mpi, 4, build(mpi, "handles.c", "-w")) as running:
+        report = mpiq_json("check-plugin", *running.wait_for().target, "--ranks", 0, status=None)
+    assert report["ranks"][0]["findings"] == []
+    assert report["ranks"][0]["usage"]["communicators"] > 10
+
+
+@pytest.mark.parametrize("mpi", [*MPICHES[:1], *OPENMPIS[:1]], ids=str)
+def test_our_plugin_passes_under_the_recorder(mpi):
+    recorder = {"LD_PRELOAD": str(BUILD / f"lib/mpiq/libmpiq_record_{mpi.family}.so")}
+    with Job(mpi, 2, build(mpi, "named-handles.c"), env=recorder) as running:
+        arguments = (*running.wait_for().target, "--ranks", 0, "--plugin", "target")
+        assert mpiq("check-plugin", *arguments).stdout.startswith("PASSED")
 
 
 @pytest.mark.parametrize("mpi", OPENMPIS, ids=str)
@@ -191,6 +217,8 @@ def test_nonsense_from_a_plugin_becomes_unknown(job, faulty):
         return mpiq_json(*arguments, env=with_fault(fault))["ranks"][0]["communicators"][0]
 
     assert world("status")["receives"][0]["state"] is None
+    text = mpiq("comms", *job.target, "--plugin", faulty, env=with_fault("huge-size")).stdout
+    assert "of unknown size" in text
     assert (world("huge-size")["size"], world("own-rank")["rank"]) == (None, None)
     assert world("unterminated-name")["name"] == "x" * 64
     assert world("unterminated-text")["receives"][0]["text"] == ["x" * 64] * 5

@@ -2,8 +2,11 @@
 
 import json
 import os
+import re
 import shutil
+import struct
 import subprocess
+from pathlib import Path
 
 import pytest
 from subjects import (
@@ -190,6 +193,52 @@ def test_core_of_another_machine(tmp_path, machine, flags, by):
     answers = probe(core, "getenv=PMI_RANK", "threads", options=["-e", elsewhere])
     assert answers["getenv=PMI_RANK"] == "7"
     assert answers["threads"] == [{"id": process.pid, "role": "application", "frames": None}]
+
+
+def test_paths_with_blanks_and_newlines(tmp_path):
+    directory = tmp_path / "two\nlines, one blank"
+    directory.mkdir()
+    with started(build_subject(directory, "-static")) as process:
+        check_answers(process)
+        assert probe(process.pid)["program"] == str(directory / "subject")
+
+
+@pytest.mark.parametrize("by", DUMPERS)
+def test_program_that_was_started_through_the_loader(tmp_path, by):
+    command = build_subject(tmp_path)
+    headers = subprocess.check_output(["readelf", "-l", command[0]], text=True)
+    loader = re.search(r"interpreter: (.*)\]", headers)[1]
+    with started([loader, *command], cwd=tmp_path) as process:
+        check_answers(process)
+        check_answers(process, dump_core(process, tmp_path, by))
+
+
+@pytest.mark.parametrize("by", DUMPERS)
+@pytest.mark.parametrize("kinds", [0x01, 0x1FF, 0x32])
+def test_coredump_filter(tmp_path, by, kinds):
+    with started(build_subject(tmp_path), cwd=tmp_path) as process:
+        Path(f"/proc/{process.pid}/coredump_filter").write_text(hex(kinds))
+        core = dump_core(process, tmp_path, by)
+    if kinds & 1:  # private anonymous memory, which includes every page that was written to
+        check_answers(process, core)
+        check_stack(core)
+    else:
+        assert "coredump_filter" in probe(core)["error"]
+
+
+def test_core_that_counts_its_segments_in_a_section_header(tmp_path):
+    """The kernel writes such a core for a process with 65,535 mappings or more."""
+    with started(build_subject(tmp_path)) as process:
+        core = dump_core(process, tmp_path, "gcore")
+    data = bytearray(core.read_bytes())
+    (count,) = struct.unpack_from("<H", data, 56)
+    struct.pack_into("<Q", data, 40, len(data))
+    struct.pack_into("<HHHH", data, 56, 0xFFFF, 64, 1, 0)
+    data += struct.pack("<32xQII16x", 1, 0, count)
+    core.write_bytes(data)
+    check_answers(process, core)
+    core.write_bytes(data[:-64])
+    assert "cut off" in probe(core)["error"]
 
 
 def test_files_that_are_not_cores(tmp_path):

@@ -28,6 +28,14 @@ static bool has(const char *fault)
     return chosen && strcmp(chosen, fault) == 0;
 }
 
+static int find_exchange(mqs_image *image, mqs_taddr_t *address)
+{
+    int code = images->mqs_find_symbol_fp(image, "exchange", address);
+    if (code != mqs_ok && has("needs-symbols"))
+        raise(SIGSEGV);
+    return code;
+}
+
 void mqs_setup_basic_callbacks(const mqs_basic_callbacks *callbacks)
 {
     host = callbacks;
@@ -74,7 +82,7 @@ int mqs_setup_image(mqs_image *image, const mqs_image_callbacks *callbacks)
 int mqs_image_has_queues(mqs_image *image, char **message)
 {
     *message = has("format") ? "no %s in %s%n\n" : NULL;
-    int code = images->mqs_find_symbol_fp(image, "exchange", NULL);
+    int code = find_exchange(image, NULL);
     return has("format") ? mqs_first_user_code : code;
 }
 
@@ -175,8 +183,7 @@ int mqs_setup_operation_iterator(mqs_process *process, int queue)
 static int read_tag(mqs_process *process, const mqs_process_callbacks *callbacks, int *tag)
 {
     mqs_taddr_t address;
-    int code =
-        images->mqs_find_symbol_fp(callbacks->mqs_get_image_fp(process), "exchange", &address);
+    int code = find_exchange(callbacks->mqs_get_image_fp(process), &address);
     return code == mqs_ok ? callbacks->mqs_fetch_data_fp(process, address, sizeof *tag, tag) : code;
 }
 

@@ -1,0 +1,37 @@
+"""Runs commands in a real GDB that has sourced mpiq-gdb.py."""
+
+import re
+import subprocess
+
+from harness import BUILD
+
+SCRIPT = BUILD / "share" / "mpiq" / "mpiq-gdb.py"
+
+
+def gdb_command(commands, *arguments, script=SCRIPT):
+    """Each command's output follows a line with @. A sanitized module needs its runtime first."""
+    needed = subprocess.check_output(["ldd", BUILD / "lib/mpiq/libmpiq_gdb.so"], text=True)
+    preload = [f"LD_PRELOAD={path}" for path in re.findall(r"=> (\S*asan\S*)", needed)]
+    if preload:
+        preload[0] += ":libstdc++.so.6"  # for its wrapper of C++ exceptions, which GDB throws
+    words = ["sh", "-c", 'exec "$@" 2>&1', "sh"]  # a launcher would reorder the two streams
+    words += ["env", "LC_ALL=C", "ASAN_OPTIONS=detect_leaks=0:alloc_dealloc_mismatch=0", *preload]
+    words += ["gdb", "-batch", "-nx", "-iex", "set debuginfod enabled off"]
+    words += ["-iex", "set debug-file-directory", "-iex", "unset environment LD_PRELOAD"]
+    words += [*map(str, arguments), "-ex", f"source {script}"]
+    for command in commands:
+        words += ["-ex", r"echo \n@\n", "-ex", command]
+    return [*words, "-ex", r"echo \n@\n"]
+
+
+def split_answers(output, commands):
+    assert "Python Exception" not in output and "Traceback" not in output, output
+    answers = [answer.strip() for answer in output.split("\n@\n")[1:-1]]
+    assert len(answers) == len(commands), output
+    return answers
+
+
+def gdb(commands, *arguments, **options):
+    command = gdb_command(commands, *arguments, **options)
+    result = subprocess.run(command, stdout=subprocess.PIPE, encoding="utf-8", timeout=300)
+    return split_answers(result.stdout, commands)

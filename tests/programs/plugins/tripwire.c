@@ -1,0 +1,8 @@
+/* Makes the file TRIPWIRE in any process that loads it. */
+#include <fcntl.h>
+#include <unistd.h>
+
+__attribute__((constructor)) static void trip(void)
+{
+    close(creat(TRIPWIRE, 0600));
+}
