@@ -222,8 +222,9 @@ static bool read_segments(struct core *core, Elf *elf, const GElf_Ehdr *header, 
 {
     /* With more segments than e_phnum can count, libelf finds the number in a section header. */
     size_t count = header->e_phnum;
-    if (count == PN_XNUM && elf_getphdrnum(elf, &count) != 0)
-        return fail_cut_off(size, header->e_shoff + header->e_shentsize, error);
+    uint64_t counted_by = header->e_shoff + header->e_shentsize;
+    if (count == PN_XNUM && (counted_by > size || elf_getphdrnum(elf, &count) != 0))
+        return fail_cut_off(size, counted_by, error);
     uint64_t needed = header->e_phoff + count * header->e_phentsize, notes_size = 0;
     for (size_t i = 0; i < count; i++) {
         GElf_Phdr segment;

@@ -112,7 +112,7 @@ def test_nothing_is_stale_after_a_step(mpi):
         ("next", ""),
         ("print local", '<"after", rank 0 of 1>'),
         ("next", ""),
-        ("print request", "<complete receive"),
+        ("print request", "<(matched|complete) receive"),
         ("next", ""),
         ("mpi queues", "nothing pending"),
         ("print statuses[0]", "tag 77, 4 B"),

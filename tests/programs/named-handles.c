@@ -50,7 +50,7 @@ static void walk(void)
     MPI_Comm_set_name(local, "before");
     MPI_Irecv(&value, 1, MPI_INT, 0, 77, local, &request); /* walk from here */
     MPI_Comm_set_name(local, "after");
-    MPI_Send(&(int){1}, 1, MPI_INT, 0, 77, local);
+    MPI_Ssend(&(int){1}, 1, MPI_INT, 0, 77, local);
     MPI_Wait(&request, &statuses[0]);
     MPI_Comm_free(&local);
 }
