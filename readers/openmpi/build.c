@@ -7,6 +7,7 @@
 static const struct layout_need needs[] = {
 #define PART(part)
 #define END(part)
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a member designator */
 #define SLOT(part, member) offsetof(struct openmpi_layout, part.member)
 #define SIZE(part, type) {#type, NULL, SLOT(part, size), false},
 #define FIELD(part, member, type, field) {#type, #field, SLOT(part, member), false},

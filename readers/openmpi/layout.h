@@ -10,7 +10,7 @@ struct openmpi_layout {
 #define SIZE(part, type) int size;
 #define FIELD(part, member, type, field) int member;
 #define OPTIONAL FIELD
-#define END(part) } part;
+#define END(part) } part; /* NOLINT(bugprone-macro-parentheses): a declarator */
 #include "readers/openmpi/needs.def"
 #undef PART
 #undef SIZE

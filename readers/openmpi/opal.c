@@ -8,6 +8,7 @@ static const struct {
     const char *name;
     size_t size_slot;
 } classes[CLASS_COUNT] = {
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a member designator */
 #define X(constant, name, part) [constant] = {#name, offsetof(struct openmpi_layout, part.size)},
     OPAL_CLASSES(X)
 #undef X
