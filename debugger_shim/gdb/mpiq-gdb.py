@@ -163,9 +163,9 @@ class Look:
         if plain.code == gdb.TYPE_CODE_REF:
             return self.find(kind, value.referenced_value(), flags)
         if plain.code in (gdb.TYPE_CODE_STRUCT, gdb.TYPE_CODE_ARRAY) and kind == "status":
-            byte = self.inferior.architecture().integer_type(8, False)
+            byte = gdb.Value("x").type.target()  # under whatever name the language has
             content = value.cast(byte.array(plain.sizeof - 1))
-            self.copy = bytes(int(content[i]) for i in range(plain.sizeof))
+            self.copy = bytes(int(content[i]) % 256 for i in range(plain.sizeof))
             return self.find_text(kind, hex(self.COPY_ADDRESS), flags)
         if plain.code == gdb.TYPE_CODE_STRUCT and [field.name for field in plain.fields()] == [
             "mpi_val"
@@ -362,7 +362,7 @@ class HandleCommand(gdb.Command):
             # Predefined names are macros, and a stripped program's variables have no type.
             reason = look.find_text(kind, expression, flags)
             return reason and (reason if re.fullmatch(r"\w+", expression) else str(error))
-        in_fortran = gdb.selected_frame().language() == "fortran"
+        in_fortran = "fortran" in gdb.execute("show language", to_string=True)
         if in_fortran and value.type.strip_typedefs().sizeof == 4:
             flags |= FORTRAN
         try:
