@@ -19,7 +19,7 @@ enum { GROUP_LIMIT = 32, ROUND_LIMIT = 5, LOSSES_SHOWN = 10 };
 struct node {
     const char *name;
     enum { NODE_AWAITED, NODE_ANSWERED, NODE_LOST } state;
-    char *cause; /* of its loss: the first thing said about it */
+    char *cause; /* of its loss */
     bool given_up; /* by the launcher */
 };
 
@@ -42,7 +42,7 @@ struct attempt {
     struct line_splitter splitters[TOOL_STREAMS];
     double deadline; /* moves on whenever a record arrives */
     bool timed_out;
-    char *message; /* the launcher's first */
+    char *message; /* of the launcher, about no host that it names */
 };
 
 void words_add(word_list *words, const char *word)
@@ -106,10 +106,14 @@ static void show_progress(const struct fan *fan, bool finished)
         fprintf(stderr, "\rmpiq: %zu of %zu hosts have answered", fan->answered, fan->nodes.count);
 }
 
-static void remember(char **first, const char *text, size_t size)
+/* Keeps the line likeliest to name a cause. Banners and warnings come before it; and what follows
+ * an error only tells of its effects. */
+static void remember(char **cause, const struct line *line)
 {
-    if (!*first)
-        *first = xasprintf("%.*s", size < 400 ? (int)size : 400, text);
+    if (*cause && strcasestr(*cause, "error"))
+        return;
+    free(*cause);
+    *cause = xasprintf("%.*s", line->size < 400 ? (int)line->size : 400, line->text);
 }
 
 static void take_answer(struct fan *fan, struct node *node, const char *problem)
@@ -155,7 +159,10 @@ static bool take_message(const struct line *line, void *context, struct error *e
         if (node)
             node->given_up = true;
     }
-    remember(node ? &node->cause : &attempt->message, line->text, line->size);
+    if (!node)
+        remember(&attempt->message, line);
+    else if (node->state == NODE_AWAITED && !(node->given_up && node->cause))
+        remember(&node->cause, line);
     return true;
 }
 
@@ -290,7 +297,10 @@ static void report_losses(const struct fan *fan, struct error *absence)
         if (node->state != NODE_LOST || ++lost > LOSSES_SHOWN)
             continue;
         fail(&names, "%s%s%s", names.message, lost > 1 ? ", " : "", node->name);
-        fail(&line, "cannot read host %s: %s", node->name, node->cause);
+        fail(&line, "cannot read host %s: %s%s", node->name, node->cause,
+             strstr(node->cause, fan->remote.items[0])
+                 ? ". If mpiq has another path there, set MPIQ_REMOTE to it"
+                 : "");
         /* Where the job's size is known, its missing ranks are what counts as unread. */
         (fan->merge.size ? gathering_warn : gathering_lose)(fan->gathering, line.message);
     }

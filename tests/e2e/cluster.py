@@ -1,7 +1,8 @@
 """A real Slurm and a real ClusterShell over three nodes, inside namespaces of their own.
 
-Each node, and the login host, has its own processes and host name. They share the files and the
-harness's private loopback. clush reaches a node through an "ssh" that enters its namespaces.
+Each node, and the login host, has its own processes, host name and (where the kernel can) monotonic
+clock, a day from the next. They share the files and the harness's private loopback. clush reaches a
+node through an "ssh" that enters its namespaces.
 """
 
 import contextlib
@@ -17,6 +18,8 @@ from harness import MPIQ, PRIVATE_NETWORK, SCRATCH, descendants, wait_until
 
 NODES = ("n1", "n2", "n3")
 PATH = f"{os.environ['PATH']}:/usr/sbin"
+OWN_CLOCKS = Path("/proc/self/ns/time").exists()
+NAMESPACES = ("-p", "-m", "-u", *["-T"] * OWN_CLOCKS)
 
 SLURM_CONF = """\
 ClusterName=test
@@ -36,7 +39,7 @@ SchedulerParameters=sched_interval=1,batch_sched_delay=0
 ReturnToService=2
 KillWait=1
 MailProg=/bin/true
-TmpFS={home}
+TmpFS={home}/spool-%n
 PartitionName=all Nodes=ALL Default=YES OverSubscribe=FORCE:8
 """
 
@@ -51,7 +54,8 @@ if [ ! -e "{home}/init-$host" ]; then
     exit 255
 fi
 echo "Welcome to $host"
-exec nsenter -t "$(cat "{home}/init-$host")" -p -m -u sh -c "$*"
+echo "Authorised use only" >&2
+exec nsenter -t "$(cat "{home}/init-$host")" {namespaces} sh -c "$*"
 """
 
 
@@ -83,6 +87,7 @@ class Cluster:
             "TMPDIR": str(self.home),
         }
         self._inits = {}
+        self._logs = {}
         self._started = []
 
     def __enter__(self):
@@ -110,7 +115,7 @@ class Cluster:
         (home / "hosts").write_text(f"127.0.0.1 localhost login {' '.join(NODES)}\n")
         (home / "munge.key").write_bytes(os.urandom(128))
         (home / "munge.key").chmod(0o600)
-        (home / "ssh").write_text(SSH.format(home=home))
+        (home / "ssh").write_text(SSH.format(home=home, namespaces=" ".join(NAMESPACES)))
         (home / "ssh").chmod(0o755)
         (home / "clustershell").mkdir()
         (home / "clustershell" / "clush.conf").write_text(f"[Main]\nssh_path: {home}/ssh\n")
@@ -137,7 +142,9 @@ class Cluster:
             f"mount -t tmpfs tmpfs /dev/shm && touch {ready} && "
             f"while [ -e {ready} ]; do sleep 1 & wait; done"
         )
-        command = ["unshare", "-upfm", "--mount-proc", "--kill-child", "sh", "-c", setup]
+        days = 86400 * len(self._inits)
+        clocks = ["--time", f"--monotonic={days}", f"--boottime={days}"] * OWN_CLOCKS
+        command = ["unshare", "-upfm", *clocks, "--mount-proc", "--kill-child", "sh", "-c", setup]
         process = subprocess.Popen(
             ["setpriv", "--pdeathsig=KILL", *command], stderr=subprocess.DEVNULL
         )
@@ -150,7 +157,7 @@ class Cluster:
         """With no host, it runs outside the cluster, which is where "ssh" works from."""
         if not host:
             return list(map(str, words))
-        enter = ["nsenter", "-t", self._inits[host], "-p", "-m", "-u", f"--wd={self.home}"]
+        enter = ["nsenter", "-t", self._inits[host], *NAMESPACES, f"--wd={self.home}"]
         return list(map(str, [*enter, *words]))
 
     def start(self, *words, host="login", env=None):
@@ -179,7 +186,11 @@ class Cluster:
         return self.run(MPIQ, *arguments, **options)
 
     def start_slurmd(self, node):
-        self.start("slurmd", "-D", "-N", node, host=node)
+        self._logs[node] = self.start("slurmd", "-D", "-N", node, host=node)
+
+    def steps_started(self):
+        """On the first node, which every job has."""
+        return self._logs[NODES[0]].read_text().count("launch task")
 
     def signal_slurmd(self, node, number):
         pid = (self.home / f"slurmd-{node}.pid").read_text().strip()

@@ -137,11 +137,32 @@ class TestDeadlockAcrossNodes:
         ]:
             assert words in cluster.mpiq("queues", *target, status=1).stderr
 
+    def test_a_missing_mpiq_is_blamed_on_each_host(self, cluster, job):
+        for target, host in (("--slurm", job), "login"), (("--hosts", "n[1-3]"), None):
+            result = cluster.mpiq(*target, host=host, env={"MPIQ_REMOTE": "/no/mpiq"}, status=1)
+            assert len(re.findall(r"cannot read host n\d: .*/no/mpiq", result.stderr)) == 3
+            assert "MPIQ_REMOTE" in result.stderr
+
+    def test_no_word_is_read_by_a_remote_shell(self, cluster, job):
+        name = f"it's $(touch {cluster.home}/ran) `touch {cluster.home}/ran`; *"
+        result = cluster.mpiq("--hosts", "n1", "--job", name, host=None, status=1)
+        assert "found no MPI rank" in result.stderr and not (cluster.home / "ran").exists()
+
     def test_the_batch_script_saves_a_diagnosis_before_the_time_limit(self, cluster, job):
         saved = cluster.home / f"mpiq-{job}.txt"
         wait_until(lambda: saved.exists() and "DEADLOCK" in saved.read_text(), "the trap", 120)
         result = cluster.mpiq("--snapshot", f"mpiq-{job}.jsonl.gz", "--format=json", status=3)
         assert verdict(result) == ("deadlock", "0-3")
+
+    def test_a_slow_node_costs_only_its_ranks(self, cluster, job):
+        cluster.signal_slurmd("n3", signal.SIGSTOP)
+        try:
+            options = ("--slurm", job, "--node-timeout=6", "--format=json")
+            result = cluster.mpiq("queues", *options, status=4)
+        finally:
+            cluster.signal_slurmd("n3", signal.SIGCONT)
+        assert receives(result) == [*RING[:3], None]
+        assert "cannot read host n3: timed out" in result.stderr
 
     def test_a_dead_node_costs_only_its_ranks_and_proves_nothing(self, cluster, job):
         cluster.signal_slurmd("n2", signal.SIGKILL)
@@ -172,3 +193,40 @@ def test_a_step_is_found_by_its_number_and_by_its_srun(cluster):
             ranks = json.loads(result.stdout)["ranks"]
             assert [rank["host"] for rank in ranks] == HOST_OF_RANK
             assert {rank["job"] for rank in ranks} == {f"{job}.0"}
+
+
+def test_of_two_steps_one_must_be_chosen(cluster):
+    step = f"srun --overlap -N2 -n2 --mpi=pmi2 nice {build(MPICHES[0], 'ring.c')} hang"
+    with cluster.batch_job(f"#!/bin/sh\n{step} &\n{step}\n", ranks=4) as job:
+        message = cluster.mpiq("stacks", "--slurm", job, status=1).stderr
+        assert f"--job {job}.0" in message and f"--job {job}.1" in message
+        result = cluster.mpiq("stacks", "--slurm", job, f"--job={job}.1", "--format=json")
+        assert [rank["job"] for rank in json.loads(result.stdout)["ranks"]] == [f"{job}.1"] * 2
+
+
+def srun(mpi, *program):
+    wire_up = "pmix" if mpi.family == "openmpi" else "pmi2"
+    return ("srun", "--nodes=3", "--ntasks=4", f"--mpi={wire_up}", "nice", *program)
+
+
+@pytest.mark.parametrize("mpi", [*OPENMPIS[:1], *MPICHES[:1]], ids=str)
+def test_run_ends_a_deadlock_that_srun_started(cluster, mpi):
+    launch = srun(mpi, build(mpi, "ring.c"), "hang")
+    result = cluster.mpiq("run", "--save-snapshot=run.jsonl", "--", *launch, status=3)
+    assert "Cycle: 0 -> 3 -> 2 -> 1 -> 0" in result.stderr
+    assert receives(cluster.mpiq("queues", "--snapshot=run.jsonl", "--format=json")) == RING
+    wait_until(lambda: not cluster.run("squeue", "--noheader").stdout, "the job to end")
+
+
+def test_run_leaves_a_slow_job_on_two_nodes_alone(cluster):
+    turns = cluster.home / "turns"
+    turns.mkdir()
+    launch = ("srun", "-N2", "-n2", "--mpi=pmi2", "nice", build(MPICHES[0], "turns.c"), turns, 2)
+    log = cluster.start("sh", "-c", '"$@"; echo "status $?"', "sh", MPIQ, "run", "--", *launch)
+    for turn in range(2):
+        wait_until(lambda: f"turn {turn}" in log.read_text(), "the turn")  # noqa: B023
+        looks = cluster.steps_started()
+        wait_until(lambda: cluster.steps_started() >= looks + 2, "a whole look")  # noqa: B023
+        (turns / str(turn)).touch()
+    wait_until(lambda: "status" in log.read_text(), "the job to end")
+    assert log.read_text() == "turn 0\nturn 1\nstatus 0\n"

@@ -90,7 +90,7 @@ def test_ranks_saved_at_different_times_make_no_false_cycle(runtime, tmp_path):
     def waits(rank):
         return lambda diagnosis: diagnosis["ranks"][rank]["state"] == "blocked"
 
-    with runtime.start(2, "turns.c", tmp_path) as job:
+    with runtime.start(2, "turns.c", tmp_path, 4) as job:
         for turn, waiter in enumerate([1, 0, 1]):
             why_once(job.wait_for(f"turn {turn}", 1), waits(waiter), may_deadlock=False)
             options = (f"--ranks={waiter}", "--interval=0.05", "-o", tmp_path / f"saved{turn}")
