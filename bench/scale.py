@@ -1,0 +1,91 @@
+"""`mpiq why` on large jobs: synthetic snapshots beside `jq -c .rank`, and 64 live ranks.
+
+Usage: scale.py [halo|barrier|wildcard|live...]. Needs jq, GNU time and 1 GB of temporary space.
+"""
+
+import statistics
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "e2e"))
+from hangs import why_once
+from harness import MPIQ, OPENMPIS, SCRATCH, Job, build
+from synthetic import CAUSES, write_snapshot
+
+SIZES = (10_000, 100_000)
+LIVE_RANKS = 64
+DEADLOCK = 3
+
+
+@dataclass
+class Cost:
+    seconds: float
+    processor_seconds: float
+    megabytes: float  # at the peak of its largest process
+    output: str
+
+
+def cost(*command: object, status: int = 0, runs: int = 1) -> Cost:
+    """Of the run that took the median time."""
+    costs = []
+    for _ in range(runs):
+        start = time.monotonic()
+        timed = ["/usr/bin/time", "--format=%U %S %M", *map(str, command)]
+        result = subprocess.run(timed, capture_output=True, text=True)
+        seconds = time.monotonic() - start
+        assert result.returncode == status, result.stderr
+        user, system, kilobytes = map(float, result.stderr.split()[-3:])
+        costs.append(Cost(seconds, user + system, kilobytes / 1000, result.stdout))
+    median = statistics.median_low(one.seconds for one in costs)
+    return next(one for one in costs if one.seconds == median)
+
+
+def measure_snapshots(shape: str) -> None:
+    costs = []
+    for size in SIZES:
+        path = write_snapshot(SCRATCH / "snapshot.jsonl", shape, size)
+        runs = 3 if size == SIZES[0] else 1
+        why = cost(MPIQ, "why", "--snapshot", path, status=DEADLOCK, runs=runs)
+        jq = cost("jq", "-c", ".rank", path, runs=runs)
+        print(f"{shape}, {size} ranks, {path.stat().st_size / 1e6:.0f} MB")
+        print(f"  why {why.seconds:.2f} s, jq {jq.seconds:.2f} s:", end=" ")
+        print(f"{why.seconds / jq.seconds:.2f}x (target: at most 1x);", end=" ")
+        print(f"{why.processor_seconds / jq.processor_seconds:.2f}x in processor time")
+        print(f"  {why.megabytes:.0f} MB (target: under 1000)")
+        print(f"  {len(why.output.splitlines())} lines (target: at most 24)", flush=True)
+        costs.append(why)
+    small, large = costs
+    print(f"{shape}, {SIZES[1] // SIZES[0]}x the ranks:", end=" ")
+    print(f"{large.seconds / small.seconds:.1f}x the time,", end=" ")
+    print(f"{large.megabytes / small.megabytes:.1f}x the memory")
+
+
+def measure_live() -> None:
+    mpi, saved = OPENMPIS[0], SCRATCH / "live.jsonl"
+    with Job(mpi, LIVE_RANKS, build(mpi, "shapes.c"), "halo") as job:
+        why_once(job.wait_for(), lambda found: found["deadlocked"] == f"0-{LIVE_RANKS - 1}")
+        costs = {
+            "why": cost(MPIQ, "why", *job.target, status=DEADLOCK, runs=3),
+            "queues": cost(MPIQ, "queues", *job.target, runs=3),
+            "snapshot": cost(MPIQ, "snapshot", "-o", saved, *job.target, runs=3),
+        }
+    print(f"{mpi}, {LIVE_RANKS} live ranks")
+    for name, one in costs.items():
+        print(f"  {name:9}{one.seconds:.2f} s, {one.processor_seconds:.2f} s of processor,", end=" ")
+        print(f"{one.megabytes:.0f} MB")
+    print(f"  {saved.stat().st_size / LIVE_RANKS / 1000:.1f} KB a rank")
+
+
+def main() -> None:
+    for case in sys.argv[1:] or [*CAUSES, "live"]:
+        if case == "live":
+            measure_live()
+        else:
+            measure_snapshots(case)
+
+
+if __name__ == "__main__":
+    main()
