@@ -36,7 +36,7 @@ static const struct finding_kind kinds[CAUSE_COUNT] = {
     [WRONG_COMMUNICATOR] = {"wrong-communicator", "wrong communicator",
                             "Send and receive on the same communicator."},
     [TAG_MISMATCH] = {"tag-mismatch", "tag mismatch",
-                      "Make both sides compute the same tag. If both tags are meant, receive in the order of sending."},
+                      "Use the same tag on both sides or, if both are meant, receive in the order of sending."},
     [NOT_STARTED] =
         {"send-not-started", "a persistent send was not started",
          "Call MPI_Start before every wait: waiting on an inactive request returns at once."},

@@ -152,7 +152,8 @@ static int *merge_past(const struct job *job, size_t limit, struct folding *fold
         while (folding->groups.count > limit)
             *vector_append(&rest.groups) = folding->groups.items[--folding->groups.count];
         struct rank_group *others = vector_append(&folding->groups);
-        others->role = ROLE_OTHER;
+        enum rank_role role = rest.groups.items[0].role;
+        others->role = rest.groups.items[rest.groups.count - 1].role == role ? role : ROLE_OTHER;
         *vector_append(&others->lines) =
             (struct group_line){"", xasprintf("in %zu other places", rest.groups.count)};
         for (int number = 0; number < job->size; number++) {

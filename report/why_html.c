@@ -15,38 +15,41 @@ static const char head[] =
     " content=\"default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
     "<style>\n"
     ":root{color-scheme:light dark;--ink:#1c2128;--dim:#59636e;--line:#c4ccd4;--paper:#fff;\n"
-    " --panel:#f5f7f9;--red:#c21f2c;--pink:#ffeceb;--amber:#9a6200;--cream:#fff6d6;--green:#1a7f37}"
-    "\n"
+    " --panel:#f5f7f9;--red:#c21f2c;--pink:#ffeceb;--amber:#9a6200;--cream:#fff6d6;\n"
+    " --green:#1a7f37}\n"
     "@media(prefers-color-scheme:dark){:root{--ink:#e6ebf0;--dim:#9aa5b1;--line:#47515c;\n"
-    " --paper:#11151a;--panel:#1b2129;--red:#ff8078;--pink:#3a1c1e;--amber:#e3b341;--cream:#33290f;"
-    "\n"
-    " --green:#56d364}}\n"
+    " --paper:#11151a;--panel:#1b2129;--red:#ff8078;--pink:#3a1c1e;--amber:#e3b341;\n"
+    " --cream:#33290f;--green:#56d364}}\n"
     "body{font:15px/1.45 system-ui,sans-serif;color:var(--ink);background:var(--paper);\n"
     " max-width:1120px;margin:20px auto;padding:0 20px;overflow-wrap:anywhere}\n"
-    "h1{font-size:20px;font-weight:400;margin:0} h2{font-size:16px;margin:20px 0 6px}\n"
-    "p{margin:6px 0} small,.fix,.place{color:var(--dim)} h2 small{font-weight:400}\n"
+    "h1{font-size:20px;font-weight:400;margin:0} h2{font-size:16px;margin:18px 0 6px}\n"
+    "p{margin:6px 0} small,.place{color:var(--dim)} h2 small{font-weight:400}\n"
     "#verdict{color:var(--amber)} #verdict.deadlock{color:var(--red)}\n"
     "#verdict.running{color:var(--green)}\n"
+    ".finding{border:1px solid var(--line);border-radius:6px;padding:8px 12px;margin:8px 0}\n"
     "svg{display:block;max-width:100%;margin:auto}\n"
-    "svg text{text-anchor:middle;font-size:13px;fill:var(--ink)}\n"
-    "svg .ranks{font-weight:700} svg .place{fill:var(--dim);font-size:12px}\n"
-    "rect{fill:var(--panel);stroke:var(--line);stroke-width:1.5}\n"
+    "svg text{text-anchor:middle;font-size:12px;fill:var(--ink)}\n"
+    "svg .ranks{font-weight:700;font-size:14px} svg .call{font-size:14px}\n"
+    "svg .place{fill:var(--dim)} rect{fill:var(--panel);stroke:var(--line);stroke-width:1.5}\n"
     ".cause rect{fill:var(--pink);stroke:var(--red)}\n"
     ".awaited rect{fill:var(--cream);stroke:var(--amber)}\n"
     ".edge{fill:none;stroke:var(--dim);stroke-width:1.3} .edge.any{stroke-dasharray:6 4}\n"
     ".edge.cycle{stroke:var(--red);stroke-width:2.4} .node.dimmed{opacity:.25}\n"
     "#arrow0{fill:var(--dim)} #arrow1{fill:var(--red)}\n"
     "input{font:inherit;width:100%;box-sizing:border-box;padding:6px 10px}\n"
-    ".group{background:var(--panel);border-left:4px solid var(--line);margin:8px 0;padding:6px "
-    "12px}\n"
+    ".group{background:var(--panel);border-left:4px solid var(--line);margin:8px 0;\n"
+    " padding:6px 12px} summary{cursor:pointer} summary .place{margin:0 8px}\n"
     ".group.cause{border-color:var(--red)} .group.awaited{border-color:var(--amber)}\n"
-    "summary{cursor:pointer} .panes{display:flex;flex-wrap:wrap;gap:0 40px}\n"
+    ".panes{display:flex;flex-wrap:wrap;gap:0 24px} .panes>div{flex:2 1 300px}\n"
+    ".panes>div:first-child{flex-grow:5}\n"
     "pre{font-size:13px;margin:2px 0 6px;white-space:pre-wrap}\n"
     "</style>\n";
 
 static const char script[] =
     "<script>\n"
     "const filter = document.getElementById('filter');\n"
+    "const groups = [...document.querySelectorAll('.group')];\n"
+    "const node = index => document.getElementById('node' + index);\n"
     "const holds = (group, rank) => group.dataset.ranks.split(',').some(run => {\n"
     "  const [first, last = first] = run.split('-').map(Number);\n"
     "  return first <= rank && rank <= last;\n"
@@ -54,14 +57,17 @@ static const char script[] =
     "filter.addEventListener('input', () => {\n"
     "  const wanted = filter.value.trim().toLowerCase();\n"
     "  const rank = /^(?:rank\\s*)?(\\d+)$/.exec(wanted);\n"
-    "  const groups = [...document.querySelectorAll('.group')];\n"
     "  groups.forEach((group, index) => {\n"
     "    group.hidden = rank ? !holds(group, +rank[1])\n"
     "                        : !group.textContent.toLowerCase().includes(wanted);\n"
-    "    document.getElementById('node' + index).classList.toggle('dimmed', group.hidden);\n"
+    "    node(index).classList.toggle('dimmed', group.hidden);\n"
     "  });\n"
     "  document.getElementById('nothing').hidden = groups.some(group => !group.hidden);\n"
     "});\n"
+    "groups.forEach((group, index) => node(index).parentNode.addEventListener('click', () => {\n"
+    "  group.open = true;\n"
+    "  group.hidden = false;\n"
+    "}));\n"
     "</script>\n";
 
 void html_print(FILE *out, const char *text)
@@ -103,14 +109,21 @@ static void print_answer(FILE *out, const struct diagnosis *diagnosis)
                       "</p>\n");
     if (diagnosis->cycles.count > CYCLES_SHOWN)
         fprintf(out, "<p>And %zu more cycles.</p>\n", diagnosis->cycles.count - CYCLES_SHOWN);
+    if (diagnosis->behind.count)
+        print_between(out, "<p><b>Merely stuck behind:</b> ", ranks_in_words(&diagnosis->behind),
+                      "</p>\n");
     for (size_t i = 0; i < diagnosis->findings.count; i++) {
         const struct finding *finding = &diagnosis->findings.items[i];
         fprintf(out, "<p class=\"finding\"><b>%s: %s.</b> ", why_finding_label(diagnosis, i),
                 finding->title);
         print_between(out, "", why_finding_words(finding), "<br>");
-        print_between(out, "<span class=\"fix\">", xstrdup(finding->fix), "</span></p>\n");
-        if (why_relaunch(diagnosis, finding))
-            print_between(out, "<pre>", xstrdup(diagnosis->relaunch), "</pre>\n");
+        const char *relaunch = why_relaunch(diagnosis, finding);
+        if (relaunch)
+            print_between(out, "To see more, relaunch under the recorder: <code>",
+                          xstrdup(relaunch), "</code></p>\n");
+        else
+            print_between(out, finding->role == FINDING_CAUSE ? "<b>Fix:</b> " : "<b>Try:</b> ",
+                          xstrdup(finding->fix), "</p>\n");
     }
 }
 
@@ -149,6 +162,20 @@ static void print_group(FILE *out, const struct diagnosis *diagnosis, size_t ind
     fputs("</div></details>\n", out);
 }
 
+static void print_legend(FILE *out, const struct diagnosis *diagnosis,
+                         const struct folding *folding)
+{
+    bool dashed = false;
+    for (size_t i = 0; i < folding->edges.count; i++)
+        dashed |= folding->edges.items[i].any;
+    fprintf(out, "<h2>Who waits for whom <small>%s%s</small></h2>\n",
+            diagnosis->cycles.count        ? "Red marks the cycle."
+            : diagnosis->deadlocked.count  ? "Red marks the ranks that the rest are stuck behind."
+            : diagnosis->waiting_for.count ? "Yellow marks the ranks that can release the rest."
+                                           : "",
+            dashed ? " Of dashed arrows, any one is enough." : "");
+}
+
 void why_print_html(FILE *out, const struct diagnosis *diagnosis)
 {
     struct folding folding = {0};
@@ -156,9 +183,7 @@ void why_print_html(FILE *out, const struct diagnosis *diagnosis)
     fprintf(out, "%s<title>mpiq: %s, ", head, verdict_name(diagnosis->verdict));
     print_between(out, "", why_job_words(diagnosis), "</title></head><body>\n");
     print_answer(out, diagnosis);
-    fputs("<h2>Who waits for whom <small>Red marks the cycle. Of dashed arrows, any one is "
-          "enough.</small></h2>\n",
-          out);
+    print_legend(out, diagnosis, &folding);
     why_print_svg(out, &folding);
     fputs(
         "<h2><label for=\"filter\">Ranks</label></h2>\n"

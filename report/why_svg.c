@@ -1,20 +1,28 @@
-/* Draws the wait-for graph in rows: the cause on top, and below each group those that wait for it.
- */
+/* Draws the wait-for graph in rows: the cause on top, and below each group its waiters. */
 #include "report/why_html.h"
 #include "support/text.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     BOX_WIDTH = 230,
-    BOX_HEIGHT = 62,
+    BOX_HEIGHT = 80,
     GAP_X = 56,
-    GAP_Y = 58,
+    GAP_Y = 52,
     MARGIN = 12,
-    ARCH = 40,
+    ARCH = 34,
     COLUMNS = 4
 };
-enum { LABEL_LETTERS = 30 };
+
+struct label_style {
+    const char *class;
+    int y, letters;
+};
+
+static const struct label_style ranks_style = {"ranks", -20, 23}, call_style = {"call", -2, 27},
+                                arguments_style = {"arguments", 14, 32},
+                                place_style = {"place", 30, 32};
 
 struct place {
     int row, column;
@@ -86,17 +94,20 @@ static void print_path(FILE *out, const struct place *from, const struct place *
     }
 }
 
-/* Cuts the text at `stop`, if it has one, and at the width of a box. */
-static void print_label(FILE *out, const char *class, int y, const char *text, char stop)
+/* Cuts the text at `stop`, if it has that, and at the width of a box. */
+static void print_label(FILE *out, const struct label_style *style, const char *text, const char *stop)
 {
-    char *label = text_printable(text), *end = label;
-    for (int letters = 0; *end && *end != stop; end++) {
-        if ((*end & 0xc0) != 0x80 && ++letters > LABEL_LETTERS)
+    char *label = text_printable(text), *end = stop ? strstr(label, stop) : NULL;
+    if (end)
+        *end = '\0';
+    end = label;
+    for (int letters = 0; *end; end++) {
+        if ((*end & 0xc0) != 0x80 && ++letters > style->letters)
             break;
     }
-    bool cut = *end && *end != stop;
+    bool cut = *end;
     *end = '\0';
-    fprintf(out, "<text class=\"%s\" y=\"%d\">", class, y);
+    fprintf(out, "<text class=\"%s\" y=\"%d\">", style->class, style->y);
     html_print(out, label);
     fprintf(out, "%s</text>", cut ? "&#8230;" : "");
     free(label);
@@ -107,6 +118,10 @@ static void print_box(FILE *out, size_t index, const struct rank_group *group,
 {
     const struct group_line *line = &group->lines.items[0];
     char *ranks = ranks_in_words(&group->ranks);
+    if ((int)strlen(ranks) > ranks_style.letters) {
+        free(ranks);
+        ranks = xasprintf("%d ranks: %d, ...", group->ranks.count, rank_set_at(&group->ranks, 0));
+    }
     fprintf(out,
             "<a href=\"#group%zu\"><g id=\"node%zu\" class=\"node %s\" transform=\"translate(%d "
             "%d)\"><title>",
@@ -114,9 +129,13 @@ static void print_box(FILE *out, size_t index, const struct rank_group *group,
     html_print(out, line->text);
     fprintf(out, "</title><rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" rx=\"8\"/>",
             -BOX_WIDTH / 2, -BOX_HEIGHT / 2, BOX_WIDTH, BOX_HEIGHT);
-    print_label(out, "ranks", -12, ranks, '\0');
-    print_label(out, "call", 5, line->text, group->state == RANK_BLOCKED ? ' ' : ':');
-    print_label(out, "place", 21, line->location, '\0');
+    print_label(out, &ranks_style, ranks, NULL);
+    /* A call's line is its name and then what it waits for, of which one thing fits. */
+    const char *rest = group->state == RANK_BLOCKED ? strchr(line->text, ' ') : NULL;
+    print_label(out, &call_style, line->text, rest ? " " : ":");
+    if (rest && !strchr(rest, ';'))
+        print_label(out, &arguments_style, rest + 1, strstr(rest, ", on ") ? ", on " : ":");
+    print_label(out, &place_style, line->location, NULL);
     fputs("</g></a>\n", out);
     free(ranks);
 }

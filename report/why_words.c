@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CYCLE_RANKS_SHOWN = 8, PICTURE_GROUPS_WANTED = 12, PICTURE_GROUP_LIMIT = 40 };
+enum { CYCLE_RANKS_SHOWN = 8, PICTURE_GROUPS_WANTED = 12, PICTURE_GROUP_LIMIT = 23 };
 
 const char *why_verdict_word(const struct diagnosis *diagnosis)
 {
