@@ -37,23 +37,47 @@ static bool some_were_unread(const struct diagnosis *diagnosis)
     return false;
 }
 
+/* NULL on failure. `earlier` may be NULL. */
+static struct diagnosis *diagnose(const struct job_choice *job, const struct diagnosis *earlier,
+                                  struct gather_totals *totals, struct error *error)
+{
+    struct diagnosis *diagnosis = earlier ? diagnosis_create_after(earlier) : diagnosis_create();
+    struct gather_request request = {.parts = PART_ALL,
+                                     .two_looks = true,
+                                     .quiet = earlier != NULL,
+                                     .deliver = add_record,
+                                     .context = diagnosis};
+    if (!gather(job, &request, totals, error)) {
+        diagnosis_destroy(diagnosis);
+        return NULL;
+    }
+    diagnosis_finish(diagnosis);
+    return diagnosis;
+}
+
 static int run_why(const struct invocation *invocation)
 {
-    struct diagnosis *diagnosis = diagnosis_create();
-    struct gather_request request = {
-        .parts = PART_ALL, .two_looks = true, .deliver = add_record, .context = diagnosis};
-    struct gather_totals totals;
+    const struct job_choice *job = &invocation->job;
+    struct gather_totals totals, later_totals;
     struct error error;
-    int status;
-    if (gather(&invocation->job, &request, &totals, &error)) {
-        diagnosis_finish(diagnosis);
-        print(diagnosis, invocation);
-        status = diagnosis->verdict == VERDICT_DEADLOCK ? STATUS_DEADLOCK
+    struct diagnosis *diagnosis = diagnose(job, NULL, &totals, &error), *later = NULL;
+    if (!diagnosis)
+        return complain("%s", error.message);
+    /* Hosts are read each in its own time. A second round begins after all of the first, which
+     * orders the two without a clock. */
+    if (diagnosis->wants_second_reading && job->source != JOB_SNAPSHOTS && job->source != JOB_CORES)
+        later = diagnose(job, diagnosis, &later_totals, &error);
+    if (later && later->unread.count <= diagnosis->unread.count) {
+        diagnosis_destroy(diagnosis);
+        diagnosis = later;
+        totals = later_totals;
+    } else if (later) {
+        diagnosis_destroy(later);
+    }
+    print(diagnosis, invocation);
+    int status = diagnosis->verdict == VERDICT_DEADLOCK ? STATUS_DEADLOCK
                  : some_were_unread(diagnosis)          ? STATUS_PARTIAL
                                                         : gather_status(&totals);
-    } else {
-        status = complain("%s", error.message);
-    }
     diagnosis_destroy(diagnosis);
     return status;
 }

@@ -35,8 +35,9 @@ static const struct finding_kind kinds[CAUSE_COUNT] = {
          "Look in the job's output for why it ended, and call MPI_Abort on fatal errors."},
     [WRONG_COMMUNICATOR] = {"wrong-communicator", "wrong communicator",
                             "Send and receive on the same communicator."},
-    [TAG_MISMATCH] = {"tag-mismatch", "tag mismatch",
-                      "Use the same tag on both sides or, if both are meant, receive in the order of sending."},
+    [TAG_MISMATCH] =
+        {"tag-mismatch", "tag mismatch",
+         "Use the same tag on both sides or, if both are meant, receive in the order of sending."},
     [NOT_STARTED] =
         {"send-not-started", "a persistent send was not started",
          "Call MPI_Start before every wait: waiting on an inactive request returns at once."},
@@ -460,7 +461,7 @@ static void examine_cycle(struct search *search, const struct rank_set *cycle)
 }
 
 static void for_each_stuck_call(struct search *search, bool behind,
-                             void (*examine)(struct search *, const struct call *))
+                                void (*examine)(struct search *, const struct call *))
 {
     const struct job *job = search->job;
     for (int number = 0; number < job->size; number++) {

@@ -25,6 +25,13 @@ struct diagnosis *diagnosis_create(void)
     return diagnosis;
 }
 
+struct diagnosis *diagnosis_create_after(const struct diagnosis *earlier)
+{
+    struct diagnosis *diagnosis = diagnosis_create();
+    diagnosis->facts->earlier = earlier->facts;
+    return diagnosis;
+}
+
 void diagnosis_destroy(struct diagnosis *diagnosis)
 {
     struct rank_set *sets[] = {&diagnosis->deadlocked, &diagnosis->waiting_for, &diagnosis->unread,
@@ -175,6 +182,7 @@ void diagnosis_finish(struct diagnosis *diagnosis)
 {
     struct job *job = diagnosis->facts;
     job_index_ranks(job);
+    job_join_readings(job);
     match_messages(job);
     build_waits(job);
     for (int number = 0; number < job->size; number++) {

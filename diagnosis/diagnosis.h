@@ -80,10 +80,15 @@ struct diagnosis {
     VECTOR_OF(struct rank_set) cycles;  /* each rank waits for the next, the last for the first */
     VECTOR_OF(struct finding) findings; /* the likeliest cause first */
     char *relaunch;                     /* a shell command that adds the recorder, or NULL */
+    bool wants_second_reading;          /* diagnosis_create_after may then prove more */
     struct job *facts;
 };
 
 struct diagnosis *diagnosis_create(void);
+/* For records whose first looks all began after every record of `earlier` had been taken. Ranks
+ * that have not moved since then count as watched together, whatever their hosts. `earlier` must
+ * be finished, and last until this one is. */
+struct diagnosis *diagnosis_create_after(const struct diagnosis *earlier);
 /* Takes records in any order, and keeps no reference. Of two for one rank the first counts. */
 void diagnosis_add(struct diagnosis *diagnosis, const json_t *record);
 void diagnosis_finish(struct diagnosis *diagnosis);

@@ -53,7 +53,7 @@ static const struct {
           "can be read."},
          "Messages were sent and never received, but too long ago to tell their tags."},
     [DOUBT_APART] = {{"read-apart", "ranks were read at different times",
-                      "Run mpiq on the live job, with all of these ranks at once."},
+                      "Run `mpiq why` on the live job, with all of these ranks at once."},
                      "No counters show that nothing passed between them in the meantime."},
     [DOUBT_ALL_ARRIVED] =
         {{"all-arrived", "a collective may only be slow",
@@ -104,7 +104,8 @@ static void find_backlogs(struct diagnosis *diagnosis)
         struct words *words = is_long ? add_case(&cases, number, backlog->sender) : NULL;
         if (!words)
             continue;
-        say(words, "%" PRIu64 " messages wait for rank %d to receive them, ", backlog->total, number);
+        say(words, "%" PRIu64 " messages wait for rank %d to receive them, ", backlog->total,
+            number);
         if (backlog->longest == backlog->total)
             say(words, "all from rank %d.", backlog->sender);
         else
@@ -139,14 +140,30 @@ bool may_be_moving(const struct job *job, const struct rank *rank)
            doubt == DOUBT_ALL_ARRIVED;
 }
 
+static bool has_several_readings(const struct job *job)
+{
+    const char *first = NULL;
+    for (size_t i = 0; i < job->ranks.count; i++) {
+        const struct rank *rank = &job->ranks.items[i];
+        if (rank->state == RANK_UNREAD)
+            continue;
+        if (first && rank->reading != first)
+            return true;
+        first = rank->reading;
+    }
+    return false;
+}
+
 static void find_doubts(struct diagnosis *diagnosis)
 {
     const struct job *job = diagnosis->facts;
     struct cases cases[DOUBT_COUNT] = {0};
-    bool recorded[DOUBT_COUNT] = {false};
+    bool recorded[DOUBT_COUNT] = {false}, several = has_several_readings(job);
     for (int number = 0; number < job->size; number++) {
         const struct rank *rank = rank_at(job, number);
         enum doubt doubt = rank->stuck ? doubt_about(job, rank) : NO_DOUBT;
+        if (doubt == DOUBT_APART && !several && diagnosis->unread.count)
+            continue; /* the finding about unread ranks says it */
         struct words *words = doubt ? add_case(&cases[doubt], number, NONE) : NULL;
         if (!words)
             continue;
@@ -156,6 +173,7 @@ static void find_doubts(struct diagnosis *diagnosis)
         say(words, ". %s",
             doubt == DOUBT_NO_QUEUES && *rank->problem ? rank->problem : gaps[doubt].text);
     }
+    diagnosis->wants_second_reading = several && cases[DOUBT_APART].count;
     for (enum doubt doubt = 1; doubt < DOUBT_COUNT; doubt++) {
         struct finding_kind kind = gaps[doubt].kind;
         if (doubt == DOUBT_OPAQUE_CALL && recorded[doubt])

@@ -1,5 +1,6 @@
 /* A record's facts about the rank, its communicators and their operations. */
 #include "diagnosis/intake.h"
+#include "mpihandles_interface.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -249,18 +250,19 @@ static void add_communicator(struct intake *intake, const json_t *comm)
     struct job *job = intake->job;
     const json_t *collectives = json_object_get(comm, "collectives"), *item;
     const char *peers_key = json_object_get(comm, "remote_group") ? "remote_group" : "group";
-    int index = add_member(intake, (struct member){
-                                       .rank = intake->rank->number,
-                                       .position = envelope_number(comm, "rank", 0),
-                                       .id = intake_text(intake, comm, "id"),
-                                       .label = label_of(intake, comm),
-                                       .group = intake_text(intake, comm, "group"),
-                                       .peers = intake_text(intake, comm, peers_key),
-                                       .internal = member_flag(comm, "internal"),
-                                       .reusable = !intake->rank->sees_calls && !is_predefined(comm),
-                                       .started = member_integer(collectives, "started", -1),
-                                       .transfers.first = (int)job->operations.count,
-                                   });
+    int index =
+        add_member(intake, (struct member){
+                               .rank = intake->rank->number,
+                               .position = envelope_number(comm, "rank", 0),
+                               .id = intake_text(intake, comm, "id"),
+                               .label = label_of(intake, comm),
+                               .group = intake_text(intake, comm, "group"),
+                               .peers = intake_text(intake, comm, peers_key),
+                               .internal = member_flag(comm, "internal"),
+                               .reusable = !intake->rank->sees_calls && !is_predefined(comm),
+                               .started = member_integer(collectives, "started", -1),
+                               .transfers.first = (int)job->operations.count,
+                           });
     struct member *member = &job->members.items[index];
     bool whole = add_queues(intake, index, comm, false);
     whole &= add_queues(intake, index, json_object_get(comm, "internal_operations"), true) ||
@@ -353,6 +355,17 @@ static enum doubt doubt_about_rank(const struct intake *intake)
     return rank->doubt;
 }
 
+static uint64_t mark_of(const json_t *record)
+{
+    enum { GONE = 1 };
+    const json_t *progress = json_object_get(record, "progress");
+    if (member_flag(record, "exited") || !strcmp(member_text(record, "phase"), "finalized"))
+        return GONE;
+    if (!json_is_string(progress))
+        return 0;
+    return hex_value(progress) + mpidbg_tag_digest((int)member_integer(record, "pid", 0));
+}
+
 void job_add_record(struct job *job, const json_t *record, int number)
 {
     struct rank *rank = vector_append(&job->ranks);
@@ -361,6 +374,7 @@ void job_add_record(struct job *job, const json_t *record, int number)
     rank->number = number;
     rank->error = intake_text(&intake, record, "error");
     rank->reading = intake_text(&intake, json_object_get(record, "looks"), "id");
+    rank->mark = mark_of(record);
     if (member_flag(record, "exited"))
         rank->state = RANK_EXITED;
     if (*rank->error || rank->state == RANK_EXITED)

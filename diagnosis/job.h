@@ -55,6 +55,7 @@ struct rank {
     bool free_threads;   /* has a thread outside MPI that may call it */
     bool stuck;          /* deadlocked or, in a job that is not, beyond the help of active ranks */
     const char *reading; /* equal on ranks that were looked at together; "" if unknown */
+    uint64_t mark;       /* differs between two readings if it has moved; 0 if unknown */
     const char *error, *problem, *stack;
     const char *location, *function; /* of a rank outside MPI */
     struct span members, operations, calls;
@@ -71,7 +72,7 @@ struct member {
     const char *group, *peers; /* these differ in an intercommunicator; "" if unknown */
     bool internal;
     bool reusable; /* another communicator of the same group may have had its id */
-    bool counted; /* its traffic is known, and its queues are whole */
+    bool counted;  /* its traffic is known, and its queues are whole */
     int counter_bits;
     int64_t started; /* collectives; negative if unknown */
     enum lock lock;
@@ -174,6 +175,7 @@ enum { DOUBT_NODE = 0 };
 struct job {
     struct texts texts;
     const char *empty;
+    const struct job *earlier; /* see diagnosis_create_after */
     int size;
     int naming_precedence; /* of the record that names the job: the lowest that could be read */
     VECTOR_OF(struct rank) ranks; /* as they were added; see rank_at */
@@ -232,6 +234,8 @@ struct meeting {
 
 struct job *job_create(void);
 void job_index_ranks(struct job *job);
+/* Gives one reading to the ranks that are as they were in job->earlier. */
+void job_join_readings(struct job *job);
 void job_destroy(struct job *job);
 /* An unread rank if there is no such record. */
 struct rank *rank_at(const struct job *job, int number);

@@ -5,7 +5,8 @@
 
 int set_create(struct job *job, bool any)
 {
-    *vector_append(&job->sets) = (struct set){.any = any, .nodes = {NONE, NONE}, .engine_node = NONE};
+    *vector_append(&job->sets) =
+        (struct set){.any = any, .nodes = {NONE, NONE}, .engine_node = NONE};
     return (int)job->sets.count - 1;
 }
 

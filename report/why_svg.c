@@ -95,7 +95,8 @@ static void print_path(FILE *out, const struct place *from, const struct place *
 }
 
 /* Cuts the text at `stop`, if it has that, and at the width of a box. */
-static void print_label(FILE *out, const struct label_style *style, const char *text, const char *stop)
+static void print_label(FILE *out, const struct label_style *style, const char *text,
+                        const char *stop)
 {
     char *label = text_printable(text), *end = stop ? strstr(label, stop) : NULL;
     if (end)

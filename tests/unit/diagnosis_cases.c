@@ -198,15 +198,26 @@ void finalize(int rank)
     update(record_of(rank), parse("{'phase':'finalizing'}"));
 }
 
-const struct diagnosis *diagnose(void)
+static const struct diagnosis *fill(struct diagnosis *diagnosis)
 {
-    if (latest)
-        diagnosis_destroy(latest);
-    latest = diagnosis_create();
+    struct diagnosis *earlier = latest;
+    latest = diagnosis;
     for (size_t i = json_array_size(records); i-- > 0;)
         diagnosis_add(latest, json_array_get(records, i));
     diagnosis_finish(latest);
+    if (earlier)
+        diagnosis_destroy(earlier);
     return latest;
+}
+
+const struct diagnosis *diagnose(void)
+{
+    return fill(diagnosis_create());
+}
+
+const struct diagnosis *diagnose_again(void)
+{
+    return fill(diagnosis_create_after(latest));
 }
 
 const char *outcome(void)

@@ -34,6 +34,8 @@ void finalize(int rank);
 
 /* Diagnoses the job as it stands. The result lasts until the next call, or job_end. */
 const struct diagnosis *diagnose(void);
+/* The same, as a second reading after the latest. */
+const struct diagnosis *diagnose_again(void);
 /* The verdict, then any deadlocked or awaited ranks: "deadlock 0-1". */
 const char *outcome(void);
 /* Of the latest diagnosis: the kinds of its findings, and a call's "any 1-2". */

@@ -284,6 +284,33 @@ TEST(broadcast_may_have_released_a_rank_that_was_read_earlier)
     expect("stalled");
 }
 
+TEST(second_reading_joins_hosts_whose_ranks_have_not_moved)
+{
+    for (int moved = 0; moved < 2; moved++) {
+        job_begin(RECORDER, 3);
+        enter_collective(0, "MPI_Alltoallv", 1, -1, 0);
+        enter_collective(1, "MPI_Alltoallv", 1, -1, 0);
+        receive(2, 0, 7);
+        for (int rank = 0; rank < 3; rank++) {
+            read_apart(rank);
+            update(record_of(rank), parse("{'progress':'0x5'}"));
+        }
+        expect("stalled");
+        assert_true(diagnose()->wants_second_reading);
+        update(record_of(1), parse("{'progress':'0x%d'}", 5 + moved));
+        assert_int_equal(diagnose_again()->verdict, moved ? VERDICT_STALLED : VERDICT_DEADLOCK);
+    }
+}
+
+TEST(barrier_is_met_by_one_that_is_counted_otherwise)
+{
+    job_begin(RECORDER, 3);
+    enter_collective(1, "MPI_Barrier", 2, -1, 0);
+    enter_collective(2, "MPI_Barrier", 1, -1, 0);
+    expect("waiting 0");
+    assert_string_equal(waits_for(1), "all 0");
+}
+
 TEST(lock_is_stuck_only_behind_a_holder)
 {
     job_begin(RECORDER, 2);
@@ -467,6 +494,8 @@ int main(void)
         cmocka_unit_test(barrier_needs_every_member_and_broadcast_does_not),
         cmocka_unit_test(collective_that_all_have_come_to_is_only_slow),
         cmocka_unit_test(broadcast_may_have_released_a_rank_that_was_read_earlier),
+        cmocka_unit_test(second_reading_joins_hosts_whose_ranks_have_not_moved),
+        cmocka_unit_test(barrier_is_met_by_one_that_is_counted_otherwise),
         cmocka_unit_test(lock_is_stuck_only_behind_a_holder),
         cmocka_unit_test(blocked_rank_still_drives_its_nonblocking_collective),
         cmocka_unit_test(stacks_alone_give_unknown_and_the_command),
