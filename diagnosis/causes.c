@@ -345,7 +345,8 @@ static void examine_collective(struct search *search, const struct collective *c
     /* With no counts, all that shows is that members of one call wait for one another. */
     const struct link *link = call->links.count ? &job->links.items[call->links.first] : NULL;
     if (!link || link->is_set || find_gone_peer(search, call, link->target) ||
-        rank_at(job, call->rank)->role != ROLE_CAUSE)
+        rank_at(job, call->rank)->role != ROLE_CAUSE ||
+        may_be_moving(job, rank_at(job, call->rank)))
         return;
     const struct call *its = first_blocked_call(job, link->target);
     if (collective->step != &call->step || !its || its->step.name != call->step.name) {
@@ -444,7 +445,7 @@ static void examine_cycle(struct search *search, const struct rank_set *cycle)
     for (int i = 0; i < cycle->count; i++) {
         const struct operation *operation = first_shown(job, first_blocked_call(job, ranks[i]));
         receiving +=
-            operation && operation->kind == OP_RECEIVE && !search->receiver_explained[ranks[i]];
+            operation && operation->kind == OP_RECEIVE && !operation->doubt && !search->receiver_explained[ranks[i]];
     }
     struct cases *cases = &search->cases[RECEIVE_CYCLE];
     struct words *words = receiving == cycle->count ? add_case(cases, ranks[0], NONE) : NULL;

@@ -178,6 +178,16 @@ static enum verdict judge_without_deadlock(struct diagnosis *diagnosis)
     return blind || !blocked ? VERDICT_UNKNOWN : VERDICT_STALLED;
 }
 
+/* Without a proof, a cycle may suggest a cause but is not itself reported. */
+static void forget_cycles(struct diagnosis *diagnosis)
+{
+    for (size_t i = 0; i < diagnosis->facts->ranks.count; i++)
+        diagnosis->facts->ranks.items[i].role = ROLE_OTHER;
+    while (diagnosis->cycles.count)
+        rank_set_deinit(&diagnosis->cycles.items[--diagnosis->cycles.count]);
+    rank_set_deinit(&diagnosis->behind);
+}
+
 void diagnosis_finish(struct diagnosis *diagnosis)
 {
     struct job *job = diagnosis->facts;
@@ -191,10 +201,12 @@ void diagnosis_finish(struct diagnosis *diagnosis)
     }
     diagnosis->verdict =
         find_deadlocked(diagnosis) ? VERDICT_DEADLOCK : judge_without_deadlock(diagnosis);
-    if (diagnosis->verdict == VERDICT_DEADLOCK)
+    if (diagnosis->verdict == VERDICT_DEADLOCK || diagnosis->verdict == VERDICT_STALLED) {
         find_cycles(diagnosis);
-    if (diagnosis->verdict == VERDICT_DEADLOCK || diagnosis->verdict == VERDICT_STALLED)
         find_causes(diagnosis);
+    }
+    if (diagnosis->verdict == VERDICT_STALLED)
+        forget_cycles(diagnosis);
     find_gaps(diagnosis);
 }
 

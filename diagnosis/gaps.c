@@ -172,6 +172,8 @@ static void find_doubts(struct diagnosis *diagnosis)
         say_whereabouts(words, job, number);
         say(words, ". %s",
             doubt == DOUBT_NO_QUEUES && *rank->problem ? rank->problem : gaps[doubt].text);
+        if (doubt == DOUBT_THREADS && *rank->location)
+            say(words, " One is at %s.", rank->location);
     }
     diagnosis->wants_second_reading = several && cases[DOUBT_APART].count;
     for (enum doubt doubt = 1; doubt < DOUBT_COUNT; doubt++) {

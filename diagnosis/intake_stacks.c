@@ -251,7 +251,7 @@ void infer_wait(struct intake *intake, struct call *call, const json_t *thread)
     bool spinning = is_spinning(intake->rank, thread);
     if (class >= CALL_COLLECTIVE && is_making_communicator(thread) && !takes_tag(call))
         take_background(intake, call, spinning);
-    else if (marked)
+    else if (marked && class != CALL_SENDRECV) /* which marks only one half at a time */
         take_marked(intake, call, marked, spinning);
     else
         take_held(intake, call, thread, spinning);
@@ -286,7 +286,8 @@ static void locate(struct intake *intake, const json_t *frames)
     intake->rank->function = intake_text(intake, json_array_get(frames, 0), "function");
     json_array_foreach (frames, i, frame) {
         if (*member_text(frame, "location") && !is_in_libc(frame)) {
-            const json_t *callee = i ? json_array_get(frames, i - 1) : frame;
+            bool has_callee = i && !member_flag(frame, "python");
+            const json_t *callee = has_callee ? json_array_get(frames, i - 1) : frame;
             intake->rank->location = intake_text(intake, frame, "location");
             intake->rank->function = intake_text(intake, callee, "function");
             return;

@@ -145,7 +145,8 @@ def _look(job, simulation):
 
 def check_program(runtime, seed, timeout=60):
     """Looks at a job all the while that it runs. One rank pauses until the others have come to
-    rest. Gives the verdict at that point, and whether the program then ended or deadlocked."""
+    rest. Gives the verdict at that point, and whether the program then ended or deadlocked.
+    The recorder alone cannot always tell which receive has a message: that leaves it unproved."""
     program, simulation = random_program(seed)
     script = SCRATCH / f"script-{seed}"
     with open(script, "w") as file:
@@ -154,6 +155,7 @@ def check_program(runtime, seed, timeout=60):
                 print(rank, *astuple(step), file=file)
     deadline = time.monotonic() + timeout
     paused_verdict = diagnosis = None
+    stalls = 0
     with runtime.start(len(program), "scripted.c", script) as job:
         while job.process.poll() is None:
             assert time.monotonic() < deadline, f"no answer: {diagnosis}\n{job.output()}"
@@ -167,6 +169,10 @@ def check_program(runtime, seed, timeout=60):
             if not paused_verdict:
                 paused_verdict = diagnosis["verdict"]
                 (job.directory / "go").touch()
+            stalls += before == simulation.positions and not simulation.ends
+            if runtime.recorded and stalls > 10:
+                assert diagnosis["findings"] or diagnosis["deadlocked"], diagnosis
+                return paused_verdict, "unproved"
             if len(expand(diagnosis["deadlocked"])) == len(program):
                 for rank in diagnosis["ranks"]:
                     (call,) = rank["calls"]

@@ -157,4 +157,4 @@ def test_mpich_without_the_recorder_gets_stacks_and_the_command(mpi):
 )
 def test_random_programs_end_as_simulated(runtime, seeds):
     outcomes = {check_program(runtime, seed)[1] for seed in seeds}
-    assert len(seeds) < 10 or outcomes == {"ended", "deadlocked"}
+    assert "unproved" not in outcomes and (len(seeds) < 10 or len(outcomes) == 2)

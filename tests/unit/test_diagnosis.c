@@ -117,6 +117,18 @@ TEST(every_doubt_about_a_rank_prevents_the_proof)
     }
 }
 
+TEST(cycle_without_a_proof_is_only_a_possible_cause)
+{
+    begin_cycle(RECORDER, 2);
+    update(record_of(1), parse("{'thread_multiple':true,'threads':[{'id':1},{'id':2}]}"));
+    expect("stalled");
+    assert_string_equal(finding_kinds(), "receive-cycle other-threads");
+    assert_int_equal(diagnose()->cycles.count, 0);
+    sent(0, 1, 7, false);
+    expect("stalled");
+    assert_string_equal(finding_kinds(), "other-threads");
+}
+
 TEST(joining_and_runtime_threads_release_nobody)
 {
     begin_cycle(RECORDER, 2);
@@ -480,6 +492,7 @@ int main(void)
         cmocka_unit_test(rank_that_went_on_after_it_was_read_proves_nothing),
         cmocka_unit_test(counters_balance_across_their_wrap_and_across_readings),
         cmocka_unit_test(every_doubt_about_a_rank_prevents_the_proof),
+        cmocka_unit_test(cycle_without_a_proof_is_only_a_possible_cause),
         cmocka_unit_test(joining_and_runtime_threads_release_nobody),
         cmocka_unit_test(thread_caught_while_matching_proves_nothing),
         cmocka_unit_test(wait_on_a_request_that_is_not_listed_proves_nothing),
