@@ -14,7 +14,9 @@ from random_programs import check_program  # noqa: E402
 
 def main(programs: str = "200", first_seed: str = "0", wanted: str = "") -> int:
     failures = 0
-    for runtime in (runtime for runtime in [ON_SAMPLE, *STOCK, *RECORDED] if wanted in str(runtime)):
+    for runtime in (
+        runtime for runtime in [ON_SAMPLE, *STOCK, *RECORDED] if wanted in str(runtime)
+    ):
         paused: Counter[str] = Counter()
         outcomes: Counter[str] = Counter()
         for seed in range(int(first_seed), int(first_seed) + int(programs)):

@@ -1,7 +1,9 @@
 noinst_LTLIBRARIES += diagnosis/libdiagnosis.la
 diagnosis_libdiagnosis_la_SOURCES = \
 	diagnosis/call_types.c diagnosis/call_types.h \
-	diagnosis/causes.c \
+	diagnosis/causes.c diagnosis/causes.h \
+	diagnosis/causes_collectives.c \
+	diagnosis/causes_messages.c \
 	diagnosis/collectives.c \
 	diagnosis/cycles.c \
 	diagnosis/diagnosis.c diagnosis/diagnosis.h \

@@ -79,6 +79,11 @@ void say_peer(struct words *words, int peer)
         say_number(words, "rank", peer);
 }
 
+const char *member_label(const struct job *job, int member)
+{
+    return member == NONE ? "an unknown communicator" : job->members.items[member].label;
+}
+
 void say_envelope(struct words *words, const struct job *job, const struct operation *operation,
                   const char *peers)
 {

@@ -22,6 +22,8 @@ void say_tag(struct words *words, int tag);
 /* "rank 3" or "any rank" */
 void say_peer(struct words *words, int peer);
 
+/* "MPI_COMM_WORLD", "communicator 3". Accepts NONE. */
+const char *member_label(const struct job *job, int member);
 /* "from rank 1, tag 7, on MPI_COMM_WORLD", with `peers` in place of its own unless that is NULL. */
 void say_envelope(struct words *words, const struct job *job, const struct operation *operation,
                   const char *peers);

@@ -112,7 +112,9 @@ def test_hang_gets_its_answer(hang, runtime, optimisation, from_cores):
 
     def is_final(diagnosis):
         whole = diagnosis["verdict"] != "deadlock" or all(
-            rank in expand(diagnosis["deadlocked"]) for rank in range(hang.size) if hang.calls_of(rank)
+            rank in expand(diagnosis["deadlocked"])
+            for rank in range(hang.size)
+            if hang.calls_of(rank)
         )
         return hang.has_come_to_rest(diagnosis) and diagnosis["verdict"] in verdicts and whole
 

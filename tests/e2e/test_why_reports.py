@@ -110,7 +110,11 @@ def graph(snapshot):
 
 def test_dot_marks_the_cycle(halo):
     nodes, edges = graph(halo)
-    assert [node[:2] for node in nodes] == [["rank 0", RECV], ["rank 1", SEND], ["ranks 2-3", BARRIER]]
+    assert [node[:2] for node in nodes] == [
+        ["rank 0", RECV],
+        ["rank 1", SEND],
+        ["ranks 2-3", BARRIER],
+    ]
     assert edges == {(0, 1, "red"), (1, 0, "red"), (2, 0, None), (2, 1, None)}
 
 

@@ -25,7 +25,8 @@ static void shift(MPI_Comm comm, int rank, int size, int count)
     MPI_Isend(out, count, MPI_INT, right, 2, comm, &requests[1]);
     MPI_Waitany(2, requests, &index, MPI_STATUS_IGNORE);
     MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
-    MPI_Sendrecv(out, count, MPI_INT, left, 3, in, count, MPI_INT, right, 3, comm, MPI_STATUS_IGNORE);
+    MPI_Sendrecv(out, count, MPI_INT, left, 3, in, count, MPI_INT, right, 3, comm,
+                 MPI_STATUS_IGNORE);
 }
 
 int main(int argc, char **argv)

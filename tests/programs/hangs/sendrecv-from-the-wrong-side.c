@@ -15,7 +15,8 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     int right = (rank + 1) % 3;
-    MPI_Sendrecv(out, N, MPI_INT, right, 1, in, N, MPI_INT, right, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Sendrecv(out, N, MPI_INT, right, 1, in, N, MPI_INT, right, 1, MPI_COMM_WORLD,
+                 MPI_STATUS_IGNORE);
     MPI_Finalize();
     return 0;
 }

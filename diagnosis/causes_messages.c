@@ -1,0 +1,193 @@
+/* Causes that show in sends and receives. */
+#include "diagnosis/causes.h"
+
+#include <stdlib.h>
+
+static void say_wish(struct words *words, const struct operation *receive)
+{
+    say(words, "Rank %d wants ", receive->rank);
+    say_tag(words, receive->tag);
+    say_text(words, " from ");
+    say_peer(words, receive->peer);
+}
+
+static void say_origin(struct words *words, const struct operation *operation)
+{
+    if (*operation->location)
+        say(words, " (sent at %s)", operation->location);
+}
+
+static const struct operation *stray(const struct job *job, const char *id, int to, int from,
+                                     int tag)
+{
+    const struct envelope *envelope = envelope_at(job, id, to, from, tag);
+    return envelope && envelope->unclaimed != NONE ? &job->operations.items[envelope->unclaimed]
+                                                   : NULL;
+}
+
+static struct words *explain(struct search *search, enum cause cause,
+                             const struct operation *receive, int sender)
+{
+    search->receiver_explained[receive->rank] = true;
+    if (sender < search->job->size)
+        search->sender_explained[sender] = true;
+    struct words *words = add_case(&search->cases[cause], receive->rank, sender);
+    if (words)
+        say_wish(words, receive);
+    return words;
+}
+
+/* A message between the right ranks that differs in one part of its envelope. */
+void find_near_miss(struct search *search, const struct operation *receive)
+{
+    const struct job *job = search->job;
+    const char *id = job->members.items[receive->member].id;
+    const struct operation *message = stray(job, NULL, receive->rank, receive->peer, receive->tag);
+    int inactive = envelope_at(job, id, receive->rank, receive->peer, receive->tag)->inactive;
+    struct words *words;
+    if (message) {
+        if ((words = explain(search, WRONG_COMMUNICATOR, receive, message->peer))) {
+            say(words, " on %s, but rank %d sent it on %s", member_label(job, receive->member),
+                message->peer, member_label(job, message->member));
+            say_origin(words, message);
+            say_text(words, ".");
+        }
+    } else if ((message = stray(job, id, receive->rank, receive->peer, ANY))) {
+        if ((words = explain(search, TAG_MISMATCH, receive, message->peer))) {
+            if (receive->peer == ANY)
+                say(words, ", but the message from rank %d has tag %d", message->peer,
+                    message->tag);
+            else
+                say(words, ", whose message with tag %d is already there", message->tag);
+            say_origin(words, message);
+            say_text(words, ".");
+        }
+    } else if (inactive != NONE) {
+        if ((words = explain(search, NOT_STARTED, receive, job->operations.items[inactive].rank)))
+            say(words, ". Rank %d has a persistent send that fits, but it is inactive.",
+                job->operations.items[inactive].rank);
+    }
+}
+
+static void say_misplaced(struct search *search, enum cause cause, const struct operation *receive,
+                          const struct operation *message)
+{
+    const struct job *job = search->job;
+    struct words *words = explain(search, cause, receive, message->peer);
+    *vector_append(&search->cases[cause].ranks) = message->rank;
+    if (!words)
+        return;
+    const struct member *there = &job->members.items[message->member];
+    say(words, " on %s, but ", member_label(job, receive->member));
+    if (message->rank == receive->rank)
+        say(words, "the message with that tag came from rank %d", message->peer);
+    else
+        say(words, "that message sits at rank %d", message->rank);
+    if (message->rank != receive->rank && there->position >= 0 && there->position != there->rank)
+        say(words, ", which is rank %d of that communicator", there->position);
+    say_origin(words, message);
+    say_text(words, ".");
+}
+
+void find_wrong_peer(struct search *search, const struct operation *receive)
+{
+    const struct job *job = search->job;
+    const char *id = job->members.items[receive->member].id;
+    const struct operation *message = NULL;
+    if (receive->peer != ANY || receive->tag != ANY)
+        message = stray(job, id, ANY, receive->peer, receive->tag);
+    if (!message)
+        message = stray(job, id, receive->rank, ANY, receive->tag);
+    if (message && !search->receiver_explained[receive->rank])
+        say_misplaced(search, WRONG_PEER, receive, message);
+}
+
+/* A sender that is blocked on the wrong rank leaves the right one merely stuck behind it. So does
+ * one that serves several ranks in turn, which is why this is the less likely cause. */
+void find_send_astray(struct search *search, const struct operation *receive)
+{
+    const struct job *job = search->job;
+    const struct operation *send = first_shown(job, first_blocked_call(job, receive->peer));
+    const struct operation *message =
+        stray(job, job->members.items[receive->member].id, ANY, receive->peer, receive->tag);
+    if (!message || !send || send->kind != OP_SEND || send->peer != message->rank ||
+        send->tag != message->tag || rank_at(job, send->rank)->role != ROLE_CAUSE)
+        return;
+    const struct call *its = first_blocked_call(job, message->rank);
+    if (!its || its->step.type.class >= CALL_COLLECTIVE)
+        say_misplaced(search, SEND_ASTRAY, receive, message);
+}
+
+static void examine_sender(struct search *search, const struct call *call,
+                           const struct operation *receive, int sender)
+{
+    const struct call *its = first_blocked_call(search->job, sender);
+    if (find_gone_peer(search, call, sender) || search->receiver_explained[receive->rank] || !its ||
+        its->step.type.class < CALL_COLLECTIVE)
+        return;
+    struct words *words = add_case(&search->cases[MISSING_SEND], receive->rank, sender);
+    if (!words)
+        return;
+    say_wish(words, receive);
+    if (receive->peer == ANY)
+        say(words, ", but none has sent it. Rank %d, for one, ", sender);
+    else
+        say_text(words, ", which has not sent it and ");
+    say_whereabouts(words, search->job, sender);
+    say_text(words, ".");
+}
+
+void examine_receive(struct search *search, const struct call *call,
+                     const struct operation *receive)
+{
+    struct job *job = search->job;
+    if (receive->peer != ANY) {
+        examine_sender(search, call, receive, receive->peer);
+        return;
+    }
+    int set = set_of_group(job, job->members.items[receive->member].peers);
+    if (set == NONE || search->set_seen[set])
+        return;
+    search->set_seen[set] = true;
+    for (size_t i = 0; i < job->sets.items[set].ranks.count; i++)
+        examine_sender(search, call, receive, job->sets.items[set].ranks.items[i]);
+}
+
+void examine_send(struct search *search, const struct call *call, const struct operation *send)
+{
+    if (find_gone_peer(search, call, send->peer) || search->sender_explained[send->rank])
+        return;
+    struct words *words = add_case(&search->cases[BUFFERING], send->rank, send->peer);
+    if (words && send->peer == send->rank) {
+        say(words, "Rank %d's send to itself cannot end, since it has posted no receive for it.",
+            send->rank);
+    } else if (words) {
+        say(words, "Rank %d's %ssend to rank %d cannot end until it is received, but rank %d ",
+            send->rank, send->synchronous ? "synchronous " : "", send->peer, send->peer);
+        say_whereabouts(words, search->job, send->peer);
+        say_text(words, ".");
+    }
+}
+
+void examine_cycle(struct search *search, const struct rank_set *cycle)
+{
+    const struct job *job = search->job;
+    int *ranks = rank_set_expand(cycle), receiving = 0;
+    for (int i = 0; i < cycle->count; i++) {
+        const struct operation *operation = first_shown(job, first_blocked_call(job, ranks[i]));
+        receiving += operation && operation->kind == OP_RECEIVE && !operation->doubt &&
+                     !search->receiver_explained[ranks[i]];
+    }
+    struct cases *cases = &search->cases[RECEIVE_CYCLE];
+    struct words *words = receiving == cycle->count ? add_case(cases, ranks[0], NONE) : NULL;
+    for (int i = 1; receiving == cycle->count && i < cycle->count; i++)
+        *vector_append(&cases->ranks) = ranks[i];
+    if (words && cycle->count == 1)
+        say(words, "Rank %d waits for a message from itself.", ranks[0]);
+    else if (words)
+        say(words,
+            "Rank %d waits for a message that rank %d has not sent, because it too is waiting to "
+            "receive%s.",
+            ranks[0], ranks[1], cycle->count > 2 ? ", and so on round the cycle" : "");
+    free(ranks);
+}
