@@ -2,11 +2,6 @@
  * whole group. */
 #include "diagnosis/job.h"
 
-/* A collective larger than this may keep the members that have come busy between two looks. */
-enum { QUICK_BYTES = 16 * 1024 * 1024 };
-/* One this small would have ended by then, had a member that is gone taken part in it. */
-enum { TINY_BYTES = 64 * 1024 };
-
 static const struct judgement undecided = {DOUBT_NODE, NONE, DOUBT_OPAQUE_CALL, false, NONE};
 
 const struct step *step_of(const struct job *job, const struct member *member, int64_t sequence)
@@ -173,6 +168,7 @@ struct judgement judge_collective(struct job *job, int member_index, const struc
     /* The members that have come may be enough to release it, unless they have had time to. */
     bool quick = step->bytes <= QUICK_BYTES;
     bool tiny = step->type.flow == FLOW_BARRIER || (step->bytes > 0 && step->bytes <= TINY_BYTES);
+    /* A tiny one would have ended by now, had a member that is gone taken part in it. */
     if (absent == NONE && step->type.class == CALL_COLLECTIVE && tiny)
         absent = meeting->departed;
     if (absent == NONE)

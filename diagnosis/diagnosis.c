@@ -28,8 +28,16 @@ struct diagnosis *diagnosis_create(void)
 struct diagnosis *diagnosis_create_after(const struct diagnosis *earlier)
 {
     struct diagnosis *diagnosis = diagnosis_create();
-    diagnosis->facts->earlier = earlier->facts;
+    diagnosis->facts->earlier = earlier;
     return diagnosis;
+}
+
+bool diagnosis_has_stood_still(const struct diagnosis *earlier, const json_t *record)
+{
+    int64_t number = member_integer(record, "rank", -1);
+    uint64_t mark = mark_of(record);
+    return mark && number >= 0 && number < earlier->size &&
+           mark == rank_at(earlier->facts, (int)number)->mark;
 }
 
 void diagnosis_destroy(struct diagnosis *diagnosis)
@@ -95,6 +103,8 @@ void diagnosis_add(struct diagnosis *diagnosis, const json_t *record)
     size = size > number && size <= RANK_LIMIT ? size : number + 1;
     diagnosis->size = job->size = size > job->size ? (int)size : job->size;
     job_add_record(job, record, (int)number);
+    if (job->earlier && diagnosis_has_stood_still(job->earlier, record))
+        job->ranks.items[job->ranks.count - 1].reading = text_keep(&job->texts, "both readings");
 
     int precedence = (int)number + (json_object_get(record, "error") ? RANK_LIMIT : 0);
     if (job->ranks.count == 1 || precedence < job->naming_precedence) {
@@ -192,7 +202,6 @@ void diagnosis_finish(struct diagnosis *diagnosis)
 {
     struct job *job = diagnosis->facts;
     job_index_ranks(job);
-    job_join_readings(job);
     match_messages(job);
     build_waits(job);
     for (int number = 0; number < job->size; number++) {

@@ -89,6 +89,8 @@ struct diagnosis *diagnosis_create(void);
  * that have not moved since then count as watched together, whatever their hosts. `earlier` must
  * be finished, and last until this one is. */
 struct diagnosis *diagnosis_create_after(const struct diagnosis *earlier);
+/* Whether such a record's rank has not moved since `earlier`. */
+bool diagnosis_has_stood_still(const struct diagnosis *earlier, const json_t *record);
 /* Takes records in any order, and keeps no reference. Of two for one rank the first counts. */
 void diagnosis_add(struct diagnosis *diagnosis, const json_t *record);
 void diagnosis_finish(struct diagnosis *diagnosis);

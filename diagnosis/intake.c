@@ -355,7 +355,7 @@ static enum doubt doubt_about_rank(const struct intake *intake)
     return rank->doubt;
 }
 
-static uint64_t mark_of(const json_t *record)
+uint64_t mark_of(const json_t *record)
 {
     enum { GONE = 1 };
     const json_t *progress = json_object_get(record, "progress");

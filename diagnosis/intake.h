@@ -18,6 +18,8 @@ struct intake {
 const char *intake_text(struct intake *intake, const json_t *object, const char *key);
 /* 0 unless the value is a hex string. */
 uint64_t hex_value(const json_t *value);
+/* See rank.mark. */
+uint64_t mark_of(const json_t *record);
 /* NONE if the rank has no such request. */
 int operation_with_handle(const struct intake *intake, const json_t *handle);
 /* The rank's view of a communicator or, if `object` is not NULL, of a window or file on it. */

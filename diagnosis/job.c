@@ -27,16 +27,6 @@ void job_index_ranks(struct job *job)
     job->allowance = (1 << 22) + 32 * (int64_t)(job->members.count + job->operations.count);
 }
 
-void job_join_readings(struct job *job)
-{
-    for (size_t i = 0; job->earlier && i < job->ranks.count; i++) {
-        struct rank *rank = &job->ranks.items[i];
-        if (rank->mark && rank->mark == rank_at(job->earlier, rank->number)->mark)
-            rank->reading = text_keep(&job->texts, "since the earlier reading");
-    }
-    job->earlier = NULL;
-}
-
 void job_destroy(struct job *job)
 {
     for (size_t i = 0; i < job->sets.count; i++) {

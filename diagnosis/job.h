@@ -108,7 +108,8 @@ struct operation {
     bool claimed;     /* a message that a posted receive may take */
     bool may_be_done; /* nobody can see whether it has completed */
     enum doubt doubt;
-    int node, absent; /* `absent` is the set of those who have not joined a collective */
+    int node, peer_node; /* the latter, of a transfer, leaves the doubt out */
+    int absent;          /* the set of those who have not joined a collective */
 };
 
 struct awaited {
@@ -172,10 +173,15 @@ struct envelope {
 
 enum { DOUBT_NODE = 0 };
 
+/* Between two looks, ranks that run are sure to move this much data, and should move that much. */
+enum { TINY_BYTES = 64 * 1024, QUICK_BYTES = 16 * 1024 * 1024 };
+/* A standard send below this size may be one that the library buffers once its peer lets it. */
+enum { SURELY_UNBUFFERED = 64 * 1024 };
+
 struct job {
     struct texts texts;
     const char *empty;
-    const struct job *earlier; /* see diagnosis_create_after */
+    const struct diagnosis *earlier; /* see diagnosis_create_after */
     int size;
     int naming_precedence; /* of the record that names the job: the lowest that could be read */
     VECTOR_OF(struct rank) ranks; /* as they were added; see rank_at */
@@ -205,6 +211,7 @@ struct job {
 
     struct graph graph;
     int64_t allowance; /* steps left for walks over groups, which keeps the whole linear */
+    bool together;     /* all ranks were still over one stretch of time */
     bool torn;         /* some ranks may have been read before a collective, and others after it */
     int unfinalized;   /* the set that MPI_Finalize waits for */
 };
@@ -234,8 +241,6 @@ struct meeting {
 
 struct job *job_create(void);
 void job_index_ranks(struct job *job);
-/* Gives one reading to the ranks that are as they were in job->earlier. */
-void job_join_readings(struct job *job);
 void job_destroy(struct job *job);
 /* An unread rank if there is no such record. */
 struct rank *rank_at(const struct job *job, int number);

@@ -5,9 +5,6 @@
 
 #include <stdlib.h>
 
-/* A standard send below this size may be one that the library buffers once its peer lets it. */
-enum { SURELY_UNBUFFERED = 64 * 1024 };
-
 static struct key envelope_key(const char *id, int to, int from, int tag)
 {
     return (struct key){id ? text_number(id) : ANY, to, from, tag};
@@ -275,8 +272,13 @@ static void index_inactive_send(struct job *job, int index)
 
 void match_messages(struct job *job)
 {
-    for (int number = 0; number < job->size; number++)
-        job->torn |= rank_at(job, number)->state == RANK_UNREAD;
+    job->together = true;
+    for (int number = 0; number < job->size; number++) {
+        const struct rank *rank = rank_at(job, number);
+        job->torn |= rank->state == RANK_UNREAD;
+        job->together &= *rank->reading && rank->reading == rank_at(job, 0)->reading &&
+                         (rank->settled || rank->state == RANK_EXITED || rank->finalized);
+    }
     for (size_t i = 0; i < job->channels.count; i++)
         balance(job, &job->channels.items[i]);
     for (size_t i = 0; i < job->operations.count; i++) {

@@ -31,6 +31,7 @@ static int transfer_node(struct job *job, struct operation *operation)
         if (node == DOUBT_NODE || member->internal)
             operation->doubt = DOUBT_OPAQUE_REQUEST;
     }
+    operation->peer_node = node;
     return operation->node = with_doubt(job, operation->doubt, node);
 }
 
@@ -95,13 +96,35 @@ static enum urgency urgency_of(struct job *job, struct operation *operation)
     return operation->doubt ? MOVING : operation->may_be_done ? PERHAPS_STUCK : STUCK;
 }
 
+/* The recorder sees neither whether an unreceived send was buffered, nor whether a transfer that
+ * has a match is over. In a wait for both, the send is what holds it up if the transfer has had the
+ * time. A large send is hardly ever buffered, so beside one a longer transfer counts as over. */
+static bool has_had_time(const struct job *job, const struct operation *transfer,
+                         int64_t unreceived_bytes)
+{
+    int64_t limit = unreceived_bytes < SURELY_UNBUFFERED ? TINY_BYTES
+                    : unreceived_bytes < QUICK_BYTES     ? QUICK_BYTES
+                                                         : unreceived_bytes;
+    if (transfer->kind > OP_RECEIVE || transfer->state != OP_UNOBSERVED ||
+        transfer->doubt != DOUBT_MATCHED || transfer->bytes < 0 || transfer->bytes > limit)
+        return false;
+    const struct rank *peer = rank_at(job, transfer->peer);
+    return transfer->peer == ANY ? job->together
+                                 : read_together(rank_at(job, transfer->rank), peer) &&
+                                       (peer->state != RANK_ACTIVE || peer->finalizing);
+}
+
 static int awaited_node(struct job *job, struct call *call)
 {
     enum urgency highest = FINISHED;
+    int64_t unreceived_bytes = -1;
     FOR_SPAN (i, call->awaited) {
         struct operation *operation = &job->operations.items[job->awaited.items[i].operation];
         enum urgency urgency = urgency_of(job, operation);
         highest = urgency > highest ? urgency : highest;
+        if (urgency == PERHAPS_STUCK && operation->kind == OP_SEND && !call->any &&
+            operation->bytes > unreceived_bytes)
+            unreceived_bytes = operation->bytes;
         if (call->any && operation->state == OP_COMPLETE)
             call->doubt = DOUBT_MATCHED;
     }
@@ -119,6 +142,10 @@ static int awaited_node(struct job *job, struct call *call)
         enum urgency urgency = urgency_of(job, operation);
         if (urgency == FINISHED || (all && urgency != STUCK))
             continue;
+        if (unreceived_bytes >= 0 && has_had_time(job, operation, unreceived_bytes)) {
+            graph_link(&job->graph, node, operation->peer_node);
+            continue;
+        }
         awaited->shown = awaited->likely;
         graph_link(&job->graph, node,
                    awaited->likely ? operation->node

@@ -1,4 +1,4 @@
-"""The programs of tests/programs/hangs, the answers in their first comments, and ways to run them."""
+"""The programs of tests/programs/hangs, the answers in their comments, and ways to run them."""
 
 import json
 import re

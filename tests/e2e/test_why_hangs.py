@@ -28,6 +28,7 @@ CAUSES = {
     "halo-tags-differ": "tag-mismatch",
     "iallreduce-never-joined": "collective-skipped",
     "isend-waited-before-receive": "relies-on-buffering",
+    "large-halo-with-one-wrong-tag": "tag-mismatch",
     "large-send-to-wrong-rank": "peer-finalized wrong-peer",
     "master-expects-one-result-too-many": "missing-send",
     "objects-received-before-sent": "receive-cycle",

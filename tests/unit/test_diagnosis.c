@@ -201,6 +201,28 @@ TEST(unobserved_send_may_have_been_buffered)
     expect("deadlock 0-1");
 }
 
+TEST(unreceived_send_holds_a_wait_up_once_the_other_transfers_have_had_time)
+{
+    static const struct {
+        int send_bytes, receive_bytes;
+        const char *outcome;
+    } cases[] = {{LARGE, LARGE, "deadlock 0-1"},
+                 {LARGE, 8 * LARGE, "stalled"},
+                 {40000, 40000, "deadlock 0-1"},
+                 {8, LARGE, "stalled"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        job_begin(RECORDER, 2);
+        json_t *halo = post_receive(0, 1, 1);
+        update(halo, parse("{'bytes':%d}", cases[i].receive_bytes));
+        enter(0, "MPI_Waitall", post_send(0, 1, 3, cases[i].send_bytes, true), halo);
+        sent(1, 0, 1, false);
+        receive(1, 0, 4);
+        expect(cases[i].outcome);
+        read_apart(1);
+        expect("stalled");
+    }
+}
+
 TEST(one_message_serves_only_one_receive)
 {
     job_begin(RECORDER, 2);
@@ -500,6 +522,7 @@ int main(void)
         cmocka_unit_test(send_is_stuck_only_while_no_receive_can_have_it),
         cmocka_unit_test(pending_send_that_has_matched_can_finish),
         cmocka_unit_test(unobserved_send_may_have_been_buffered),
+        cmocka_unit_test(unreceived_send_holds_a_wait_up_once_the_other_transfers_have_had_time),
         cmocka_unit_test(one_message_serves_only_one_receive),
         cmocka_unit_test(near_misses_are_named),
         cmocka_unit_test(digests_name_what_the_history_has_lost_or_the_job_is_stalled),
