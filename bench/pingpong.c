@@ -3,7 +3,7 @@
  *
  * latency  For each way to exchange 8 bytes, prints its name and pairs of one-way nanoseconds: by
  *          the MPI library's own functions, then by the names that the recorder takes over. The two
- *          alternate every few milliseconds, so that both see the same machine.
+ *          alternate within a time slice, so that both see the same machine.
  * memory   Prints each rank's heap and resident bytes after the first 1% of the messages, and after
  *          all of them. */
 #define _GNU_SOURCE
@@ -16,7 +16,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { PAIRS = 301, ROUND_TRIPS = 2000, WINDOW = 50 };
+enum { PAIRS = 501, ROUND_TRIPS = 200, WINDOW = 50 };
 
 struct entries {
     __typeof__(MPI_Send) *send;
@@ -55,14 +55,26 @@ static void take_own_cpu(void)
     sched_setaffinity(0, sizeof own, &own);
 }
 
-static void blocking(const struct entries *mpi, int sends)
+static void exchange_one(const struct entries *mpi, int sends, int tag)
 {
     static double data;
     MPI_Status status;
     if (sends)
-        mpi->send(&data, 1, MPI_DOUBLE, !rank, 1, MPI_COMM_WORLD);
+        mpi->send(&data, 1, MPI_DOUBLE, !rank, tag, MPI_COMM_WORLD);
     else
-        mpi->recv(&data, 1, MPI_DOUBLE, !rank, 1, MPI_COMM_WORLD, &status);
+        mpi->recv(&data, 1, MPI_DOUBLE, !rank, tag, MPI_COMM_WORLD, &status);
+}
+
+static void blocking(const struct entries *mpi, int sends)
+{
+    exchange_one(mpi, sends, 1);
+}
+
+/* No call repeats the one before. */
+static void changing_tags(const struct entries *mpi, int sends)
+{
+    static unsigned calls;
+    exchange_one(mpi, sends, (int)(calls++ % 1024));
 }
 
 static void nonblocking(const struct entries *mpi, int sends)
@@ -141,6 +153,7 @@ int main(int argc, char **argv)
         print_memory("late");
     } else {
         measure_latency("blocking", blocking);
+        measure_latency("changing-tags", changing_tags);
         measure_latency("nonblocking", nonblocking);
     }
     return MPI_Finalize();

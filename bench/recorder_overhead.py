@@ -10,7 +10,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "e2e"))
 from harness import BUILD, MPIS, SOURCE, Job, Mpi, build
 
-JOBS = 5
+JOBS = 9
 MESSAGES = 10**8
 
 
@@ -40,13 +40,13 @@ def run(mpi: Mpi, recorded: bool, *arguments: object) -> dict[str, list[tuple[fl
 
 def measure_latency(mpi: Mpi) -> None:
     jobs = [run(mpi, True, "latency") for _ in range(JOBS)]
-    for way, target in (("blocking", " (target 10%)"), ("nonblocking", "")):
+    for way, target in (("blocking", " (target 10%)"), ("changing-tags", ""), ("nonblocking", "")):
         pairs = [pair for job in jobs for pair in job[way]]
-        plain = statistics.median(own for own, _ in pairs)
+        plain = [statistics.median(own for own, _ in job[way]) for job in jobs]
         added = statistics.median(recorded - own for own, recorded in pairs)
         by_job = [statistics.median(b / a - 1 for a, b in job[way]) for job in jobs]
         print(
-            f"{mpi}, {way}: {plain:.0f} ns {added:+.1f} ns, {statistics.median(by_job):+.1%}"
+            f"{mpi}, {way}: {min(plain):.0f} to {max(plain):.0f} ns, {added:+.1f} ns, {statistics.median(by_job):+.1%}"
             f"{target}; {JOBS} jobs from {min(by_job):+.1%} to {max(by_job):+.1%}",
             flush=True,
         )

@@ -372,11 +372,15 @@ static inline void mpiq_note_progress(void)
 /* To a debugger, appending and unlinking each take effect in one store. */
 static inline void mpiq_append(struct mpiq_list *list, struct mpiq_link *link)
 {
-    link->next = NULL;
-    link->previous = list->last;
+    /* A record that is used over and over mostly has these values, and loads cost less. */
+    struct mpiq_link *last = list->last;
+    if (__builtin_expect(link->next != NULL, 0) || __builtin_expect(link->previous != last, 0)) {
+        link->next = NULL;
+        link->previous = last;
+    }
     link->list = list;
     mpiq_order();
-    *(list->last ? &list->last->next : &list->first) = link;
+    *(last ? &last->next : &list->first) = link;
     list->last = link;
 }
 
@@ -386,8 +390,9 @@ static inline void mpiq_unlink(struct mpiq_link *link)
     struct mpiq_list *list = link->list;
     if (!list)
         return;
-    *(link->previous ? &link->previous->next : &list->first) = link->next;
-    *(link->next ? &link->next->previous : &list->last) = link->previous;
+    struct mpiq_link *next = link->next, *previous = link->previous;
+    *(previous ? &previous->next : &list->first) = next;
+    *(next ? &next->previous : &list->last) = previous;
     link->list = NULL;
     mpiq_order();
 }

@@ -33,6 +33,7 @@ void *library_object(const char *name);
 
 #define ABI_NAME "Open MPI"
 #define OTHER_RECORDER "libmpiq_record_mpich.so"
+#define MAY_HIDE_ERRORS false
 typedef word handle_bits;
 
 #undef OMPI_PREDEFINED_GLOBAL
@@ -80,6 +81,7 @@ static inline bool is_shared_request(word handle)
 
 #define ABI_NAME "MPICH"
 #define OTHER_RECORDER "libmpiq_record_openmpi.so"
+#define MAY_HIDE_ERRORS true /* see hidden_errors.c */
 typedef uint32_t handle_bits;
 
 #define STATUS_COUNT_MEMBERS                                                                       \

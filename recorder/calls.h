@@ -23,6 +23,7 @@ struct function {
     int8_t arity;
     bool large;    /* counts are MPI_Count */
     bool sequence; /* it is collective over its window or file */
+    bool repeats;  /* see repeats.h */
     int8_t kind;   /* what its handler tells functions apart by */
     int8_t mode;   /* enum mpidbg_operation_info_bitmap_t */
     int8_t object; /* the communicator, window or file */
@@ -53,7 +54,8 @@ struct scratch {
 struct frame {
     struct mpiq_call call;
     struct thread *thread;
-    struct frame *outer; /* the call whose callback made this one, or NULL */
+    struct frame *outer;                /* the call whose callback made this one, or NULL */
+    const struct mpiq_call *outer_call; /* as that was shown, or NULL */
     const void *stack;
     struct mpiq_request operations[2]; /* of a blocking call */
     struct mpiq_request *operation_list[2];
@@ -67,6 +69,7 @@ struct thread {
     word program, program_size; /* the code that the last call came from, unless it was a binding */
     struct frame *base;
     struct frame *nested; /* the innermost call, if it is not `base` */
+    bool handler_ran;     /* an error handler has returned into the call in progress */
     struct datatype datatypes[DATATYPE_CACHE];
     struct known_site *sites;
 };
@@ -81,7 +84,7 @@ struct recorder {
     uint64_t datatype_epoch;
 };
 
-extern struct recorder recorder;
+extern struct recorder recorder __attribute__((visibility("hidden")));
 
 /* ---- binding.c ---- */
 
@@ -155,12 +158,34 @@ INLINE int call_with(void *target, int arity, const word *arguments)
 }
 /* clang-format on */
 
-/* Does what the program asked for. */
+/* Among the recorder's functions, the result of a failed call for which the MPI gave MPI_SUCCESS.
+ */
+enum { HIDDEN_ERROR = INT32_MIN };
+
+INLINE int true_result(int result)
+{
+    if (!MAY_HIDE_ERRORS || LIKELY(!this_thread->handler_ran))
+        return result;
+    this_thread->handler_ran = false;
+    return result == MPI_SUCCESS ? HIDDEN_ERROR : result;
+}
+
+INLINE int result_for_program(int result)
+{
+    return MAY_HIDE_ERRORS && UNLIKELY(result == HIDDEN_ERROR) ? MPI_SUCCESS : result;
+}
+
+/* Does what the program asked for. It is quicker if `arity` is a constant. */
+INLINE int forward_with(const struct function *function, int arity, const word *arguments)
+{
+    void *real = function->binding->real;
+    return true_result(__builtin_constant_p(arity) ? call_with(real, arity, arguments)
+                                                   : call_any(function, real, arguments));
+}
+
 INLINE int forward(const struct function *function, const word *arguments)
 {
-    if (__builtin_constant_p(function->arity))
-        return call_with(function->binding->real, function->arity, arguments);
-    return call_any(function, function->binding->real, arguments);
+    return forward_with(function, function->arity, arguments);
 }
 
 /* Records are read and changed only between these two, which do not nest. */
@@ -174,7 +199,8 @@ INLINE void records_open(void)
 INLINE void records_close(void)
 {
     mpiq_change_end();
-    __atomic_clear(&recorder.locked, __ATOMIC_RELEASE);
+    if (UNLIKELY(recorder.threaded))
+        __atomic_clear(&recorder.locked, __ATOMIC_RELEASE);
 }
 
 INLINE struct frame *frame_begin(const struct function *function, const void *site,
@@ -214,7 +240,7 @@ INLINE void show_call(struct frame *frame, enum mpidbg_call_kind_t kind,
 
 INLINE void hide_call(struct frame *frame)
 {
-    mpiq_set_call(&frame->thread->record, frame->outer ? &frame->outer->call : NULL);
+    mpiq_set_call(&frame->thread->record, frame->outer_call);
 }
 
 INLINE void *scratch_room(struct scratch *scratch, size_t size)

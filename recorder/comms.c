@@ -82,6 +82,7 @@ static uint64_t members_hash(const struct comm *comm)
 /* Open. Ends the program's hold on a communicator. */
 static void comm_forget(struct comm *comm)
 {
+    repeats_forget();
     table_remove(&comm_table, &comm->entry);
     attributes_free(comm);
     comm->record.flags |= MPIDBG_COMM_INFO_FREED_HANDLE;

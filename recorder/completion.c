@@ -123,7 +123,7 @@ INLINE int complete(struct frame *frame, const struct function *function, word *
     if (needed && *statuses == (word)MPI_STATUS_IGNORE)
         spare = scratch_room(&frame->statuses, (one_status ? 1 : batch.count) * sizeof *spare);
     batch.statuses = status_for(statuses, spare, spare);
-    int result = call_with(function->binding->real, arity, arguments);
+    int result = forward_with(function, arity, arguments);
 
     records_open();
     hide_call(frame);

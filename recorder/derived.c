@@ -91,12 +91,17 @@ static void destroy(struct derived *object)
     free(object);
 }
 
-static void show_newest_lock(struct derived *window)
+/* The record has room for one lock: the newest. A call in progress names its own target, so a lock
+ * on another one tells more meanwhile. */
+static void show_lock(struct derived *window, int target_of_call)
 {
-    struct lock newest = window->lock_count ? window->locks[window->lock_count - 1]
-                                            : (struct lock){MPIDBG_LOCK_NONE, MPIDBG_UNKNOWN};
-    window->record.lock = newest.mode;
-    window->record.lock_target = newest.target;
+    size_t count = window->lock_count;
+    if (count > 1 && window->locks[count - 1].target == target_of_call)
+        count--;
+    struct lock shown =
+        count ? window->locks[count - 1] : (struct lock){MPIDBG_LOCK_NONE, MPIDBG_UNKNOWN};
+    window->record.lock = shown.mode;
+    window->record.lock_target = shown.target;
 }
 
 static void add_lock(struct derived *window, struct lock lock)
@@ -112,7 +117,6 @@ static void add_lock(struct derived *window, struct lock lock)
         window->lock_capacity = capacity;
     }
     window->locks[window->lock_count++] = lock;
-    show_newest_lock(window);
 }
 
 static void remove_lock(struct derived *window, int target)
@@ -123,7 +127,6 @@ static void remove_lock(struct derived *window, int target)
                     (--window->lock_count - i) * sizeof *window->locks);
             break;
         }
-    show_newest_lock(window);
 }
 
 /* Open. */
@@ -187,6 +190,8 @@ int record_window(struct frame *frame, const struct function *function, word *ar
     if (window && locks)
         add_lock(window,
                  (struct lock){exclusive ? MPIDBG_LOCK_EXCLUSIVE : MPIDBG_LOCK_SHARED, target});
+    if (window)
+        show_lock(window, target);
     enter(frame, function, window, target);
     records_close();
     int result = forward(function, arguments);
@@ -194,6 +199,8 @@ int record_window(struct frame *frame, const struct function *function, word *ar
     leave(frame);
     if (window && (result == MPI_SUCCESS ? function->kind == WINDOW_UNLOCK : locks))
         remove_lock(window, target);
+    if (window)
+        show_lock(window, MPIDBG_UNKNOWN);
     records_close();
     return result;
 }

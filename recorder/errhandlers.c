@@ -107,10 +107,11 @@ void errhandler_inherit(uint64_t *user, enum mpidbg_object_kind_t kind, word obj
 /* callback, new. The kind is the MPIDBG_ERRH_INFO_ flag of the objects that it is for. */
 int record_errhandler_create(struct frame *frame, const struct function *function, word *arguments)
 {
+    word callback = arguments[0];
+    arguments[0] = relay_for(callback);
     int result = forward_locally(frame, function, arguments);
     if (result == MPI_SUCCESS && recorder.recording)
-        add(handle_at(arguments[1]), NULL, function->kind | MPIDBG_ERRH_INFO_C_CALLBACK,
-            arguments[0]);
+        add(handle_at(arguments[1]), NULL, function->kind | MPIDBG_ERRH_INFO_C_CALLBACK, callback);
     return result;
 }
 
@@ -164,7 +165,8 @@ typedef void fortran_creator(void *callback, MPI_Fint *errhandler, MPI_Fint *err
         static fortran_creator *real;                                                              \
         if (!real && !(real = library_function(#name)))                                            \
             return;                                                                                \
-        real(callback, errhandler, error);                                                         \
+        real(recorder.recording ? AS(void *, relay_for((word)callback)) : callback, errhandler,    \
+             error);                                                                               \
         if (recorder.recording && (!error || *error == MPI_SUCCESS))                               \
             add(ERRHANDLER_FROM_FORTRAN(*errhandler), NULL,                                        \
                 (kind) | MPIDBG_ERRH_INFO_FORTRAN_CALLBACK, (word)callback);                       \

@@ -78,14 +78,17 @@ static void abandon_innermost(struct thread *thread)
     give_up_proofs();
     records_open();
     hide_call(frame);
-    mpiq_unlink(&frame->operations[0].link);
-    mpiq_unlink(&frame->operations[1].link);
+    operation_abandon(&frame->operations[0]);
+    operation_abandon(&frame->operations[1]);
+    if (frame == thread->base)
+        repeats_abandon(thread);
     records_close();
     if (frame == thread->base)
         thread->idle = thread->base = frame_create(thread);
     else
         thread->nested = frame->outer == thread->base ? NULL : frame->outer;
     frame->outer = NULL;
+    frame->outer_call = NULL;
     frame->abandoned = true;
 }
 
@@ -95,6 +98,7 @@ static void thread_destroy(void *data)
     this_thread = NULL;
     while (innermost(thread))
         abandon_innermost(thread);
+    repeats_abandon(thread);
     pthread_mutex_lock(&thread_list);
     mpiq_unlink(&thread->record.link);
     pthread_mutex_unlock(&thread_list);
@@ -129,9 +133,9 @@ static struct thread *thread_create(void)
 static bool is_librarys_own(const struct thread *thread, const struct function *function,
                             bool profiled)
 {
-    const struct frame *outer = innermost(thread);
+    const struct mpiq_call *outer = thread->record.call;
     return profiled || !outer || strncmp(function->name, "MPI_File_", 9) == 0 ||
-           strncmp(outer->call.name, "MPI_File_", 9) == 0;
+           strncmp(outer->name, "MPI_File_", 9) == 0;
 }
 
 static struct frame *next_frame(struct thread *thread, const void *stack)
@@ -143,7 +147,9 @@ static struct frame *next_frame(struct thread *thread, const void *stack)
         frame = thread->idle;
         thread->idle = NULL;
     } else if ((frame = frame_create(thread))) {
+        repeats_forget();
         frame->outer = outer;
+        frame->outer_call = thread->record.call;
         thread->nested = frame;
     }
     return frame;
@@ -181,8 +187,10 @@ void frame_end_slowly(struct frame *frame)
     struct thread *thread = frame->thread;
     while (!frame->abandoned && thread->nested != frame)
         abandon_innermost(thread);
-    if (!frame->abandoned)
+    if (!frame->abandoned) {
         thread->nested = frame->outer == thread->base ? NULL : frame->outer;
+        thread->record.stack_address = frame->outer->stack;
+    }
     frame_destroy(frame);
 }
 

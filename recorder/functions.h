@@ -13,16 +13,16 @@ ONE(Session_finalize, 1, record_session_finalize)
 
 /* ---- Point to point ---- */
 #define SENDS(blocking, nonblocking, persistent, ...)                                              \
-    TWO(blocking, 6, record_blocking, .kind = MPIDBG_REQUEST_SEND, __VA_ARGS__)                    \
+    TWO(blocking, 6, record_blocking, .repeats = true, .kind = MPIDBG_REQUEST_SEND, __VA_ARGS__)   \
     TWO(nonblocking, 7, record_nonblocking, .kind = MPIDBG_REQUEST_SEND, __VA_ARGS__)              \
     TWO(persistent, 7, record_persistent, .kind = MPIDBG_REQUEST_SEND, __VA_ARGS__)
-TWO(Send, 6, record_blocking, .kind = MPIDBG_REQUEST_SEND, .synchronous = "Ssend")
+TWO(Send, 6, record_blocking, .repeats = true, .kind = MPIDBG_REQUEST_SEND, .synchronous = "Ssend")
 TWO(Isend, 7, record_nonblocking, .kind = MPIDBG_REQUEST_SEND, .synchronous = "Issend")
 TWO(Send_init, 7, record_persistent, .kind = MPIDBG_REQUEST_SEND, .synchronous = "Ssend_init")
 SENDS(Ssend, Issend, Ssend_init, .mode = MPIDBG_OP_INFO_SYNCHRONOUS)
 SENDS(Bsend, Ibsend, Bsend_init, .mode = MPIDBG_OP_INFO_BUFFERED)
 SENDS(Rsend, Irsend, Rsend_init, .mode = 0)
-TWO(Recv, 7, record_blocking, .kind = MPIDBG_REQUEST_RECEIVE)
+TWO(Recv, 7, record_blocking, .repeats = true, .kind = MPIDBG_REQUEST_RECEIVE)
 TWO(Irecv, 7, record_nonblocking, .kind = MPIDBG_REQUEST_RECEIVE)
 TWO(Recv_init, 7, record_persistent, .kind = MPIDBG_REQUEST_RECEIVE)
 TWO(Sendrecv, 12, record_sendrecv)

@@ -74,6 +74,7 @@ static void add_user(MPI_Group world, bool threaded)
 {
     if (threaded) {
         recorder.threaded = true;
+        repeats_forget();
         mpiq_registry.flags |= MPIDBG_PROCESS_INFO_THREAD_MULTIPLE;
     }
     if (users++) {

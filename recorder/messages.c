@@ -29,13 +29,14 @@ static int exchange_synchronously(const word *arguments, struct exchange at)
     int result = MPI(Issend)(AS(void *, arguments[BUFFER]), (int)arguments[COUNT],
                              AS(MPI_Datatype, arguments[DATATYPE]), (int)arguments[PEER],
                              (int)arguments[TAG], comm, &send);
+    result = true_result(result);
     if (result != MPI_SUCCESS)
         return result;
     result = MPI(Recv)(AS(void *, in[BUFFER]), (int)in[COUNT], AS(MPI_Datatype, in[DATATYPE]),
                        (int)arguments[at.source], (int)arguments[at.tag], comm,
                        AS(MPI_Status *, arguments[at.comm + 1]));
     int sent = MPI(Wait)(&send, MPI_STATUS_IGNORE);
-    return result != MPI_SUCCESS ? result : sent;
+    return true_result(result != MPI_SUCCESS ? result : sent);
 }
 
 int record_sendrecv(struct frame *frame, const struct function *function, word *arguments)
@@ -64,7 +65,7 @@ int record_sendrecv(struct frame *frame, const struct function *function, word *
     records_open();
     if (result == MPI_SUCCESS)
         count_receive(comm, receive, status);
-    leave_blocking(frame, comm, 2, result);
+    leave_blocking(frame, frame->operations, 2, result);
     records_close();
     return result;
 }
@@ -87,16 +88,16 @@ INLINE struct request *begin_request(struct frame *frame, const struct function 
 
 /* Closes the records. The request is listed from here on, though it has no handle yet. */
 INLINE int finish_request(struct frame *frame, const struct function *function,
-                          const word *arguments, struct request *request)
+                          const word *arguments, int arity, struct request *request)
 {
     show_call(frame, MPIDBG_CALL_OTHER, request->record.comm, NULL, 0);
     records_close();
-    int result = forward(function, arguments);
+    int result = forward_with(function, arity, arguments);
     records_open();
     hide_call(frame);
     if (UNLIKELY(result != MPI_SUCCESS))
         distrust_traffic(comm_of(&request->record));
-    request_publish(request, result, LAST_ARGUMENT(function, arguments));
+    request_publish(request, result, arguments[arity - 1]);
     records_close();
     return result;
 }
@@ -108,7 +109,7 @@ int record_nonblocking(struct frame *frame, const struct function *function, wor
     if (!request)
         return record_unknown(frame, function, arguments);
     post(&request->record, comm_of(&request->record), function->kind == MPIDBG_REQUEST_SEND);
-    return finish_request(frame, function, arguments, request);
+    return finish_request(frame, function, arguments, REQUEST + 1, request);
 }
 
 int record_persistent(struct frame *frame, const struct function *function, word *arguments)
@@ -119,7 +120,7 @@ int record_persistent(struct frame *frame, const struct function *function, word
         return record_unknown(frame, function, arguments);
     request->record.flags = MPIDBG_REQUEST_INFO_PERSISTENT;
     request->record.state = MPIDBG_STATE_INACTIVE;
-    return finish_request(frame, function, arguments, request);
+    return finish_request(frame, function, arguments, REQUEST + 1, request);
 }
 
 /* The request stands for the receive, which it needs in any case; the send is only counted. */
@@ -139,7 +140,7 @@ int record_isendrecv(struct frame *frame, const struct function *function, word 
     count_send(comm, send);
     request->statusless = true;
     post(&request->record, comm, false);
-    return finish_request(frame, function, arguments, request);
+    return finish_request(frame, function, arguments, function->arity, request);
 }
 
 /* Messages that a matching probe has taken, until they are received. */
@@ -190,7 +191,7 @@ int record_probe(struct frame *frame, const struct function *function, word *arg
         keep_message(frame, comm, handle_at(arguments[3 + polls]), status);
     if (!polls)
         mpiq_note_progress();
-    comm_release(comm);
+    comm_check_use(comm);
     records_close();
     return result;
 }
@@ -211,10 +212,9 @@ int record_mrecv(struct frame *frame, const struct function *function, word *arg
     request->record.call_site = frame->call.call_site;
     post(&request->record, comm_of(&request->record), false);
     if (function->kind == MPIDBG_CALL_POLL)
-        return finish_request(frame, function, arguments, request);
+        return finish_request(frame, function, arguments, function->arity, request);
 
-    struct mpiq_request *waited = &request->record;
-    waited->operation_flags = MPIDBG_OP_INFO_BLOCKING;
+    request->record.operation_flags = MPIDBG_OP_INFO_BLOCKING;
     int result = record_unknown(frame, function, arguments);
     records_open();
     request_destroy(request);

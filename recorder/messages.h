@@ -1,11 +1,11 @@
-/* Sends and receives. What every message pays for is here, to be inlined into the wrappers. */
+/* The steps that all sends and receives share. Every message pays for them, so they are inlined. */
 #ifndef MPIQ_RECORDER_MESSAGES_H
 #define MPIQ_RECORDER_MESSAGES_H
 
 #include "recorder/records.h"
 
-/* The arguments that every send and receive begins with. */
-enum { BUFFER, COUNT, DATATYPE, PEER, TAG, COMM };
+/* The arguments that every send and receive begins with, and that a nonblocking one ends with. */
+enum { BUFFER, COUNT, DATATYPE, PEER, TAG, COMM, REQUEST };
 
 INLINE int mode_of(const struct function *function)
 {
@@ -97,21 +97,22 @@ INLINE void post_blocking(struct frame *frame, struct mpiq_request *operation, s
 INLINE void enter_blocking(struct frame *frame, struct comm *comm, enum mpidbg_call_kind_t kind,
                            int operations)
 {
-    comm->references++;
     show_call(frame, UNLIKELY(comm->outside) ? MPIDBG_CALL_OTHER : kind, &comm->record,
               frame->operation_list, operations);
 }
 
 /* Open. */
-INLINE void leave_blocking(struct frame *frame, struct comm *comm, int operations, int result)
+INLINE void leave_blocking(struct frame *frame, struct mpiq_request *operations, int count,
+                           int result)
 {
+    struct comm *comm = comm_of(operations);
     hide_call(frame);
-    for (int i = 0; i < operations; i++)
-        mpiq_unlink(&frame->operations[i].link);
+    for (int i = 0; i < count; i++)
+        mpiq_unlink(&operations[i].link);
     if (UNLIKELY(result != MPI_SUCCESS))
         distrust_traffic(comm);
     mpiq_note_progress();
-    comm_release(comm);
+    comm_check_use(comm);
 }
 
 /* The status that a receive will fill: the program's, or `spare` if only we need one, or NULL. */
@@ -134,38 +135,6 @@ INLINE int record_unknown(struct frame *frame, const struct function *function, 
     records_open();
     hide_call(frame);
     mpiq_note_progress();
-    records_close();
-    return result;
-}
-
-/* MPI_Send and its modes, and MPI_Recv. */
-INLINE int record_blocking(struct frame *frame, const struct function *function, word *arguments)
-{
-    struct mpiq_request *operation = &frame->operations[0];
-    bool is_send = function->kind == MPIDBG_REQUEST_SEND;
-    describe_data(operation, datatype_of(frame->thread, arguments[DATATYPE]), arguments[BUFFER],
-                  count_of(function, arguments[COUNT]));
-    records_open();
-    struct comm *comm = comm_find(arguments[COMM]);
-    if (UNLIKELY(!comm))
-        return record_unknown(frame, function, arguments);
-    post_blocking(frame, operation, comm, function->kind, mode_of(function), arguments[PEER],
-                  arguments[TAG]);
-    enter_blocking(
-        frame, comm,
-        function->mode & MPIDBG_OP_INFO_BUFFERED ? MPIDBG_CALL_POLL : MPIDBG_CALL_WAIT_ALL, 1);
-    records_close();
-
-    MPI_Status spare;
-    const MPI_Status *status =
-        is_send ? NULL
-                : status_for(&LAST_ARGUMENT(function, arguments), has_wildcard(operation), &spare);
-    int result = forward(function, arguments);
-
-    records_open();
-    if (!is_send && LIKELY(result == MPI_SUCCESS))
-        count_receive(comm, operation, status);
-    leave_blocking(frame, comm, 1, result);
     records_close();
     return result;
 }

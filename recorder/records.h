@@ -10,7 +10,7 @@ struct comm {
     struct mpiq_comm record;
     struct entry entry;
     int peers;      /* the size of the group that messages go to */
-    int references; /* the program's handle, operations, calls, windows and files */
+    int references; /* the program's handle, requests, collectives, windows and files */
     bool outside; /* it has members of another job, so nothing is known of what a call waits for */
 };
 
@@ -80,16 +80,33 @@ INLINE struct comm *comm_find(word argument)
     return TABLE_FIND(&comm_table, HANDLE(argument), struct comm);
 }
 
+/* Open. Ends a communicator that nothing uses. A blocking call holds it by being in a queue. */
+INLINE void comm_check_use(struct comm *comm)
+{
+    if (UNLIKELY(comm->references == 0) && !comm->record.sends.first &&
+        !comm->record.receives.first)
+        comm_destroy(comm);
+}
+
 /* Open. */
 INLINE void comm_release(struct comm *comm)
 {
-    if (UNLIKELY(--comm->references == 0))
-        comm_destroy(comm);
+    comm->references--;
+    comm_check_use(comm);
 }
 
 INLINE struct comm *comm_of(const struct mpiq_request *operation)
 {
     return (struct comm *)operation->comm;
+}
+
+/* Open. Takes back the operation of a blocking call that may yet return and use its communicator.
+ */
+INLINE void operation_abandon(struct mpiq_request *operation)
+{
+    if (operation->link.list)
+        comm_of(operation)->references++;
+    mpiq_unlink(&operation->link);
 }
 
 /* ---- groups.c ---- */
@@ -119,6 +136,11 @@ void errhandlers_add_predefined(void);
 /* Makes `*user` the handler that the MPI has for an object of that kind. */
 void errhandler_inherit(uint64_t *user, enum mpidbg_object_kind_t kind, word object);
 void errhandler_release(uint64_t *user); /* Open. */
+
+/* ---- hidden_errors.c ---- */
+
+/* The function to give the MPI for one of the program's error handlers. */
+word relay_for(word callback);
 
 /* ---- lifecycle.c ---- */
 
@@ -156,10 +178,18 @@ INLINE struct request *request_find(word handle)
 enum completion { COMPLETE_ONE, COMPLETE_ALL, COMPLETE_ANY, COMPLETE_SOME };
 handler record_wait, record_test;
 
-/* ---- messages.c; MPI_Send and MPI_Recv are in messages.h ---- */
+/* ---- messages.c; MPI_Send and MPI_Recv are in repeats.h ---- */
 
 handler record_sendrecv, record_nonblocking, record_persistent, record_isendrecv, record_probe,
     record_mrecv;
+
+/* ---- repeats.c ---- */
+
+/* Call it when a handle may change its meaning, and when calls begin to overlap. */
+void repeats_forget(void);
+
+/* For a thread that ends or, with the records open, one that has left a call by a jump. */
+void repeats_abandon(const struct thread *thread);
 
 /* ---- collectives.c ---- */
 

@@ -71,31 +71,25 @@ static int run(const struct invocation *invocation)
     return status;
 }
 
-static const struct option options[] = {
-    {"keep", no_argument, NULL, KEEP},
-    {"save-snapshot", required_argument, NULL, SAVE_SNAPSHOT},
-    {"stall-timeout", required_argument, NULL, STALL_TIMEOUT},
-    {"deadlock-status", required_argument, NULL, DEADLOCK_STATUS},
-    {"sync-sends", no_argument, NULL, SYNC_SENDS},
-    {"recorder", required_argument, NULL, RECORDER},
-    {"hosts", required_argument, NULL, HOSTS},
+static const struct command_option own_options[] = {
+    {"keep", NULL, "leave a hung job running, for a debugger", KEEP},
+    {"save-snapshot", "FILE", "save a hung job's state", SAVE_SNAPSHOT},
+    {"stall-timeout", "TIME", "end the job with status 124 once nothing has moved for TIME",
+     STALL_TIMEOUT},
+    {"deadlock-status", "N", "the exit status for a deadlock (3)", DEADLOCK_STATUS},
+    {"sync-sends", NULL, "make standard sends wait for their receives", SYNC_SENDS},
+    {"recorder", "NAME", "openmpi, mpich or none (by default, by the command's files)", RECORDER},
+    {"hosts", "NODESET", "the job's hosts, if it spans several without Slurm", HOSTS},
     {0}};
 
 const struct command run_command = {
     .name = "run",
     .operands = "-- LAUNCHER [ARGUMENT...]",
     .summary = "Run a job under the recorder; if it deadlocks, say why and end it",
-    .help = "  --keep                leave a hung job running, for a debugger\n"
-            "  --save-snapshot FILE  save a hung job's state\n"
-            "  --stall-timeout TIME  end the job with status 124 once nothing has moved for TIME\n"
-            "  --deadlock-status N   the exit status for a deadlock (3)\n"
-            "  --sync-sends          make standard sends wait for their receives\n"
-            "  --recorder NAME       openmpi, mpich or none (by default, by the command's files)\n"
-            "  --hosts NODESET       the job's hosts, if it spans several without Slurm\n",
     .takes = TAKES_FORMAT,
     .runs_program = true,
     .usage_status = STATUS_RUN_FAILED,
-    .options = options,
+    .own_options = own_options,
     .take_option = take_option,
     .run = run,
 };

@@ -15,6 +15,7 @@ LAYERS = [pytest.param(mpi, False, id=str(mpi)) for mpi in MPIS] + [
     for mpi in MPIS
     if mpi.family == "openmpi" and mpi.version >= (5,)
 ]
+UNSEEN_MATCHING = [layer for layer in LAYERS if layer.values[1] or layer.values[0] in MPICHES]
 
 
 def recorder(family):
@@ -186,6 +187,47 @@ def test_windows_and_files(tour):
     assert window["id"] == named(tour[0], "MPI_COMM_WORLD")["windows"][0]["id"] != file["id"]
 
 
+def repeats_hang(records):
+    """Whether repeats.c is in the third and last of each rank's final calls."""
+    if not all(record.get("communicators") for record in records):
+        return False
+    sender, receiver = (named(record, "MPI_COMM_WORLD") for record in records)
+    tags = [[item["tag"] for item in comm.get("history") or []] for comm in (sender, receiver)]
+    return tags[0].count(98) == 3 and tags[1].count(99) == 2 and waits_for_99(records[1])
+
+
+@pytest.mark.parametrize(("mpi", "ucx"), UNSEEN_MATCHING)
+def test_repeated_calls_are_recorded_like_any_other(mpi, ucx):
+    source = "recorder/repeats.c"
+    with recorded(mpi, 2, build(mpi, source, "-w"), ucx=ucx) as job:
+        records = records_when(job, repeats_hang)
+        buffers = dict(re.findall(r"rank (\d): buffer (\w+)", job.output()))
+    runs = [(1, 4), (1, 8), (1, 4), (2, 4), (3, 4), (4, 12), (4, 16)]
+    messages = [(0, 4)] * 300 + [run for run in runs for _ in range(3)] + [(5, 4), (6, 4)] * 3
+    endings = [(99, 4)] * 2 + [(98, 4)] * 3, [(99, 4)] * 2
+    for rank, marker, queue in ((0, "SENDS", "sends"), (1, "RECEIVES", "receives")):
+        world = named(records[rank], "MPI_COMM_WORLD")
+        expected = list(enumerate(messages + endings[rank], 1))[-127:]
+        found = [(item["sequence"], (item["tag"], item["bytes"] or 4)) for item in world["history"]]
+        assert found == expected
+        (call,), last = records[rank]["calls"], world[queue][-1]
+        assert call["name"] == ("MPI_Ssend", "MPI_Recv")[rank]
+        assert call["location"] == last["location"] == place_of(source, marker)
+        assert (call["requests"], last["buffer"]) == ([last["request"]], buffers[str(rank)])
+        assert len(named(records[rank], "second")["history"]) == 3
+    sent, received = (named(record, "second")["traffic"]["peers"][0] for record in records)
+    assert (sent["sent"], sent["sent_digest"]) == (3, received["received_digest"])
+    assert named(records[0], "MPI_COMM_WORLD")["sends"][-1]["sequence"] == len(messages) + 5
+
+
+@pytest.mark.parametrize("mpi", MPICHES[:1], ids=str)
+def test_call_left_by_a_jump_is_taken_back_and_ends_the_proofs(mpi):
+    with recorded(mpi, 2, build(mpi, "recorder/repeats.c", "-w"), "jump") as job:
+        records = records_when(job, repeats_hang)
+    assert [record.get("unmodelled", False) for record in records] == [False, True]
+    assert [item["tag"] for item in operations(records[1], "receives")] == [98, 98, 99]
+
+
 @pytest.mark.parametrize("binding", ["HEADER", "MODULE", "F08"])
 @pytest.mark.parametrize("mpi", SYSTEM_MPIS, ids=str)
 def test_fortran_calls_have_their_own_sites(mpi, binding):
@@ -194,7 +236,7 @@ def test_fortran_calls_have_their_own_sites(mpi, binding):
         records = records_when(job, all_wait_for_99)
     comm = named(records[0], "copy")
     (call,) = records[0]["calls"]
-    assert (call["name"], call["location"]) == ("MPI_Wait", place_of(source, "HANGS"))
+    assert (call["name"], call["location"]) == ("MPI_Waitall", place_of(source, "HANGS"))
     assert comm["receives"][0]["location"] == place_of(source, "POSTS")
     assert comm["collectives"]["name"] == "MPI_Allreduce"
     assert [item["value"] for item in comm["attributes"] if "name" not in item] == ["123456789"]
@@ -211,7 +253,7 @@ def test_mpi_loaded_late_by_python(mpi):
     assert [call["name"] for call in records[0]["calls"]] == ["MPI_Mprobe"]
 
 
-@pytest.mark.parametrize(("mpi", "ucx"), [x for x in LAYERS if x.values[1] or x.values[0] in MPICHES])
+@pytest.mark.parametrize(("mpi", "ucx"), UNSEEN_MATCHING)
 def test_threads_keep_the_records_exact(mpi, ucx):
     def hung(records):
         return all_wait_for_99(records) and len(records[0]["calls"]) == 2

@@ -139,6 +139,14 @@ def test_slow_and_busy_jobs_are_neither_ended_nor_stopped(mpi):
             assert lines == ["rank 0: 0 stops", "rank 1: 0 stops", "ready", "ready"]
 
 
+@pytest.mark.parametrize("mpi", ONE_OF_EACH, ids=str)
+def test_job_that_is_slow_inside_mpi_is_not_ended(mpi):
+    cases = "reduction", "duplicate", "handler", "transfer", "broadcast", "window"
+    with run(mpi, 3, "recorder/slow-inside.c", 3, *cases) as job:
+        assert status_of(job) == 0, job.output()
+        assert job.output().splitlines() == [f"{case} done" for case in cases]
+
+
 @pytest.mark.parametrize("mpi", scalapack.DIRECTORIES, ids=str)
 def test_real_program_gives_the_same_results(mpi):
     plain = scalapack.results(mpi, "xdlu")

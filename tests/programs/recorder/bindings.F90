@@ -33,6 +33,6 @@ program bindings
   end do
   call MPI_Allreduce(in, out, 2, MPI_INTEGER, MPI_SUM, comm, ierr)
   call MPI_Irecv(in, 2, MPI_INTEGER, 1 - rank, 99, comm, requests(1), ierr) ! POSTS
-  call MPI_Wait(requests(1), MPI_STATUS_IGNORE, ierr) ! HANGS
+  call MPI_Waitall(1, requests, MPI_STATUSES_IGNORE, ierr) ! HANGS
   call MPI_Finalize(ierr)
 end program bindings

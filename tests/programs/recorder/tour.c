@@ -209,6 +209,19 @@ static void errors(void)
     MPI_Isend(in, 2, MPI_INT, right, 1, comm, &request);
     SHOW("%d", class_of(MPI_Recv(&in[1], 0, MPI_INT, left, 1, comm, MPI_STATUS_IGNORE)));
     MPI_Wait(&request, MPI_STATUS_IGNORE);
+
+    /* For a wildcard the recorder asks for statuses, which must not change how a wait fails. */
+    MPI_Request pair[2];
+    MPI_Comm_set_errhandler(world, MPI_ERRORS_RETURN); /* which MPICH uses for waits */
+    for (int tag = 2; tag < 4; tag++) {
+        MPI_Send(in, tag == 2 ? 2 : 0, MPI_INT, right, tag, comm);
+        MPI_Probe(left, tag, comm, MPI_STATUS_IGNORE);
+        MPI_Irecv(in, 0, MPI_INT, MPI_ANY_SOURCE, tag, comm, &pair[tag - 2]);
+    }
+    SHOW("%d", class_of(MPI_Waitall(2, pair, MPI_STATUSES_IGNORE)));
+    SHOW("null: %d %d", pair[0] == MPI_REQUEST_NULL, pair[1] == MPI_REQUEST_NULL);
+    MPI_Wait(&pair[1], MPI_STATUS_IGNORE);
+    MPI_Comm_set_errhandler(world, MPI_ERRORS_ARE_FATAL);
     MPI_Comm_free(&comm);
 }
 
