@@ -176,7 +176,7 @@ enum { DOUBT_NODE = 0 };
 /* Between two looks, ranks that run are sure to move this much data, and should move that much. */
 enum { TINY_BYTES = 64 * 1024, QUICK_BYTES = 16 * 1024 * 1024 };
 /* A standard send below this size may be one that the library buffers once its peer lets it. */
-enum { SURELY_UNBUFFERED = 64 * 1024 };
+enum { SURELY_UNBUFFERED = 1024 * 1024 };
 
 struct job {
     struct texts texts;

@@ -102,11 +102,10 @@ static enum urgency urgency_of(struct job *job, struct operation *operation)
 static bool has_had_time(const struct job *job, const struct operation *transfer,
                          int64_t unreceived_bytes)
 {
-    int64_t limit = unreceived_bytes < SURELY_UNBUFFERED ? TINY_BYTES
-                    : unreceived_bytes < QUICK_BYTES     ? QUICK_BYTES
-                                                         : unreceived_bytes;
+    int64_t limit = unreceived_bytes < SURELY_UNBUFFERED ? TINY_BYTES : QUICK_BYTES;
     if (transfer->kind > OP_RECEIVE || transfer->state != OP_UNOBSERVED ||
-        transfer->doubt != DOUBT_MATCHED || transfer->bytes < 0 || transfer->bytes > limit)
+        transfer->doubt != DOUBT_MATCHED || transfer->bytes < 0 ||
+        (transfer->bytes > limit && transfer->bytes / 2 > unreceived_bytes))
         return false;
     const struct rank *peer = rank_at(job, transfer->peer);
     return transfer->peer == ANY ? job->together

@@ -112,7 +112,7 @@ def why_once(job, condition, may_deadlock=True, timeout=60):
 def verdicts_on_healthy_job(runtime, tries, ranks=4):
     with runtime.start(ranks, "healthy.c") as job:
         job.wait_for()
-        return Counter(why(*job.target, interval=0.3)["verdict"] for _ in range(tries))
+        return Counter(why(*job.target)["verdict"] for _ in range(tries))
 
 
 def dump_cores(job):

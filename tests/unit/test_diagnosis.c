@@ -208,7 +208,7 @@ TEST(unreceived_send_holds_a_wait_up_once_the_other_transfers_have_had_time)
         const char *outcome;
     } cases[] = {{LARGE, LARGE, "deadlock 0-1"},
                  {LARGE, 8 * LARGE, "stalled"},
-                 {40000, 40000, "deadlock 0-1"},
+                 {400000, 400000, "deadlock 0-1"},
                  {8, LARGE, "stalled"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         job_begin(RECORDER, 2);
