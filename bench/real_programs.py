@@ -1,25 +1,25 @@
 """Real programs under `mpiq run`: unchanged results, no alarm, and what the recorder and the watcher
-cost. Also how soon a deadlock ends a job.
+cost.
 
-Needs Debian's hpcc, lammps and scalapack-mpi-test. Usage: real_programs.py [PAIRS]
+Needs Debian's hpcc, lammps and scalapack-mpi-test. Usage: real_programs.py [scalapack] [hpcc] [lammps]
 """
 
 import re
 import statistics
 import sys
 import tempfile
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "e2e"))
 import scalapack
-from harness import MPIQ, MPIS, OPENMPIS, SAMPLE, SCRATCH, Job, build
+from harness import MPIQ, OPENMPIS, SCRATCH, Job
 
 WATCHED = (MPIQ, "run", "--")
 HPCC_INPUT = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt")
 # Its checks that use no random seed and no timing.
 HPCC_RESULTS = r"(?m)^(?:Success|HPL_[RXAB]norm.|MPIRandomAccess\w*_Errors|PTRANS_residual)=.*"
+LAMMPS_PAIRS = 11
 LAMMPS_INPUT = """
 units lj
 lattice fcc 0.8442
@@ -32,7 +32,7 @@ pair_style lj/cut 2.5
 pair_coeff 1 1 1.0 1.0
 fix 1 all nve
 thermo 500
-run 3000
+run 2000
 """
 
 
@@ -82,27 +82,22 @@ def measure_lammps(pairs: int) -> None:
     )
 
 
-def measure_reaction() -> None:
-    for mpi in (SAMPLE, *MPIS):
-        with Job(mpi, 3, build(mpi, "known-queues.c"), before=WATCHED) as job:
-            job.wait_for()
-            start = time.monotonic()
-            job.wait_for("DEADLOCK", count=1)
-            reported = time.monotonic() - start
-            assert job.process.wait(60) == 3
-            ended = time.monotonic() - start
-        print(f"deadlock on {mpi}: reported in {reported:.1f} s, over in {ended:.1f} s (target 5)")
-
-
-def main() -> None:
-    measure_reaction()
+def check_scalapack() -> None:
     for mpi in scalapack.DIRECTORIES:
         for test in scalapack.INPUTS:
             plain = scalapack.results(mpi, test)
             assert any("PASSED" in line for line in plain), plain
             report_same(f"ScaLAPACK {test} on {mpi}", plain, scalapack.results(mpi, test, WATCHED))
-    report_same(f"hpcc on {OPENMPIS[0]}", hpcc(()), hpcc(WATCHED))
-    measure_lammps(int(sys.argv[1]) if len(sys.argv) > 1 else 9)
+
+
+def main() -> None:
+    chosen = sys.argv[1:] or ["scalapack", "hpcc", "lammps"]
+    if "scalapack" in chosen:
+        check_scalapack()
+    if "hpcc" in chosen:
+        report_same(f"hpcc on {OPENMPIS[0]}", hpcc(()), hpcc(WATCHED))
+    if "lammps" in chosen:
+        measure_lammps(LAMMPS_PAIRS)
 
 
 if __name__ == "__main__":

@@ -69,7 +69,9 @@ def measure_memory(mpi: Mpi) -> None:
 def main() -> None:
     measures = {"latency": measure_latency, "memory": measure_memory}
     names = [word for word in sys.argv[1:] if word not in measures]
-    for measure in [measures[word] for word in sys.argv[1:] if word in measures] or measures.values():
+    for measure in [
+        measures[word] for word in sys.argv[1:] if word in measures
+    ] or measures.values():
         for mpi in MPIS:
             if not names or str(mpi) in names:
                 measure(mpi)

@@ -25,3 +25,6 @@ readers_libreaders_la_SOURCES += readers/registry/calls.c readers/registry/comms
 	readers/registry/merge.c readers/registry/process.c readers/registry/reading.c \
 	readers/registry/reading.h readers/registry/requests.c readers/registry/status.c \
 	readers/registry/traffic.c
+
+UNIT_TESTS += tests/unit/test_registry_reader
+tests_unit_test_registry_reader_LDADD = $(PLUGIN_TEST_LIBS) $(CMOCKA_LIBS)

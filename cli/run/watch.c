@@ -27,6 +27,7 @@ struct watcher {
     struct glancer glancer;
     double started, last_movement, last_local_look, last_cluster_look;
     uint64_t local_digest, cluster_digest;
+    bool has_read_twice; /* since the cluster's digest last changed */
     bool has_warned;
 };
 
@@ -43,7 +44,9 @@ static void look_deinit(struct look *look)
         diagnosis_destroy(look->diagnosis);
 }
 
-static struct look take_look(const struct job_choice *choice, bool spare_moving)
+/* `earlier` may be NULL. */
+static struct look take_look(const struct job_choice *choice, bool spare_moving,
+                             const struct diagnosis *earlier)
 {
     struct gather_request request = {.parts = PART_ALL,
                                      .two_looks = true,
@@ -54,7 +57,7 @@ static struct look take_look(const struct job_choice *choice, bool spare_moving)
     struct look look = {0};
     look.records = gather_all(choice, &request, &totals, &look.error);
     if (look.records) {
-        look.diagnosis = diagnosis_create();
+        look.diagnosis = earlier ? diagnosis_create_after(earlier) : diagnosis_create();
         for (size_t i = 0; i < json_array_size(look.records); i++)
             diagnosis_add(look.diagnosis, json_array_get(look.records, i));
         diagnosis_finish(look.diagnosis);
@@ -127,7 +130,8 @@ static bool report_if_deadlock(struct watcher *watcher, struct job_choice choice
     bool deadlock = is_deadlock(look);
     if (deadlock) {
         choice.ranks = (struct rank_set){0};
-        struct look whole = is_of_whole_job(look) ? (struct look){0} : take_look(&choice, false);
+        struct look whole =
+            is_of_whole_job(look) ? (struct look){0} : take_look(&choice, false, NULL);
         report(watcher, is_deadlock(&whole) ? &whole : look);
         look_deinit(&whole);
     }
@@ -150,7 +154,7 @@ static bool check_cluster(struct watcher *watcher, const struct job_choice *choi
     if (now - watcher->last_cluster_look < pause &&
         now - watcher->last_cluster_look < CLUSTER_PAUSE_LIMIT)
         return false;
-    struct look look = take_look(choice, true);
+    struct look look = take_look(choice, true, NULL);
     watcher->last_cluster_look = monotonic_seconds();
 
     uint64_t digest = 0;
@@ -163,7 +167,16 @@ static bool check_cluster(struct watcher *watcher, const struct job_choice *choi
     }
     if (!all_seen || digest != watcher->cluster_digest)
         watcher->last_movement = watcher->last_cluster_look;
+    watcher->has_read_twice &= digest == watcher->cluster_digest;
     watcher->cluster_digest = digest;
+
+    /* Hosts are read each in its own time, and only a second round orders them. */
+    if (all_seen && look.diagnosis->wants_second_reading && !watcher->has_read_twice) {
+        struct look first = look;
+        look = take_look(choice, false, first.diagnosis);
+        watcher->has_read_twice = look.diagnosis && !look.diagnosis->unread.count;
+        look_deinit(&first);
+    }
     return report_if_deadlock(watcher, *choice, &look);
 }
 
@@ -199,7 +212,7 @@ static bool check_local(struct watcher *watcher, const struct watched_job *job)
 {
     struct job_choice suspects = job->choice;
     suspects.ranks = job->glance.suspects;
-    struct look look = take_look(&suspects, true);
+    struct look look = take_look(&suspects, true, NULL);
     watcher->last_local_look = monotonic_seconds();
     return report_if_deadlock(watcher, job->choice, &look);
 }
@@ -217,7 +230,7 @@ static void report_stall(const struct watcher *watcher, const struct watched_job
 {
     complain("nothing has moved for %g s (--stall-timeout).", watcher->options->stall_timeout);
     for (size_t i = 0; i < count; i++) {
-        struct look look = take_look(&jobs[i].choice, false);
+        struct look look = take_look(&jobs[i].choice, false, NULL);
         report(watcher, &look);
         look_deinit(&look);
     }

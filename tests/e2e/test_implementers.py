@@ -72,7 +72,9 @@ def test_new_reader_needs_one_line_elsewhere(tmp_path):
     chooser = tmp_path / "chooser.c"
     text = (SOURCE / "readers/reader.c").read_text()
     line = re.search(r"^static const struct reader \*const native_readers.*", text, re.M)[0]
-    chooser.write_text(text.replace(line, re.search(r"extern const struct reader toy[^`]*", GUIDE)[0]))
+    chooser.write_text(
+        text.replace(line, re.search(r"extern const struct reader toy[^`]*", GUIDE)[0])
+    )
     sources = [
         path
         for directory in ("readers", "mqs", "handles")
@@ -82,7 +84,21 @@ def test_new_reader_needs_one_line_elsewhere(tmp_path):
     plugin, program = tmp_path / "plugin.so", tmp_path / "toy"
     flags = ["-D_GNU_SOURCE", '-DPACKAGE_VERSION="0"', f"-I{SOURCE}", f"-I{SOURCE}/include"]
     reader = SOURCE / "examples/reader.c"
-    subprocess.run(["cc", "-shared", "-fPIC", "-Wl,-Bsymbolic", *flags, *sources, chooser, reader, "-o", plugin], check=True)
+    subprocess.run(
+        [
+            "cc",
+            "-shared",
+            "-fPIC",
+            "-Wl,-Bsymbolic",
+            *flags,
+            *sources,
+            chooser,
+            reader,
+            "-o",
+            plugin,
+        ],
+        check=True,
+    )
     subprocess.run(["cc", "-g", SOURCE / "tests/programs/toy-runtime.c", "-o", program], check=True)
     with asleep(program) as pid:
         result = mpiq("queues", "--pid", pid, "--plugin", plugin, "--format=json", status=None)

@@ -53,7 +53,9 @@ def operations(record, queue):
 
 def waits_for_99(record, queue="receives"):
     waited = {handle for call in record.get("calls") or [] for handle in call.get("requests") or []}
-    return any(item["tag"] == 99 and item["request"] in waited for item in operations(record, queue))
+    return any(
+        item["tag"] == 99 and item["request"] in waited for item in operations(record, queue)
+    )
 
 
 def all_wait_for_99(records):
@@ -95,7 +97,9 @@ def test_results_errors_and_handles_do_not_change(mpi, ucx):
         assert "mpiq" not in job.output()
 
 
-@pytest.fixture(scope="module", params=[layer.values for layer in LAYERS], ids=[x.id for x in LAYERS])
+@pytest.fixture(
+    scope="module", params=[layer.values for layer in LAYERS], ids=[x.id for x in LAYERS]
+)
 def tour(request):
     """The records of tour.c at its hang."""
     mpi, ucx = request.param
@@ -313,7 +317,9 @@ def test_harmless_where_there_is_no_mpi(family):
 
 
 def preprocess(command, text):
-    result = subprocess.run([*command, "-E", "-P", "-xc", "-"], input=text, text=True, capture_output=True)
+    result = subprocess.run(
+        [*command, "-E", "-P", "-xc", "-"], input=text, text=True, capture_output=True
+    )
     assert result.returncode == 0, result.stderr
     return result.stdout
 

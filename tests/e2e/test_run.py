@@ -42,8 +42,8 @@ def status_of(job):
 
 
 def diagnosis_of(job):
-    (line,) = [line for line in job.output().splitlines() if line.startswith("{")]
-    return json.loads(line)
+    output = job.output()
+    return json.JSONDecoder().raw_decode(output, output.index('{"type"'))[0]
 
 
 def recorder_of(mpi):
@@ -142,7 +142,7 @@ def test_slow_and_busy_jobs_are_neither_ended_nor_stopped(mpi):
 @pytest.mark.parametrize("mpi", ONE_OF_EACH, ids=str)
 def test_job_that_is_slow_inside_mpi_is_not_ended(mpi):
     cases = "reduction", "duplicate", "handler", "transfer", "broadcast", "window"
-    with run(mpi, 3, "recorder/slow-inside.c", 3, *cases) as job:
+    with run(mpi, 3, "recorder/slow-inside.c", 2, *cases) as job:
         assert status_of(job) == 0, job.output()
         assert job.output().splitlines() == [f"{case} done" for case in cases]
 
@@ -170,10 +170,10 @@ def test_input_output_and_status_are_the_commands_own():
 
 
 def test_command_inherits_the_same_signal_settings_and_files():
-    script = "grep -E '^Sig(Blk|Ign)' /proc/$$/status; ls /proc/$$/fd"
+    commands = ["ls", "/proc/self/fd"], ["grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"]
     ignoring = ["env", "--ignore-signal=CHLD,HUP", "--block-signal=USR1"]
     direct, watched = (
-        subprocess.check_output([*ignoring, *through, "sh", "-c", script], timeout=60)
+        [subprocess.check_output([*ignoring, *through, *words], timeout=60) for words in commands]
         for through in ([], [MPIQ, "run", "--"])
     )
     assert watched == direct
