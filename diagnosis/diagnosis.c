@@ -152,7 +152,13 @@ static void find_awaited(struct diagnosis *diagnosis)
                 mark_awaited(job, job->sets.items[link->target].ranks.items[j]);
         }
     }
+    /* Links show only the likely waits, and release may come by another way. */
+    bool named = false;
+    for (size_t i = 0; i < job->ranks.count; i++)
+        named |= job->ranks.items[i].role == ROLE_AWAITED;
     for (int number = 0; number < job->size; number++) {
+        if (!named)
+            mark_awaited(job, number);
         if (rank_at(job, number)->role == ROLE_AWAITED)
             ranks_add(&diagnosis->waiting_for, number);
     }

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Unreceived messages from one sender, and from all beyond a few each, that are worth a remark. A
  * sender that is read a moment after a busy receiver is always ahead of it. */
@@ -20,6 +21,10 @@ static const struct {
         {{"no-queues", "only stacks can be read",
           "Relaunch with `mpiq run -- LAUNCHER ARGS...` to see messages and progress."},
          "Its MPI shows no queues."},
+    [DOUBT_STARTING] =
+        {{"starting", "the job has not started",
+          "Look again later. If it stays there, check the launcher and the network."},
+         "It has no queues yet."},
     [DOUBT_ONE_LOOK] =
         {{"one-look", "one look is not enough", "Run `mpiq` or `mpiq snapshot` on the live job."},
          "The recorder cannot see the library's progress, so a rank must be seen to run in vain."},
@@ -170,8 +175,12 @@ static void find_doubts(struct diagnosis *diagnosis)
         recorded[doubt] = rank->sees_calls;
         say(words, "Rank %d ", number);
         say_whereabouts(words, job, number);
-        say(words, ". %s",
-            doubt == DOUBT_NO_QUEUES && *rank->problem ? rank->problem : gaps[doubt].text);
+        say_text(words, ". ");
+        if (doubt == DOUBT_NO_QUEUES && *rank->problem)
+            say(words, "Its queues cannot be read: %s%s", rank->problem,
+                rank->problem[strlen(rank->problem) - 1] == '.' ? "" : ".");
+        else
+            say_text(words, gaps[doubt].text);
         if (doubt == DOUBT_THREADS && *rank->location)
             say(words, " One is at %s.", rank->location);
     }

@@ -328,6 +328,7 @@ static void read_flags(struct intake *intake)
     rank->has_queues = json_is_array(json_object_get(record, "communicators")) &&
                        (rank->sees_matching || rank->sees_calls);
     rank->thread_multiple = member_flag(record, "thread_multiple");
+    rank->uninitialized = !strcmp(phase, "uninitialized");
     rank->finalized = !strcmp(phase, "finalized");
     rank->finalizing = rank->finalized || !strcmp(phase, "finalizing");
     rank->looked_twice = json_is_boolean(json_object_get(looks, "moved"));
@@ -343,6 +344,8 @@ static enum doubt doubt_about_rank(const struct intake *intake)
     const struct rank *rank = intake->rank;
     if (rank->moved)
         return DOUBT_MOVED;
+    if (rank->uninitialized)
+        return DOUBT_STARTING;
     if (!rank->has_queues)
         return rank->finalized ? NO_DOUBT : DOUBT_NO_QUEUES;
     if (member_flag(intake->record, "unmodelled"))

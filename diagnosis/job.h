@@ -17,6 +17,7 @@ enum { ANY = INT32_MIN, NOBODY, UNTOLD };
 enum doubt {
     NO_DOUBT,
     DOUBT_NO_QUEUES,
+    DOUBT_STARTING,
     DOUBT_ONE_LOOK,
     DOUBT_NOT_RUN,
     DOUBT_MOVED,
@@ -49,7 +50,7 @@ struct rank {
     enum doubt doubt; /* about the whole rank */
     bool has_queues, sees_matching, sees_calls, sees_collective_messages, thread_multiple;
     bool finalizing; /* will send nothing more: in the last part of MPI_Finalize, or past it */
-    bool finalized;
+    bool uninitialized, finalized;
     bool looked_twice, moved, stopped;
     bool settled;        /* ran between two looks, and nothing changed */
     bool free_threads;   /* has a thread outside MPI that may call it */
@@ -214,6 +215,7 @@ struct job {
     bool together;     /* all ranks were still over one stretch of time */
     bool torn;         /* some ranks may have been read before a collective, and others after it */
     int unfinalized;   /* the set that MPI_Finalize waits for */
+    int unstarted;     /* and MPI_Init */
 };
 
 /* Kinds of key in shared_table. */

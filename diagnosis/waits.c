@@ -161,7 +161,9 @@ static void add_link(struct job *job, struct call *call, bool is_set, int target
     }
 }
 
-static void link_operation(struct job *job, struct call *call, const struct operation *operation)
+/* `in_background` says that the messages of a nonblocking collective have been linked already. */
+static void link_operation(struct job *job, struct call *call, const struct operation *operation,
+                           bool *in_background)
 {
     if (operation->member == NONE)
         return;
@@ -174,7 +176,8 @@ static void link_operation(struct job *job, struct call *call, const struct oper
         add_link(job, call, false, operation->peer);
     } else if (operation->absent != NONE) {
         add_link(job, call, true, operation->absent);
-    } else if (operation->kind == OP_COLLECTIVE && !call->links.count) {
+    } else if (operation->kind == OP_COLLECTIVE && !*in_background) {
+        *in_background = true;
         FOR_SPAN (i, member->transfers) {
             if (is_internal_transfer(&job->operations.items[i]))
                 add_link(job, call, false, job->operations.items[i].peer);
@@ -206,10 +209,12 @@ static int call_node(struct job *job, struct call *call)
         call->any = false;
     } else {
         int shown = 0;
+        bool in_background = false;
         FOR_SPAN (i, call->awaited) {
             shown += job->awaited.items[i].shown;
             if (job->awaited.items[i].shown)
-                link_operation(job, call, &job->operations.items[job->awaited.items[i].operation]);
+                link_operation(job, call, &job->operations.items[job->awaited.items[i].operation],
+                               &in_background);
         }
         /* The proof needs "any" for these; the program does not mean it. */
         call->any &= class == CALL_WAIT_ANY || (shown > 1 && class != CALL_SENDRECV);
@@ -245,6 +250,11 @@ static void build_rank(struct job *job, struct rank *rank)
                 add_link(job, call, true, call->absent = job->unfinalized);
             if (call->doubt)
                 graph_link(&job->graph, rank->node, DOUBT_NODE);
+        } else if (call->blocked && rank->uninitialized &&
+                   job->sets.items[job->unstarted].ranks.count) {
+            call->links.first = (int)job->links.count;
+            add_link(job, call, true, job->unstarted);
+            graph_link(&job->graph, rank->node, set_node(job, job->unstarted, ALL_OF));
         } else if (call->blocked) {
             graph_link(&job->graph, rank->node, call_node(job, call));
         }
@@ -256,10 +266,13 @@ void build_waits(struct job *job)
 {
     int outside_mpi = graph_add(&job->graph, ALL_OF);
     job->unfinalized = set_create(job, false);
+    job->unstarted = set_create(job, false);
     for (int number = 0; number < job->size; number++) {
         struct rank *rank = rank_at(job, number);
         if (!rank->finalizing && rank->state != RANK_EXITED)
             set_add(job, job->unfinalized, number);
+        if (rank->uninitialized && rank->state == RANK_ACTIVE && !rank->calls.count)
+            set_add(job, job->unstarted, number);
         if (rank->state == RANK_UNREAD)
             continue;
         rank->node = graph_add(&job->graph, ANY_OF);

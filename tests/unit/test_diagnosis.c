@@ -373,9 +373,22 @@ TEST(blocked_rank_still_drives_its_nonblocking_collective)
     enter(0, "MPI_Wait", request, NULL);
     json_decref(request);
     receive(1, 0, 7);
-    assert_int_not_equal(diagnose()->verdict, VERDICT_DEADLOCK);
+    expect("waiting 2");
     finalize(2);
     expect("deadlock 0-2");
+}
+
+TEST(init_waits_for_ranks_that_have_not_called_it)
+{
+    job_begin(OPEN_MPI, 3);
+    for (int rank = 0; rank < 3; rank++)
+        update(record_of(rank), parse("{'communicators':null,'phase':'uninitialized'}"));
+    enter(0, "MPI_Init", NULL, NULL);
+    enter(2, "MPI_Init_thread", NULL, NULL);
+    expect("waiting 1");
+    enter(1, "MPI_Init", NULL, NULL);
+    expect("unknown");
+    assert_string_equal(finding_kinds(), "starting");
 }
 
 TEST(stacks_alone_give_unknown_and_the_command)
@@ -534,6 +547,7 @@ int main(void)
         cmocka_unit_test(barrier_is_met_by_one_that_is_counted_otherwise),
         cmocka_unit_test(lock_is_stuck_only_behind_a_holder),
         cmocka_unit_test(blocked_rank_still_drives_its_nonblocking_collective),
+        cmocka_unit_test(init_waits_for_ranks_that_have_not_called_it),
         cmocka_unit_test(stacks_alone_give_unknown_and_the_command),
         cmocka_unit_test(long_cycle_needs_no_stack_and_folds_into_one_line),
         cmocka_unit_test(names_stay_text_in_every_format),
