@@ -19,6 +19,14 @@ struct first_look {
     bool ran;
 };
 
+void look_id_create(char id[LOOK_ID_SIZE])
+{
+    unsigned long long number;
+    if (getentropy(&number, sizeof number) != 0)
+        number = (unsigned long long)(monotonic_seconds() * 1e9);
+    snprintf(id, LOOK_ID_SIZE, "%016llx", number);
+}
+
 void survey_init(struct survey *survey, struct gathering *gathering)
 {
     *survey = (struct survey){.gathering = gathering};
@@ -199,11 +207,8 @@ bool survey_run(struct survey *survey, struct error *error)
         return false;
     bool two_looks = request->two_looks && !survey->subjects.items[0].core;
     struct first_look *firsts = xcalloc(count, sizeof *firsts);
-    unsigned long long number;
-    char id[20];
-    if (getentropy(&number, sizeof number) != 0)
-        number = (unsigned long long)(monotonic_seconds() * 1e9);
-    snprintf(id, sizeof id, "%016llx", number);
+    char id[LOOK_ID_SIZE];
+    look_id_create(id);
     if (two_looks)
         look_first_and_pause(survey, firsts);
 

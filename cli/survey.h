@@ -12,6 +12,10 @@ struct survey {
     struct worker worker;
 };
 
+/* A new value for the `id` of records' `looks`. */
+enum { LOOK_ID_SIZE = 20 };
+void look_id_create(char id[LOOK_ID_SIZE]);
+
 void survey_init(struct survey *survey, struct gathering *gathering);
 void survey_deinit(struct survey *survey);
 

@@ -116,8 +116,8 @@ static void explain_loss(struct worker *worker, enum reception reception, struct
     int status = end_child(worker);
     if (reception == TIMED_OUT)
         fail(error,
-             "timed out after %g s: the plugin loops, or the process does not answer. "
-             "--rank-timeout allows longer",
+             "timed out after %g s: its queues are very long, the plugin loops, or the process "
+             "does not answer. --rank-timeout allows longer",
              worker->timeout);
     else if (WIFSIGNALED(status))
         fail(error, "the plugin, or mpiq's code around it, crashed (%s). The job is unharmed",

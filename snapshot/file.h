@@ -35,6 +35,8 @@ struct snapshot_writer;
 /* "-" is standard output, and a name that ends in .gz is compressed. A regular file appears only
  * at snapshot_writer_commit, whole. */
 struct snapshot_writer *snapshot_writer_create(const char *path, struct error *error);
+/* The same, but a stream too gets nothing before the commit. */
+struct snapshot_writer *snapshot_writer_create_held(const char *path, struct error *error);
 void snapshot_writer_add(struct snapshot_writer *writer, const json_t *record);
 
 /* Either of these ends the writer. Commit reports the first failure of any write. */

@@ -22,9 +22,11 @@ static bool check_kind(const json_t *record, struct error *error)
                     "this is a report of type \"%.40s\", not a rank record. Save a job with `mpiq "
                     "snapshot -o FILE`",
                     type);
-    if (!*type || format < 1)
-        return fail(error, "this is no rank record: it lacks \"type\":\"rank\" or a \"format\" "
-                           "number. Save a job with `mpiq snapshot -o FILE`");
+    if (!*type)
+        return fail(error, "this is no rank record: it lacks \"type\":\"rank\". Save a job with "
+                           "`mpiq snapshot -o FILE`");
+    if (format < 1)
+        return fail(error, "the record's \"format\" is missing, or is not an integer such as 1");
     if (format > RECORD_FORMAT)
         return fail(error,
                     "the record has format %lld, which is newer than the format %d that this mpiq "
@@ -39,7 +41,7 @@ static bool check_numbers(const json_t *record, struct error *error)
     bool sized = size_member && !json_is_null(size_member);
     long long rank = member_integer(record, "rank", -1), size = member_integer(record, "size", 0);
     if (rank < 0 || (sized && size < 1))
-        return fail(error, "the record's \"%s\" is missing, or is not a valid number",
+        return fail(error, "the record's \"%s\" is missing, or is not a valid integer",
                     rank < 0 ? "rank" : "size");
     if (rank >= RANK_LIMIT || size > RANK_LIMIT)
         return fail(error, "a job of %lld ranks is past the limit of %d ranks",

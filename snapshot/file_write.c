@@ -6,6 +6,7 @@
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -15,6 +16,7 @@ struct snapshot_writer {
     char *temporary; /* its name until it is whole; NULL for a stream */
     bool unnamed;    /* it has not got that name yet, so it vanishes if mpiq is killed */
     int fd;
+    int stream; /* where what `fd` holds goes at the end, or -1 */
     gzFile out;
     int failure; /* an errno */
 };
@@ -63,11 +65,14 @@ static bool fail_to_write(struct snapshot_writer *writer, int cause, struct erro
     return false;
 }
 
-struct snapshot_writer *snapshot_writer_create(const char *path, struct error *error)
+static struct snapshot_writer *create(const char *path, bool holds_back, struct error *error)
 {
     struct snapshot_writer *writer = xcalloc(1, sizeof *writer);
     const char *suffix = strrchr(path, '.');
     writer->fd = open_destination(writer, path);
+    writer->stream = holds_back && !writer->temporary ? writer->fd : -1;
+    if (writer->stream >= 0)
+        writer->fd = memfd_create("snapshot", MFD_CLOEXEC);
     if (writer->fd >= 0)
         writer->out = gzdopen(fcntl(writer->fd, F_DUPFD_CLOEXEC, 0),
                               suffix && !strcmp(suffix, ".gz") ? "w" : "wT");
@@ -77,15 +82,26 @@ struct snapshot_writer *snapshot_writer_create(const char *path, struct error *e
     return NULL;
 }
 
+struct snapshot_writer *snapshot_writer_create(const char *path, struct error *error)
+{
+    return create(path, false, error);
+}
+
+struct snapshot_writer *snapshot_writer_create_held(const char *path, struct error *error)
+{
+    return create(path, true, error);
+}
+
 static void note(struct snapshot_writer *writer, bool succeeded)
 {
     if (!succeeded && !writer->failure)
         writer->failure = errno ? errno : EIO;
 }
 
+/* ASCII only, since a terminal obeys control characters that JSON lets through. */
 void snapshot_writer_add(struct snapshot_writer *writer, const json_t *record)
 {
-    char *text = json_dumps(record, JSON_COMPACT);
+    char *text = json_dumps(record, JSON_COMPACT | JSON_ENSURE_ASCII);
     note(writer, text && gzputs(writer->out, text) >= 0 && gzputc(writer->out, '\n') >= 0);
     free(text);
     /* Whoever reads the stream keeps what came before this host was lost. */
@@ -104,12 +120,25 @@ static bool put_in_place(struct snapshot_writer *writer)
     return rename(writer->temporary, writer->path) == 0;
 }
 
+static bool pour_into_stream(const struct snapshot_writer *writer)
+{
+    char bytes[65536];
+    ssize_t count;
+    for (off_t done = 0; (count = pread(writer->fd, bytes, sizeof bytes, done)) > 0; done += count) {
+        if ((count = write(writer->stream, bytes, count)) < 0)
+            break;
+    }
+    return count == 0;
+}
+
 bool snapshot_writer_commit(struct snapshot_writer *writer, struct error *error)
 {
     note(writer, gzclose(writer->out) == Z_OK);
     writer->out = NULL;
     if (writer->temporary && !writer->failure)
         note(writer, put_in_place(writer));
+    if (writer->stream >= 0 && !writer->failure)
+        note(writer, pour_into_stream(writer));
     if (writer->failure)
         return fail_to_write(writer, writer->failure, error);
     writer->unnamed = true;
@@ -126,6 +155,8 @@ void snapshot_writer_abandon(struct snapshot_writer *writer)
         if (writer->temporary && !writer->unnamed)
             unlink(writer->temporary);
     }
+    if (writer->stream >= 0)
+        close(writer->stream);
     free(writer->temporary);
     free(writer->path);
     free(writer);

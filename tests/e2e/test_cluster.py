@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 from cluster import Cluster, why_unavailable
-from harness import MPICHES, MPIQ, OPENMPIS, SOURCE, build, wait_until
+from harness import BUILD, MPICHES, MPIQ, OPENMPIS, SOURCE, build, wait_until
 
 pytestmark = pytest.mark.skipif(
     bool(why_unavailable()) or not (OPENMPIS and MPICHES),
@@ -193,6 +193,19 @@ def test_a_step_is_found_by_its_number_and_by_its_srun(cluster):
             ranks = json.loads(result.stdout)["ranks"]
             assert [rank["host"] for rank in ranks] == HOST_OF_RANK
             assert {rank["job"] for rank in ranks} == {f"{job}.0"}
+
+
+def test_a_proof_that_needs_a_second_reading_is_saved_too(cluster):
+    """No counter shows who has joined MPI_Comm_dup, and each host is watched in its own time."""
+    program = build(MPICHES[0], "hangs/dup-skipped-by-one-rank.c")
+    preload = f"LD_PRELOAD={BUILD}/lib/mpiq/libmpiq_record_mpich.so"
+    launch = f"srun --mpi=pmi2 nice sh -c 'echo ready; {preload} exec {program}'"
+    with cluster.batch_job(f"#!/bin/sh\n{launch}\n", ranks=3) as job:
+        wait_until(lambda: cluster.mpiq("--slurm", job, status=None).returncode == 3, "the proof")
+        saved = cluster.mpiq("snapshot", "--slurm", job, "-o", "-").stdout
+    assert len(saved.splitlines()) == 3
+    result = cluster.mpiq("--snapshot", "-", "--format=json", input=saved, status=3)
+    assert verdict(result) == ("deadlock", "0-2")
 
 
 def test_of_two_steps_one_must_be_chosen(cluster):

@@ -242,7 +242,8 @@ FAULTS = {
     "cut-off-at-the-start": (after_first(LINES[1][40:]), 3, "not a rank record"),
     "cut-off-under-a-label": (f"0: {LINES[0]}\n1: {LINES[1][:999]}\n2: {LINES[2]}", 2, "cut off"),
     "newer-format": (after_first(changed(LINES[1], format=2)), 3, "Use a newer mpiq"),
-    "no-format": (after_first('{"rank":1}'), 3, "no rank record"),
+    "no-type": (after_first('{"rank":1}'), 3, "no rank record"),
+    "format-as-fraction": (changed(LINES[0], format=1.0), 1, "not an integer"),
     "a-report": ('{"type":"diagnosis","format":1}', 1, 'report of type "diagnosis"'),
     "rank-as-text": (after_first(changed(LINES[1], rank="1")), 3, '"rank" is missing, or'),
     "rank-outside": (after_first(changed(LINES[1], rank=3)), 3, "cannot be in a job of 3"),
@@ -347,6 +348,12 @@ def test_a_name_that_ends_in_gz_is_compressed(tmp_path):
     save(tmp_path / "packed.gz")
     assert (tmp_path / "plain").read_text() == TEXT
     assert gzip.decompress((tmp_path / "packed.gz").read_bytes()).decode() == TEXT
+
+
+def test_control_characters_are_written_as_escapes(tmp_path):
+    named = write(tmp_path / "named", LINES[0].replace("reversed", "\u009b2J\u202e"))
+    saved = mpiq("snapshot", "--snapshot", named, "-o-", status=4).stdout
+    assert saved.isascii() and json.loads(saved) == json.loads(named.read_text())
 
 
 def test_replacing_a_file_keeps_its_mode_and_the_link_to_it(tmp_path):
