@@ -5,8 +5,6 @@
 
 #include "cli/gather.h"
 
-#include <getopt.h>
-
 enum status {
     STATUS_DONE = 0,
     STATUS_FAILED = 1,
@@ -47,7 +45,6 @@ struct command {
     const char *name;
     const char *operands; /* for the usage line, such as "KIND VALUE"; may be NULL */
     const char *summary;  /* one line for `mpiq --help` */
-    const char *help;     /* its own options, a line each, with the text at column 24; or NULL */
     unsigned takes;
     size_t operand_count; /* exactly this many, unless it runs a program */
     bool runs_program;    /* takes one operand or more, and options end at the first */
@@ -55,7 +52,6 @@ struct command {
 
     /* Ended by a zeroed entry, or NULL. take_option's failure is a usage error. */
     const struct command_option *own_options;
-    const struct option *options;
     bool (*take_option)(int key, const char *value, struct error *error);
 
     /* Gives the exit status. Standard output is flushed and checked afterwards. */

@@ -50,9 +50,8 @@ static void print_overview(void)
 
 static void print_help(const struct command *command)
 {
-    printf("Usage: mpiq %s [OPTION...]%s%s\n%s\n\n%s", command->name, command->operands ? " " : "",
-           command->operands ? command->operands : "", command->summary,
-           command->help ? command->help : "");
+    printf("Usage: mpiq %s [OPTION...]%s%s\n%s\n\n", command->name, command->operands ? " " : "",
+           command->operands ? command->operands : "", command->summary);
     options_print_help(stdout, command);
 }
 

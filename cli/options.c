@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include <ctype.h>
+#include <getopt.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -272,8 +273,6 @@ static void option_table_init(struct option_table *table, const struct command *
 {
     *table = (struct option_table){0};
     char *letter = stpcpy(table->letters, command->runs_program ? "+:h" : "-:h");
-    for (const struct option *own = command->options; own && own->name; own++)
-        *vector_append(&table->options) = *own;
     for (const struct command_option *own = command->own_options; own && own->name; own++) {
         *vector_append(&table->options) =
             (struct option){own->name, own->value != NULL, NULL, own->key};
