@@ -67,10 +67,11 @@ RING = [("n1", [3]), ("n1", [0]), ("n2", [1]), ("n3", [2])]
 class TestDeadlockAcrossNodes:
     @pytest.fixture(scope="class")
     def job(self, cluster):
-        # The warning is due at once, so Slurm sends it at its next look at the time limits.
-        with ring(cluster, "hang", "--time=30", "--signal=B:USR1@1800") as job:
+        with ring(cluster, "hang", "--time=90", "--signal=B:USR1@1800") as job:
             queues = ("queues", "--slurm", job, "--format=json")
             wait_until(lambda: receives(cluster.mpiq(*queues, status=None)) == RING, "the hang")
+            # The warning is now due, so Slurm sends it at its next look at the time limits.
+            cluster.run("scontrol", "update", f"JobId={job}", "TimeLimit=30")
             yield job
 
     def test_slurm_and_clush_prove_it(self, cluster, job):
@@ -148,6 +149,13 @@ class TestDeadlockAcrossNodes:
         result = cluster.mpiq("--hosts", "n1", "--job", name, host=None, status=1)
         assert "found no MPI rank" in result.stderr and not (cluster.home / "ran").exists()
 
+    def test_a_killed_mpiq_leaves_no_step(self, cluster, job):
+        steps = "squeue --steps --noheader --format=%j"
+        script = f"""mpiq --slurm {job} --interval=1h &
+            until {steps} | grep -q mpiq; do sleep 0.1; done; kill -KILL $!"""
+        cluster.run("sh", "-c", script)
+        wait_until(lambda: "mpiq" not in cluster.run(*steps.split()).stdout, "the step to end")
+
     def test_the_batch_script_saves_a_diagnosis_before_the_time_limit(self, cluster, job):
         saved = cluster.home / f"mpiq-{job}.txt"
         wait_until(lambda: saved.exists() and "DEADLOCK" in saved.read_text(), "the trap", 120)
@@ -179,8 +187,10 @@ class TestDeadlockAcrossNodes:
 
 def test_a_healthy_job_is_running(cluster):
     with ring(cluster, "pass") as job:
-        result = cluster.mpiq("--slurm", job, "--interval=1", "--format=json")
-        assert verdict(result)[0] == "running"
+        seen = []
+        while seen.count("running") < 3:
+            seen.append(verdict(cluster.mpiq("--slurm", job, "--format=json"))[0])
+            assert len(seen) < 30, seen  # on a busy machine the token may rest for a whole look
 
 
 def test_a_step_is_found_by_its_number_and_by_its_srun(cluster):
@@ -193,6 +203,14 @@ def test_a_step_is_found_by_its_number_and_by_its_srun(cluster):
             ranks = json.loads(result.stdout)["ranks"]
             assert [rank["host"] for rank in ranks] == HOST_OF_RANK
             assert {rank["job"] for rank in ranks} == {f"{job}.0"}
+
+
+def test_hydras_ranks_on_several_nodes_are_one_job(cluster):
+    script = f"#!/bin/sh\nnice {MPICHES[0].launcher} -n 4 {build(MPICHES[0], 'ring.c')} hang\n"
+    with cluster.batch_job(script, ranks=4) as job:
+        ranks = json.loads(cluster.mpiq("stacks", "--slurm", job, "--format=json").stdout)["ranks"]
+        assert [rank["rank"] for rank in ranks] == [0, 1, 2, 3]
+        assert {rank["host"] for rank in ranks} == {"n1", "n2", "n3"}
 
 
 def test_a_proof_that_needs_a_second_reading_is_saved_too(cluster):
@@ -234,7 +252,9 @@ def test_run_ends_a_deadlock_that_srun_started(cluster, mpi):
 def test_run_leaves_a_slow_job_on_two_nodes_alone(cluster):
     turns = cluster.home / "turns"
     turns.mkdir()
-    launch = ("srun", "-N2", "-n2", "--mpi=pmi2", "nice", build(MPICHES[0], "turns.c"), turns, 2)
+    # Not MPICH 4.0, whose own MPI_Finalize sometimes hangs over TCP.
+    program = build(OPENMPIS[0], "turns.c")
+    launch = ("srun", "--quiet", "-N2", "-n2", "--mpi=pmix", "nice", program, turns, 2)
     log = cluster.start("sh", "-c", '"$@"; echo "status $?"', "sh", MPIQ, "run", "--", *launch)
     for turn in range(2):
         wait_until(lambda: f"turn {turn}" in log.read_text(), "the turn")  # noqa: B023
