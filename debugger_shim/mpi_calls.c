@@ -167,6 +167,30 @@ bool is_runtime_thread(struct process *process, const struct stack *stack)
            !mpi_function_behind(process, symbol_of(routine)).name[0];
 }
 
+static bool calls_progress(const struct frame *frame)
+{
+    const char *name = callee_of(frame).name;
+    return name && !strcmp(name, "opal_progress");
+}
+
+bool is_spinning(const struct stack *stack)
+{
+    /* The loop is only that call and a test of a flag, so all of it is this near the call's end. */
+    enum { LOOP_BYTES = 20 };
+    for (size_t i = 1; i < stack->frames.count; i++)
+        if (calls_progress(&stack->frames.items[i]))
+            return true;
+    struct frame near = stack->frames.items[0];
+    near.is_return_address = true;
+    for (int distance = -LOOP_BYTES; is_in(&near, MODULE_MPI) && distance <= LOOP_BYTES;
+         distance++) {
+        near.pc = stack->frames.items[0].pc + distance;
+        if (calls_progress(&near))
+            return true;
+    }
+    return false;
+}
+
 /* A join sleeps on a futex for as long as that holds the other thread's id, which is therefore
  * among the arguments of the system call. */
 static bool names_sibling(const struct process *process, const struct stack *stack)

@@ -25,6 +25,9 @@ struct mpi_call find_mpi_call(struct process *process, const struct stack *stack
 /* Whether the libraries of the MPI started it, or one that never calls MPI. False when in doubt. */
 bool is_runtime_thread(struct process *process, const struct stack *stack);
 
+/* Whether it is in one of the loops in which Open MPI waits. The stack must have a frame. */
+bool is_spinning(const struct stack *stack);
+
 /* Whether it is in a pthread_join, which has no time limit, for a thread that has not ended. */
 bool is_joining(const struct process *process, const struct stack *stack);
 

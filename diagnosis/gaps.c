@@ -45,9 +45,10 @@ static const struct {
          "Under MPI_THREAD_MULTIPLE, a thread that is not blocked in MPI may release one that is."},
     [DOUBT_OPAQUE_CALL] = {{"opaque-call", "what a call waits for cannot be seen", USE_RECORDER},
                            "No request or count ties it to another rank."},
-    [DOUBT_OPAQUE_REQUEST] =
-        {{"opaque-request", "a request may end by itself", "See it with `mpiq requests`."},
-         "It waits for a request that needs no known rank, such as a generalized one."},
+    [DOUBT_OPAQUE_REQUEST] = {{"opaque-request", "a request may end by itself",
+                               "See it with `mpiq requests`."},
+                              "It waits for something that needs no known rank: a generalized "
+                              "request, say, or a process of another job."},
     [DOUBT_IN_TRANSIT] = {{"in-transit", "a message is on its way", LOOK_AGAIN},
                           "A message that may release it has been sent, and has not yet arrived."},
     [DOUBT_MATCHED] = {{"transfer", "a transfer may be under way", LOOK_AGAIN},

@@ -39,10 +39,9 @@ bool thread_is_matching(const json_t *thread)
 }
 
 /* Whether the thread is in a loop that waits, and not on its way into or out of the call. */
-static bool is_spinning(const struct rank *rank, const json_t *thread)
+static bool is_waiting(const struct rank *rank, const json_t *thread)
 {
-    /* Told to yield when idle, opal_progress ends in a jump to sched_yield. */
-    if (frame_in(thread, "opal_progress") != NONE || frame_in(thread, "sched_yield") == 0)
+    if (member_flag(thread, "spinning") || frame_in(thread, "opal_progress") != NONE)
         return true;
     return rank->settled && (frame_in(thread, "ompi_request_default_wait") != NONE ||
                              frame_in(thread, "ompi_sync_wait_mt") != NONE ||
@@ -248,7 +247,7 @@ void infer_wait(struct intake *intake, struct call *call, const json_t *thread)
     if (class < CALL_SEND || class > CALL_DERIVED)
         return;
     const json_t *marked = marked_wait(intake, thread);
-    bool spinning = is_spinning(intake->rank, thread);
+    bool spinning = is_waiting(intake->rank, thread);
     if (class >= CALL_COLLECTIVE && is_making_communicator(thread) && !takes_tag(call))
         take_background(intake, call, spinning);
     else if (marked && class != CALL_SENDRECV) /* which marks only one half at a time */

@@ -114,6 +114,7 @@ static json_t *thread_to_json(struct process *process, const struct stack *stack
     size_t caller = SIZE_MAX;
     json_t *frames = frames_to_json(stack, &call, &caller);
     set_flag(thread, "joining", is_joining(process, stack));
+    set_flag(thread, "spinning", call.state == INSIDE_MPI && is_spinning(stack));
     if (call.state != OUTSIDE_MPI)
         json_object_set_new(thread, call.state == INSIDE_MPI ? "mpi_call" : "in_callback",
                             call_to_json(&call, frames, caller));
