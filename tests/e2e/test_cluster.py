@@ -193,13 +193,14 @@ def test_a_healthy_job_is_running(cluster):
             assert len(seen) < 30, seen  # on a busy machine the token may rest for a whole look
 
 
-def test_a_step_is_found_by_its_number_and_by_its_srun(cluster):
+def test_a_step_is_found_by_its_number_its_srun_and_its_allocation(cluster):
     script = f"#!/bin/sh\nexec srun --mpi=pmi2 nice {build(MPICHES[0], 'ring.c')} hang\n"
     with cluster.batch_job(script, ranks=4) as job:
         listing = cluster.run("scontrol", "show", "step", f"{job}.0").stdout
         srun = re.search(r"SrunHost:Pid=n1:(\d+)", listing)[1]
-        for target in ("--slurm", f"{job}.0"), ("--launcher", srun):
-            result = cluster.mpiq("stacks", *target, "--format=json", host="n1")
+        for target in ("--slurm", f"{job}.0"), ("--launcher", srun), ():
+            allocation = {} if target else {"SLURM_JOB_ID": job}
+            result = cluster.mpiq("stacks", *target, "--format=json", host="n1", env=allocation)
             ranks = json.loads(result.stdout)["ranks"]
             assert [rank["host"] for rank in ranks] == HOST_OF_RANK
             assert {rank["job"] for rank in ranks} == {f"{job}.0"}

@@ -6,6 +6,8 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 from cluster import pid_namespace
@@ -32,6 +34,14 @@ def printed_pids(job):
     lines = [line.split() for line in job.wait_for().output().splitlines()]
     pids = {int(words[1]): int(words[2]) for words in lines if words[:1] == ["ready"]}
     return [pids[rank] for rank in range(job.size)]
+
+
+def copy_installation(prefix):
+    for path in MPIQ, PLUGIN:
+        copy = prefix / path.relative_to(BUILD)
+        copy.parent.mkdir(parents=True)
+        shutil.copy(path, copy)
+    return prefix / "bin/mpiq"
 
 
 def tags(document):
@@ -115,6 +125,25 @@ class TestOneJob:
         tools = [subprocess.Popen(command, stdout=subprocess.DEVNULL) for _ in range(6)]
         assert [tool.wait() for tool in tools] == [0] * 6
 
+    def test_a_rank_that_a_debugger_holds_does_not_lose_the_others(self, job):
+        seize = "import ctypes, sys; print(ctypes.CDLL(None).ptrace(0x4206, int(sys.argv[1]), 0, 0))"
+        command = [sys.executable, "-uc", f"{seize}; sys.stdin.read()", str(job.ranks[1])]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as debugger:
+            assert debugger.stdout.readline() == b"0\n"
+            found = tags(mpiq_json("queues", *job.target, status=4))
+        assert (found[0], found[2]) == (100, 102)
+        assert "already traced" in found[1] and f"(pid {debugger.pid})" in found[1]
+
+    @pytest.mark.skipif(os.geteuid() != 0, reason="only root can become another user")
+    def test_another_user_is_told_that_permission_is_lacking(self, job):
+        with tempfile.TemporaryDirectory() as prefix:
+            os.chmod(prefix, 0o755)
+            nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+            command = [*nobody, copy_installation(Path(prefix)), "queues"]
+            for target in job.target, ("--pid", job.ranks[0]):
+                result = subprocess.run([*command, *map(str, target)], capture_output=True)
+                assert result.returncode == 1 and b"no permission" in result.stderr
+
     def test_a_stopped_rank_is_said_to_be_and_stays_so(self, job):
         os.kill(job.ranks[1], signal.SIGSTOP)
         try:
@@ -131,11 +160,7 @@ class TestOneJob:
         ]
 
     def test_the_tree_works_after_being_moved(self, job, tmp_path):
-        for path in MPIQ, PLUGIN:
-            moved = tmp_path / "a b" / path.relative_to(BUILD)
-            moved.parent.mkdir(parents=True)
-            shutil.copy(path, moved)
-        (tmp_path / "link").symlink_to(tmp_path / "a b/bin/mpiq")
+        (tmp_path / "link").symlink_to(copy_installation(tmp_path / "a b"))
         command = [tmp_path / "link", "queues", "--format=json", *map(str, job.target)]
         assert tags(json.loads(subprocess.check_output(command)))[0] == 100
 
