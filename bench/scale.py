@@ -74,7 +74,9 @@ def measure_live() -> None:
         }
     print(f"{mpi}, {LIVE_RANKS} live ranks")
     for name, one in costs.items():
-        print(f"  {name:9}{one.seconds:.2f} s, {one.processor_seconds:.2f} s of processor,", end=" ")
+        print(
+            f"  {name:9}{one.seconds:.2f} s, {one.processor_seconds:.2f} s of processor,", end=" "
+        )
         print(f"{one.megabytes:.0f} MB")
     print(f"  {saved.stat().st_size / LIVE_RANKS / 1000:.1f} KB a rank")
 

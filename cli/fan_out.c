@@ -19,7 +19,7 @@ enum { GROUP_LIMIT = 32, ROUND_LIMIT = 5, LOSSES_SHOWN = 10 };
 struct node {
     const char *name;
     enum { NODE_AWAITED, NODE_ANSWERED, NODE_LOST } state;
-    char *cause; /* of its loss */
+    char *cause;   /* of its loss */
     bool given_up; /* by the launcher */
 };
 

@@ -89,7 +89,7 @@ static int run(int argc, char **argv)
         named ? print_help(named) : print_overview();
         break;
     case OPTIONS_VERSION:
-        puts(PACKAGE_STRING);
+        puts("mpiq " PACKAGE_VERSION);
         break;
     case OPTIONS_WRONG:
         complain("%s.\nSee `mpiq %s --help`.", error.message, command->name);

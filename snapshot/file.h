@@ -21,7 +21,7 @@ struct snapshot_consumer {
     void (*deliver)(const json_t *record, void *context);
     void (*warn)(const char *message, void *context);
     void *context;
-    const char *job; /* if not NULL, records of other jobs are passed over */
+    const char *job;   /* if not NULL, records of other jobs are passed over */
     unsigned unwanted; /* parts (snapshot/record.h) that may be dropped before delivery */
 };
 

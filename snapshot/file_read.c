@@ -81,7 +81,8 @@ static bool take_line(const struct line *line, void *context, struct error *erro
                     "\"%.*s\" is not a rank record. A snapshot has one JSON object on each line, "
                     "as `mpiq snapshot` writes it",
                     shown, line->text);
-    return record_text_fits(line->text, line->size, error) && parser_add(reading->parser, line, error);
+    return record_text_fits(line->text, line->size, error) &&
+           parser_add(reading->parser, line, error);
 }
 
 static bool check_start(const char *bytes, size_t size, struct error *error)

@@ -124,7 +124,8 @@ static bool pour_into_stream(const struct snapshot_writer *writer)
 {
     char bytes[65536];
     ssize_t count;
-    for (off_t done = 0; (count = pread(writer->fd, bytes, sizeof bytes, done)) > 0; done += count) {
+    for (off_t done = 0; (count = pread(writer->fd, bytes, sizeof bytes, done)) > 0;
+         done += count) {
         if ((count = write(writer->stream, bytes, count)) < 0)
             break;
     }

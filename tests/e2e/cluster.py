@@ -20,6 +20,8 @@ NODES = ("n1", "n2", "n3")
 PATH = f"{os.environ['PATH']}:/usr/sbin"
 OWN_CLOCKS = Path("/proc/self/ns/time").exists()
 NAMESPACES = ("-p", "-m", "-u", *["-T"] * OWN_CLOCKS)
+# Over TCP between these nodes, Open MPI 4.1 crashes in about one start of a hundred, without mpiq.
+CRASH, STARTS = "Segmentation fault", 3
 
 SLURM_CONF = """\
 ClusterName=test
@@ -43,8 +45,7 @@ TmpFS={home}/spool-%n
 PartitionName=all Nodes=ALL Default=YES OverSubscribe=FORCE:8
 """
 
-SSH = """\
-#!/bin/sh
+SSH = """#!/bin/sh
 while [ "${{1#-}}" != "$1" ]; do shift; done
 host=$1
 shift
@@ -200,12 +201,23 @@ class Cluster:
     def batch_job(self, script, *options, ranks):
         """Runs a script over all nodes until each rank has printed "ready"; gives the job's id."""
         shape = (f"--nodes={len(NODES)}", f"--ntasks={ranks}")
-        job = self.run("sbatch", "--parsable", *shape, *options, input=script).stdout.strip()
-        log = self.home / f"slurm-{job}.out"
-        try:
-            wait_until(log.exists, "the job to be scheduled")
-            wait_until(lambda: log.read_text().count("ready") >= ranks, "the job to start")
-            yield job
-        finally:
-            print(log.read_text() if log.exists() else "")
-            self.run("scancel", job, status=None)
+        for _ in range(STARTS):
+            job = self.run("sbatch", "--parsable", *shape, *options, input=script).stdout.strip()
+            log = self.home / f"slurm-{job}.out"
+            try:
+                if _has_started(log, ranks):
+                    yield job
+                    return
+            finally:
+                print(log.read_text() if log.exists() else "")
+                self.run("scancel", job, status=None)
+        raise AssertionError("the job crashes as it starts")
+
+
+def _has_started(log, ranks):
+    wait_until(log.exists, "the job to be scheduled")
+    wait_until(
+        lambda: log.read_text().count("ready") >= ranks or CRASH in log.read_text(),
+        "the job to start",
+    )
+    return CRASH not in log.read_text()

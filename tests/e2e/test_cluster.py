@@ -8,7 +8,7 @@ import signal
 import subprocess
 
 import pytest
-from cluster import Cluster, why_unavailable
+from cluster import CRASH, STARTS, Cluster, why_unavailable
 from harness import BUILD, MPICHES, MPIQ, OPENMPIS, SOURCE, build, wait_until
 
 pytestmark = pytest.mark.skipif(
@@ -244,7 +244,11 @@ def srun(mpi, *program):
 @pytest.mark.parametrize("mpi", [*OPENMPIS[:1], *MPICHES[:1]], ids=str)
 def test_run_ends_a_deadlock_that_srun_started(cluster, mpi):
     launch = srun(mpi, build(mpi, "ring.c"), "hang")
-    result = cluster.mpiq("run", "--save-snapshot=run.jsonl", "--", *launch, status=3)
+    for _ in range(STARTS):
+        result = cluster.mpiq("run", "--save-snapshot=run.jsonl", "--", *launch, status=None)
+        if CRASH not in result.stderr or result.stdout.count("ready") == 4:
+            break
+    assert result.returncode == 3, result
     assert "Cycle: 0 -> 3 -> 2 -> 1 -> 0" in result.stderr
     assert receives(cluster.mpiq("queues", "--snapshot=run.jsonl", "--format=json")) == RING
     wait_until(lambda: not cluster.run("squeue", "--noheader").stdout, "the job to end")

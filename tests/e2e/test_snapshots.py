@@ -165,7 +165,9 @@ FORMS = {
     "pdsh-with-an-address": labelled("me@fe80::{}: "),
     "gzip": gzip.compress(TEXT.encode()),
     "gzip-files-joined": b"".join(gzip.compress(f"{line}\n".encode()) for line in LINES),
-    "gzip-of-labelled-crlf": gzip.compress((BOM + labelled("n{}: ").replace("\n", "\r\n")).encode()),
+    "gzip-of-labelled-crlf": gzip.compress(
+        (BOM + labelled("n{}: ").replace("\n", "\r\n")).encode()
+    ),
 }
 
 
@@ -215,7 +217,9 @@ def test_a_lost_hosts_rank_can_be_supplied_later(tmp_path):
     first = write(tmp_path / "first", LINES[0], json.dumps(lost), LINES[2])
     later = write(tmp_path / "later", LINES[1])
     assert "lost" in mpiq("queues", "--snapshot", first, status=4).stdout
-    assert in_rank_order(answers(first, later)) == in_rank_order(answers(later, first)) == expected()
+    assert (
+        in_rank_order(answers(first, later)) == in_rank_order(answers(later, first)) == expected()
+    )
 
 
 def test_one_of_several_jobs_can_be_chosen():

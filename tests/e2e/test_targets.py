@@ -126,7 +126,9 @@ class TestOneJob:
         assert [tool.wait() for tool in tools] == [0] * 6
 
     def test_a_rank_that_a_debugger_holds_does_not_lose_the_others(self, job):
-        seize = "import ctypes, sys; print(ctypes.CDLL(None).ptrace(0x4206, int(sys.argv[1]), 0, 0))"
+        seize = (
+            "import ctypes, sys; print(ctypes.CDLL(None).ptrace(0x4206, int(sys.argv[1]), 0, 0))"
+        )
         command = [sys.executable, "-uc", f"{seize}; sys.stdin.read()", str(job.ranks[1])]
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as debugger:
             assert debugger.stdout.readline() == b"0\n"

@@ -121,11 +121,35 @@ static void list_places(json_t *parent, place_list *places)
 
 static json_t *odd_value(unsigned *seed)
 {
-    static const char *const texts[] = {
-        "null", "true", "false", "[]", "{}", "[null]", "[{}]", "0.5", "0", "1", "2", "3", "-1", "64",
-        "65536", "2147483647", "-2147483648", "9223372036854775807", "-9223372036854775808", "\"\"",
-        "\"any\"", "\"null\"", "\"root\"", "\"0\"", "\"7-0\"", "\"0,0\"", "\"0-999:2\"",
-        "\"\\u001b[2J\"", "\"%n%s\""};
+    static const char *const texts[] = {"null",
+                                        "true",
+                                        "false",
+                                        "[]",
+                                        "{}",
+                                        "[null]",
+                                        "[{}]",
+                                        "0.5",
+                                        "0",
+                                        "1",
+                                        "2",
+                                        "3",
+                                        "-1",
+                                        "64",
+                                        "65536",
+                                        "2147483647",
+                                        "-2147483648",
+                                        "9223372036854775807",
+                                        "-9223372036854775808",
+                                        "\"\"",
+                                        "\"any\"",
+                                        "\"null\"",
+                                        "\"root\"",
+                                        "\"0\"",
+                                        "\"7-0\"",
+                                        "\"0,0\"",
+                                        "\"0-999:2\"",
+                                        "\"\\u001b[2J\"",
+                                        "\"%n%s\""};
     return json_loads(texts[rand_r(seed) % COUNT_OF(texts)], JSON_DECODE_ANY, NULL);
 }
 
@@ -133,6 +157,8 @@ static void change_one_value(json_t *records, unsigned *seed)
 {
     place_list places = {0};
     list_places(records, &places);
+    if (!places.count)
+        return;
     struct place place = places.items[rand_r(seed) % places.count];
     struct place other = places.items[rand_r(seed) % places.count];
     enum { REMOVE, ODD, ALSO_ODD, COPY, ADD, CHANGE_COUNT };
