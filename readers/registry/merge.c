@@ -129,7 +129,7 @@ static void add_derived(struct model *own, struct model_comm *comm, const struct
 {
     for (size_t i = 0; i < from->derived.count; i++) {
         struct mpidbg_derived_t object = from->derived.items[i], *item = NULL;
-        for (size_t j = 0; j < comm->derived.count; j++)
+        for (size_t j = 0; comm->derived.items && j < comm->derived.count; j++)
             if (comm->derived.items[j].handle == object.handle)
                 item = &comm->derived.items[j];
         if (item && item->errhandler)

@@ -5,9 +5,9 @@
 
 #include <string.h>
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): a member designator takes none */
 #define RECORD(type, members)                                                                      \
     {"mpiq_" #type, NULL, offsetof(struct registry_layout, type.record_size), false}, members
-/* NOLINTBEGIN(bugprone-macro-parentheses): a member designator takes none */
 #define MEMBER(type, member)                                                                       \
     {"mpiq_" #type, #member, offsetof(struct registry_layout, type.member), false},
 static const struct layout_need needs[] = {REGISTRY_RECORDS(RECORD, MEMBER)};

@@ -8,12 +8,14 @@
 
 /* layout.comm.rank is an offset, and layout.comm.record_size a size. */
 struct registry_layout {
+/* NOLINTBEGIN(bugprone-macro-parentheses): declarations take none */
 #define RECORD(type, members)                                                                      \
     struct {                                                                                       \
         int record_size;                                                                           \
         members                                                                                    \
     } type;
 #define MEMBER(type, member) int member;
+    /* NOLINTEND(bugprone-macro-parentheses) */
     REGISTRY_RECORDS(RECORD, MEMBER)
 #undef RECORD
 #undef MEMBER

@@ -16,6 +16,9 @@ INPUTS = {
     "xdtrd": "TRD",
     "xdls": "LS",
     "xzlu": "LU",
+    "xddblu": "BLU",
+    "xdgblu": "BLU",
+    "xdpbllt": "BLLT",
 }
 DIRECTORIES = {
     mpi: directory

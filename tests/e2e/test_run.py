@@ -147,6 +147,13 @@ def test_job_that_is_slow_inside_mpi_is_not_ended(mpi):
         assert job.output().splitlines() == [f"{case} done" for case in cases]
 
 
+# The others cannot spawn over shared memory alone.
+@pytest.mark.parametrize("mpi", [mpi for mpi in MPICHES if mpi.version >= (5,)], ids=str)
+def test_job_that_waits_for_one_it_has_spawned_is_not_ended(mpi):
+    with run(mpi, 1, "recorder/spawn.c") as job:
+        assert (status_of(job), job.output()) == (0, "10\n10\n")
+
+
 @pytest.mark.parametrize("mpi", scalapack.DIRECTORIES, ids=str)
 def test_real_program_gives_the_same_results(mpi):
     plain = scalapack.results(mpi, "xdlu")

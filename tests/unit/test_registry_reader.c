@@ -141,6 +141,32 @@ TEST(the_recorder_alone_shows_objects_and_leaves_matching_unknown)
     assert_string_equal(comm_named("idup")->attributes.items->value, "0x1234");
 }
 
+TEST(padb_gets_the_rank_and_the_collectives_by_kind)
+{
+    const struct host *host = &fake.host;
+    char *message;
+    int calls, active;
+    load("registry-1-mpich-tour");
+    mqs_taddr_t world = first_in_root(layout->registry.comms);
+    fake_poke(&fake, world + layout->comm.collectives_active + sizeof(int32_t) * MPIQ_SCAN, 1, 4);
+    mqs_setup_basic_callbacks(host->basic);
+    assert_false(mqs_setup_image(host->image, host->image_callbacks) ||
+                 mqs_image_has_queues(host->image, &message) ||
+                 mqs_setup_process(host->process, host->process_callbacks) ||
+                 mqs_process_has_queues(host->process, &message) ||
+                 mqs_update_communicator_list(host->process) ||
+                 mqs_setup_communicator_iterator(host->process));
+    assert_int_equal(mqs_get_global_rank(host->process), 0);
+    const int expected[MPIQ_OTHER_COLLECTIVE] = {3, 1, 1, 0, 1, 0, 1, 0, 0, 1, 0, 1, 1, 0};
+    for (int kind = 0; kind < MPIQ_OTHER_COLLECTIVE; kind++) {
+        assert_int_equal(mqs_get_comm_coll_state(host->process, kind, &calls, &active), mqs_ok);
+        assert_int_equal(calls, expected[kind]);
+        assert_int_equal(active, kind == MPIQ_SCAN);
+    }
+    mqs_destroy_process_info(fake.process_info);
+    mqs_destroy_image_info(fake.image_info);
+}
+
 TEST(a_status_is_decoded_by_the_runtimes_description)
 {
     /* MPICH's: the count's low half, its high half and the cancelled bit, source, tag, error. */
@@ -264,6 +290,7 @@ int main(void)
         CASE(a_runtime_that_sees_matching_shows_all_queues_and_counts_arrivals),
         CASE(the_recorder_adds_calls_to_open_mpis_own_queues),
         CASE(the_recorder_alone_shows_objects_and_leaves_matching_unknown),
+        CASE(padb_gets_the_rank_and_the_collectives_by_kind),
         CASE(a_status_is_decoded_by_the_runtimes_description),
         CASE(a_newer_version_is_refused_by_name),
         CASE(unknown_rows_are_ignored_and_missing_ones_refused),
