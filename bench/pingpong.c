@@ -16,7 +16,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { PAIRS = 501, ROUND_TRIPS = 200, WINDOW = 50 };
+enum { PAIRS = 301, ROUND_TRIPS = 200, WINDOW = 50 };
 
 struct entries {
     __typeof__(MPI_Send) *send;
@@ -55,26 +55,32 @@ static void take_own_cpu(void)
     sched_setaffinity(0, sizeof own, &own);
 }
 
-static void exchange_one(const struct entries *mpi, int sends, int tag)
+static void exchange_one(const struct entries *mpi, int sends, int tag, int count)
 {
     static double data;
     MPI_Status status;
     if (sends)
-        mpi->send(&data, 1, MPI_DOUBLE, !rank, tag, MPI_COMM_WORLD);
+        mpi->send(&data, count, MPI_CHAR, !rank, tag, MPI_COMM_WORLD);
     else
-        mpi->recv(&data, 1, MPI_DOUBLE, !rank, tag, MPI_COMM_WORLD, &status);
+        mpi->recv(&data, count, MPI_CHAR, !rank, tag, MPI_COMM_WORLD, &status);
 }
 
 static void blocking(const struct entries *mpi, int sends)
 {
-    exchange_one(mpi, sends, 1);
+    exchange_one(mpi, sends, 1, 8);
 }
 
-/* No call repeats the one before. */
 static void changing_tags(const struct entries *mpi, int sends)
 {
     static unsigned calls;
-    exchange_one(mpi, sends, (int)(calls++ % 1024));
+    exchange_one(mpi, sends, (int)(calls++ % 1024), 8);
+}
+
+/* No call repeats the one before. */
+static void changing_sizes(const struct entries *mpi, int sends)
+{
+    static unsigned calls;
+    exchange_one(mpi, sends, 1, 8 - (int)(calls++ / 2 % 2));
 }
 
 static void nonblocking(const struct entries *mpi, int sends)
@@ -154,6 +160,7 @@ int main(int argc, char **argv)
     } else {
         measure_latency("blocking", blocking);
         measure_latency("changing-tags", changing_tags);
+        measure_latency("changing-sizes", changing_sizes);
         measure_latency("nonblocking", nonblocking);
     }
     return MPI_Finalize();

@@ -40,7 +40,8 @@ def run(mpi: Mpi, recorded: bool, *arguments: object) -> dict[str, list[tuple[fl
 
 def measure_latency(mpi: Mpi) -> None:
     jobs = [run(mpi, True, "latency") for _ in range(JOBS)]
-    for way, target in (("blocking", " (target 10%)"), ("changing-tags", ""), ("nonblocking", "")):
+    for way in jobs[0]:
+        target = " (target 10%)" if way == "blocking" else ""
         pairs = [pair for job in jobs for pair in job[way]]
         plain = [statistics.median(own for own, _ in job[way]) for job in jobs]
         added = statistics.median(recorded - own for own, recorded in pairs)
@@ -53,7 +54,7 @@ def measure_latency(mpi: Mpi) -> None:
 
 
 def measure_memory(mpi: Mpi) -> None:
-    for recorded in (False, True):
+    for recorded in (True, False):
         sizes = run(mpi, recorded, "memory", MESSAGES)
         heap, resident = (
             (sum(size[i] for size in sizes["late"]) - sum(size[i] for size in sizes["early"])) / 2

@@ -1,7 +1,7 @@
 """Every program of tests/programs/hangs under `mpiq run`: how soon a deadlock is reported, and that
 nothing else is ended. Times count from the start of the ranks, so they include MPI_Init.
 
-Usage: run_reaction.py [RUNTIME...]
+Usage: run_reaction.py [RUNTIME...] [PROGRAM...]
 """
 
 import contextlib
@@ -38,9 +38,9 @@ def time_deadlock(job: Job) -> tuple[float, float] | None:
     return reported, time.monotonic() - began
 
 
-def measure(runtime: Runtime) -> None:
+def measure(runtime: Runtime, hangs: list[Hang]) -> None:
     times, spared = {}, 0
-    for hang in (hang for hang in HANGS.values() if hang.runs_on(runtime)):
+    for hang in (hang for hang in hangs if hang.runs_on(runtime)):
         with start(runtime, hang) as job:
             job.pids()
             if hang.verdict != "deadlock":
@@ -63,9 +63,9 @@ def measure(runtime: Runtime) -> None:
 
 
 def main() -> None:
-    for runtime in RECORDED:
-        if str(runtime) in sys.argv[1:] or len(sys.argv) == 1:
-            measure(runtime)
+    hangs = [hang for name, hang in HANGS.items() if name in sys.argv] or list(HANGS.values())
+    for runtime in [runtime for runtime in RECORDED if str(runtime) in sys.argv] or RECORDED:
+        measure(runtime, hangs)
 
 
 if __name__ == "__main__":

@@ -121,7 +121,8 @@ static void describe_library(char *text, size_t size)
 {
     static char version[1 << 14];
     int length;
-    if (!MPI(Get_library_version) || MPI(Get_library_version)(version, &length) != MPI_SUCCESS)
+    __typeof__(PMPI_Get_library_version) *ask = MPI(Get_library_version);
+    if (!ask || ask(version, &length) != MPI_SUCCESS)
         strcpy(version, "an unknown MPI"); /* NOLINT(clang-analyzer-security.insecureAPI.strcpy) */
     char number[32];
     if (sscanf(version, "MPICH Version: %31s", number) == 1)

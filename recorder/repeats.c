@@ -25,16 +25,14 @@ void repeat_keep(struct frame *frame, const struct function *function, const wor
     repeat->comm = HANDLE(arguments[COMM]);
     repeat->datatype = HANDLE(arguments[DATATYPE]);
     repeat->peer = (int)arguments[PEER];
-    repeat->tag = (int)arguments[TAG];
     repeat->thread = frame->thread;
     repeat->frame = frame;
     repeat->queue = operation->link.list;
     repeat->traffic = traffic;
-    repeat->digest = mpidbg_tag_digest(operation->tag);
     repeat->history = history;
-    repeat->staged_count = UINT64_MAX;
     repeat->operation = *operation;
     repeat->operation.link.list = NULL;
+    set_repeated_tag(repeat, (int)arguments[TAG]);
     repeat->waited = &repeat->operation;
     repeat->call = frame->call;
     repeat->call.requests = &repeat->waited;

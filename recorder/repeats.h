@@ -2,8 +2,9 @@
  *
  * A message's latency grows with each instruction before the send and after the receive. Programs
  * that latency matters to mostly repeat a call in a loop, so the records of the last send and of
- * the last receive are kept, and are posted again for a call that differs only in its buffer.
- * Whatever can be is done after the send and before the receive, while the message is on its way.
+ * the last receive are kept, and are posted again for a call that differs only in its buffer or
+ * tag. Whatever can be is done after the send and before the receive, while the message is on its
+ * way.
  *
  * Nothing is kept under MPI_THREAD_MULTIPLE, so repeats need no lock. */
 #ifndef MPIQ_RECORDER_REPEATS_H
@@ -82,11 +83,21 @@ INLINE bool is_repeat(const struct function *function, const word *arguments, co
 {
     const struct repeat *last = &repeats[sends(function)];
     return LIKELY(last->function == function) && LIKELY(last->stack == stack) &&
-           LIKELY(last->operation.call_site == site) && LIKELY(last->tag == (int)arguments[TAG]) &&
+           LIKELY(last->operation.call_site == site) &&
+           (LIKELY(last->tag == (int)arguments[TAG]) ||
+            ((int)arguments[TAG] >= 0 && last->traffic)) &&
            LIKELY(last->peer == (int)arguments[PEER]) &&
            LIKELY(last->operation.count == count_of(function, arguments[COUNT])) &&
            LIKELY(last->datatype == HANDLE(arguments[DATATYPE])) &&
            LIKELY(last->comm == HANDLE(arguments[COMM])) && LIKELY(last->thread->idle);
+}
+
+INLINE void set_repeated_tag(struct repeat *repeat, int tag)
+{
+    repeat->tag = tag;
+    repeat->operation.tag = plain_tag(tag);
+    repeat->digest = mpidbg_tag_digest(tag);
+    repeat->staged_count = UINT64_MAX;
 }
 
 INLINE void stage_message(struct repeat *repeat, bool is_send)
@@ -119,6 +130,8 @@ INLINE int record_repeat(const struct function *function, word *arguments)
 {
     bool is_send = sends(function);
     struct repeat *repeat = &repeats[is_send];
+    if (UNLIKELY(repeat->tag != (int)arguments[TAG]))
+        set_repeated_tag(repeat, (int)arguments[TAG]);
     mpiq_change_begin();
     if (is_send ? UNLIKELY(repeat->history->count != repeat->staged_count) : !!repeat->traffic)
         stage_message(repeat, is_send);

@@ -45,7 +45,7 @@ static void release_what_it_holds(struct request *request)
 {
     struct mpiq_request *record = &request->record;
     mpiq_unlink(&record->link);
-    if (record->kind == MPIDBG_REQUEST_COLLECTIVE)
+    if (record->comm && record->kind == MPIDBG_REQUEST_COLLECTIVE)
         mpiq_collective_end(record->comm, request->collective);
     if (request->duplicate)
         comm_release(request->duplicate);

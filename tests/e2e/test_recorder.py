@@ -232,6 +232,17 @@ def test_call_left_by_a_jump_is_taken_back_and_ends_the_proofs(mpi):
     assert [item["tag"] for item in operations(records[1], "receives")] == [98, 98, 99]
 
 
+@pytest.mark.parametrize("mpi", SYSTEM_MPIS, ids=str)
+def test_memory_does_not_grow_with_the_messages(mpi):
+    program = build(mpi, SOURCE / "bench/pingpong.c", "-O2", "-w")
+    with recorded(mpi, 2, program, "memory", 10000) as job:
+        assert job.process.wait(240) == 0, job.output()
+        early, late = (
+            sum(map(int, re.findall(rf"{when} (\d+)", job.output()))) for when in ("early", "late")
+        )
+    assert early and late - early < 4 * 10000  # a leak would be 32 bytes or more each time
+
+
 @pytest.mark.parametrize("binding", ["HEADER", "MODULE", "F08"])
 @pytest.mark.parametrize("mpi", SYSTEM_MPIS, ids=str)
 def test_fortran_calls_have_their_own_sites(mpi, binding):
