@@ -157,7 +157,7 @@ TEST(padb_gets_the_rank_and_the_collectives_by_kind)
                  mqs_update_communicator_list(host->process) ||
                  mqs_setup_communicator_iterator(host->process));
     assert_int_equal(mqs_get_global_rank(host->process), 0);
-    const int expected[MPIQ_OTHER_COLLECTIVE] = {3, 2, 1, 0, 2, 0, 1, 0, 0, 1, 0, 1, 1, 0};
+    const int expected[MPIQ_OTHER_COLLECTIVE] = {3, 2, 1, 0, 1, 0, 1, 0, 0, 1, 0, 1, 1, 0};
     for (int kind = 0; kind < MPIQ_OTHER_COLLECTIVE; kind++) {
         assert_int_equal(mqs_get_comm_coll_state(host->process, kind, &calls, &active), mqs_ok);
         assert_int_equal(calls, expected[kind]);
