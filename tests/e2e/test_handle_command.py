@@ -130,7 +130,7 @@ def test_an_integer_handle_is_found_however_it_was_printed(mpi):
         widened, signed = re.search(r"ring (\S+) (\S+)", running.wait_for().output()).groups()
         assert int(signed) < 0
         for value in (widened, signed, hex(int(signed) % 2**32), int(signed) % 2**32):
-            found = mpiq("handle", *running.target, "--", "comm", value)
+            found = mpiq("handle", "comm", value, *running.target)
             assert 'rank 0: "ring"' in found.stdout
 
 
