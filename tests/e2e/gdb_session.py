@@ -1,21 +1,35 @@
 """Runs commands in a real GDB that has sourced mpiq-gdb.py."""
 
+import functools
 import re
 import subprocess
 
-from harness import BUILD
+from harness import BUILD, PROGRAMS, SCRATCH
 
 SCRIPT = BUILD / "share" / "mpiq" / "mpiq-gdb.py"
 
 
-def gdb_command(commands, *arguments, script=SCRIPT):
-    """Each command's output follows a line with @. A sanitized module needs its runtime first."""
+@functools.cache
+def sanitizer_preload():
+    """What GDB needs in order to load a module that was built with ASan."""
     needed = subprocess.check_output(["ldd", BUILD / "lib/mpiq/libmpiq_gdb.so"], text=True)
-    preload = [f"LD_PRELOAD={path}" for path in re.findall(r"=> (\S*asan\S*)", needed)]
-    if preload:
-        preload[0] += ":libstdc++.so.6"  # for its wrapper of C++ exceptions, which GDB throws
+    runtime = re.search(r"=> (\S*/libasan\S*)", needed)
+    if not runtime:
+        return []
+    starter = SCRATCH / "start-sanitizer.so"
+    flags = ["-shared", "-fPIC", "-Wl,-z,initfirst"]
+    subprocess.run(["gcc", *flags, PROGRAMS / "start-sanitizer.c", "-o", starter], check=True)
+    # ASan wraps the throwing of C++ exceptions, and so must find libstdc++ at once.
+    return [
+        f"LD_PRELOAD={runtime[1]}:libstdc++.so.6:{starter}",
+        "ASAN_OPTIONS=detect_leaks=0:alloc_dealloc_mismatch=0",
+    ]
+
+
+def gdb_command(commands, *arguments, script=SCRIPT):
+    """Each command's output follows a line with @."""
     words = ["sh", "-c", 'exec "$@" 2>&1', "sh"]  # a launcher would reorder the two streams
-    words += ["env", "LC_ALL=C", "ASAN_OPTIONS=detect_leaks=0:alloc_dealloc_mismatch=0", *preload]
+    words += ["env", "LC_ALL=C", *sanitizer_preload()]
     words += ["gdb", "-batch", "-nx", "-iex", "set debuginfod enabled off"]
     words += ["-iex", "set debug-file-directory", "-iex", "unset environment LD_PRELOAD"]
     words += [*map(str, arguments), "-ex", f"source {script}"]

@@ -1,5 +1,6 @@
 """What a target names is never run, and its text stays text."""
 
+import html
 import os
 import shutil
 import subprocess
@@ -70,7 +71,8 @@ def test_a_snapshot_a_graph_and_a_page_hold_none_either(hostile):
         for form in ("dot", "html")
     )
     assert is_plain(graph) and is_plain(page)
-    assert "&lt;script&gt;%n" in page and "<script>%n" not in page and "<script>.c" not in page
+    assert "<script>%n" in html.unescape(page)
+    assert "<script>%n" not in page and "<script>.c" not in page
 
 
 def test_gdb_shows_them_escaped_too(hostile):
