@@ -43,7 +43,9 @@ void find_near_miss(struct search *search, const struct operation *receive)
     const struct job *job = search->job;
     const char *id = job->members.items[receive->member].id;
     const struct operation *message = stray(job, NULL, receive->rank, receive->peer, receive->tag);
-    int inactive = envelope_at(job, id, receive->rank, receive->peer, receive->tag)->inactive;
+    const struct envelope *own = envelope_at(job, id, receive->rank, receive->peer, receive->tag);
+    const struct operation *inactive =
+        own && own->inactive != NONE ? &job->operations.items[own->inactive] : NULL;
     struct words *words;
     if (message) {
         if ((words = explain(search, WRONG_COMMUNICATOR, receive, message->peer))) {
@@ -62,10 +64,10 @@ void find_near_miss(struct search *search, const struct operation *receive)
             say_origin(words, message);
             say_text(words, ".");
         }
-    } else if (inactive != NONE) {
-        if ((words = explain(search, NOT_STARTED, receive, job->operations.items[inactive].rank)))
+    } else if (inactive) {
+        if ((words = explain(search, NOT_STARTED, receive, inactive->rank)))
             say(words, ". Rank %d has a persistent send that fits, but it is inactive.",
-                job->operations.items[inactive].rank);
+                inactive->rank);
     }
 }
 

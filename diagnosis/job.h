@@ -40,8 +40,10 @@ struct span {
 };
 
 /* The indexes of a span, as `int name`. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a declared name */
 #define FOR_SPAN(name, span)                                                                       \
     for (int name = (span).first; name < (span).first + (span).count; name++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 struct rank {
     int number;
