@@ -1,14 +1,16 @@
 """Real programs under `mpiq run`: unchanged results, no alarm, and what the recorder and the watcher
 cost.
 
-Needs Debian's hpcc, lammps and scalapack-mpi-test. Usage: real_programs.py [scalapack] [hpcc] [lammps]
+Needs Debian's hpcc, lammps, scalapack-mpi-test and linux-perf.
+Usage: real_programs.py [scalapack] [hpcc] [lammps] [pairs]
 """
 
 import re
 import statistics
+import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "e2e"))
@@ -19,7 +21,7 @@ WATCHED = (MPIQ, "run", "--")
 HPCC_INPUT = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt")
 # Its checks that use no random seed and no timing.
 HPCC_RESULTS = r"(?m)^(?:Success|HPL_[RXAB]norm.|MPIRandomAccess\w*_Errors|PTRANS_residual)=.*"
-LAMMPS_PAIRS = 11
+LAMMPS_PAIRS = 17
 LAMMPS_INPUT = """
 units lj
 lattice fcc 0.8442
@@ -32,7 +34,7 @@ pair_style lj/cut 2.5
 pair_coeff 1 1 1.0 1.0
 fix 1 all nve
 thermo 500
-run 2000
+run 1000
 """
 
 
@@ -82,6 +84,23 @@ def measure_lammps(pairs: int) -> None:
     )
 
 
+def profile(name: str, program: Callable[[Sequence[object]], object]) -> None:
+    """Wall times vary by more than the target, so also count where the processor's time goes."""
+    samples = Path(tempfile.mkdtemp(dir=SCRATCH)) / "perf.data"
+    program(
+        ("perf", "record", "--quiet", "--no-buildid", "-e", "cpu-clock", "-o", samples, *WATCHED)
+    )
+    script = ["perf", "script", "-i", str(samples), "-F", "comm,ip,dso"]
+    lines = subprocess.check_output(script, text=True).splitlines()
+    watcher = sum(line.split()[0] == "mpiq" for line in lines) / len(lines)
+    recorder = sum("libmpiq_record" in line for line in lines) / len(lines)
+    print(
+        f"{name}: of {len(lines)} samples, {recorder:.2%} in the recorder and {watcher:.2%} in "
+        "mpiq run (target 2%)",
+        flush=True,
+    )
+
+
 def check_scalapack() -> None:
     for mpi in scalapack.DIRECTORIES:
         for test in scalapack.INPUTS:
@@ -91,12 +110,15 @@ def check_scalapack() -> None:
 
 
 def main() -> None:
-    chosen = sys.argv[1:] or ["scalapack", "hpcc", "lammps"]
+    chosen = sys.argv[1:] or ["scalapack", "hpcc", "lammps", "pairs"]
     if "scalapack" in chosen:
         check_scalapack()
     if "hpcc" in chosen:
         report_same(f"hpcc on {OPENMPIS[0]}", hpcc(()), hpcc(WATCHED))
+        profile("hpcc", hpcc)
     if "lammps" in chosen:
+        profile("LAMMPS", lammps)
+    if "pairs" in chosen:
         measure_lammps(LAMMPS_PAIRS)
 
 

@@ -3,6 +3,7 @@
 
 #include "cli/child.h"
 #include "cli/run/glance.h"
+#include "cli/survey.h"
 #include "report/why.h"
 #include "snapshot/file.h"
 #include "snapshot/record.h"
@@ -44,6 +45,18 @@ static void look_deinit(struct look *look)
         diagnosis_destroy(look->diagnosis);
 }
 
+/* Lets saved records prove what the two looks together do: that these ranks stood still at once. */
+static void join_looks(json_t *records, const struct diagnosis *earlier)
+{
+    char id[LOOK_ID_SIZE];
+    look_id_create(id);
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        json_t *record = json_array_get(records, i);
+        if (diagnosis_has_stood_still(earlier, record))
+            json_object_set_new(json_object_get(record, "looks"), "id", json_string(id));
+    }
+}
+
 /* `earlier` may be NULL. */
 static struct look take_look(const struct job_choice *choice, bool spare_moving,
                              const struct diagnosis *earlier)
@@ -61,6 +74,8 @@ static struct look take_look(const struct job_choice *choice, bool spare_moving,
         for (size_t i = 0; i < json_array_size(look.records); i++)
             diagnosis_add(look.diagnosis, json_array_get(look.records, i));
         diagnosis_finish(look.diagnosis);
+        if (earlier)
+            join_looks(look.records, earlier);
     }
     return look;
 }

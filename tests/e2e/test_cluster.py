@@ -254,6 +254,15 @@ def test_run_ends_a_deadlock_that_srun_started(cluster, mpi):
     wait_until(lambda: not cluster.run("squeue", "--noheader").stdout, "the job to end")
 
 
+def test_run_reads_the_hosts_twice_where_the_proof_needs_it(cluster):
+    program = build(MPICHES[0], "hangs/dup-skipped-by-one-rank.c")
+    launch = ("srun", "-N3", "-n3", "--mpi=pmi2", "nice", program)
+    cluster.mpiq("run", "--save-snapshot=twice.jsonl", "--", *launch, status=3)
+    result = cluster.mpiq("--snapshot=twice.jsonl", "--format=json", status=3)
+    assert verdict(result) == ("deadlock", "0-2")
+    wait_until(lambda: not cluster.run("squeue", "--noheader").stdout, "the job to end")
+
+
 def test_run_leaves_a_slow_job_on_two_nodes_alone(cluster):
     turns = cluster.home / "turns"
     turns.mkdir()
