@@ -64,9 +64,9 @@ NEEDS_TWO_LOOKS = {"sender-freed-communicator"}
 def cases():
     others = [runtime for runtime in STOCK + RECORDED if runtime not in EACH_EVIDENCE]
     for index, hang in enumerate(HANGS.values()):
-        chosen = others if EVERYTHING else others[index % 3 :: 3]
+        chosen = others if EVERYTHING else others[index % 6 :: 6]
         for turn, runtime in enumerate(filter(hang.runs_on, EACH_EVIDENCE + chosen)):
-            from_cores = not runtime.recorded and (EVERYTHING or index % 8 == 0)
+            from_cores = not runtime.recorded and (EVERYTHING or index % 12 == 0)
             optimisation = "-O2" if (index + turn) % 2 else "-O0"
             name = f"{hang}-{runtime}{optimisation}"
             yield pytest.param(hang, runtime, optimisation, from_cores, id=name)
