@@ -116,7 +116,8 @@ void inspect_operation(const mqs_pending_operation *operation,
     if (IS_SET(operation, status) && (unsigned)operation->status > mqs_st_complete)
         note_fault(FAULT_VALUE, "status is %d", operation->status);
     bool has_local = IS_SET(operation, desired_local_rank);
-    bool is_wild = operation->desired_local_rank == NO_RANK && context->queue == mqs_pending_receives;
+    bool is_wild =
+        operation->desired_local_rank == NO_RANK && context->queue == mqs_pending_receives;
     if (IS_SET(operation, desired_global_rank) && has_local && !is_wild)
         inspect_peer("desired", operation->desired_local_rank, operation->desired_global_rank,
                      context);

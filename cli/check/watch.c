@@ -148,12 +148,11 @@ void watch_end(void)
 
 /* ---- The C library's allocators ---- */
 
-#define ALLOCATORS(X)                                                                              \
-    X(malloc)                                                                                      \
-    X(calloc)                                                                                      \
-    X(realloc)                                                                                     \
-    X(reallocarray) X(strdup) X(strndup) X(aligned_alloc) X(memalign) X(posix_memalign) X(_Znwm)   \
-        X(_Znam)
+/* clang-format off */
+#define ALLOCATORS(X) \
+    X(malloc) X(calloc) X(realloc) X(reallocarray) X(strdup) X(strndup) \
+    X(aligned_alloc) X(memalign) X(posix_memalign) X(_Znwm) X(_Znam)
+/* clang-format on */
 
 /* Each takes at most three words and returns one, so one signature passes them all on. */
 typedef uintptr_t allocator(uintptr_t, uintptr_t, uintptr_t);
@@ -194,7 +193,9 @@ static void divert_relocations(const struct link_map *map, int table_tag, int si
     const ElfW(Rela) *table = (void *)dynamic_entry(map, table_tag);
     const ElfW(Sym) *symbols = (void *)dynamic_entry(map, DT_SYMTAB);
     const char *names = (void *)dynamic_entry(map, DT_STRTAB);
-    for (size_t i = 0; table && i < dynamic_entry(map, size_tag) / sizeof *table; i++) {
+    if (!table || !symbols || !names)
+        return;
+    for (size_t i = 0; i < dynamic_entry(map, size_tag) / sizeof *table; i++) {
         const char *symbol = names + symbols[ELF64_R_SYM(table[i].r_info)].st_name;
 #define X(name)                                                                                    \
     if (strcmp(symbol, #name) == 0)                                                                \

@@ -7,7 +7,7 @@ import shutil
 import signal
 
 import pytest
-from gdb_session import SCRIPT, gdb, gdb_command, split_answers
+from gdb_session import SCRIPT, gdb, gdb_command, sanitizer_preload, split_answers
 from harness import (
     BUILD,
     MPICHES,
@@ -24,6 +24,8 @@ from harness import (
 
 # GDB is slow to start, so one Open MPI of each series stands for the rest.
 RUNTIMES = [SAMPLE, *{mpi.version[:2]: mpi for mpi in reversed(OPENMPIS)}.values()]
+if sanitizer_preload():  # under which GDB takes minutes to read Open MPI 5's DWARF
+    RUNTIMES = [mpi for mpi in RUNTIMES if mpi.version < (5,)]
 
 
 @pytest.fixture(scope="module", params=RUNTIMES, ids=str)

@@ -65,7 +65,7 @@ def test_no_command_prints_a_control_character(hostile, form):
 
 def test_a_snapshot_a_graph_and_a_page_hold_none_either(hostile):
     saved = mpiq("snapshot", "-o", "-", *hostile.target).stdout
-    assert saved.count("\n") == 1
+    assert is_plain(saved) and saved.count("\n") == 1
     graph, page = (
         mpiq("why", "--snapshot", "-", "--format", form, input=saved, status=3).stdout
         for form in ("dot", "html")
