@@ -18,21 +18,26 @@ bool glancer_init(struct glancer *glancer, struct error *error)
     return glancer->plugin;
 }
 
+/* Ends the glances of the round before, and makes those of this round the previous ones. */
+void glancer_begin_round(struct glancer *glancer)
+{
+    for (size_t i = 0; i < glancer->previous.count; i++)
+        process_close(glancer->previous.items[i].process);
+    glancer->previous.count = 0;
+    for (size_t i = 0; i < glancer->current.count; i++)
+        *vector_append(&glancer->previous) = glancer->current.items[i];
+    glancer->current.count = 0;
+}
+
 void glancer_deinit(struct glancer *glancer)
 {
+    while (glancer->previous.count || glancer->current.count)
+        glancer_begin_round(glancer);
     if (glancer->plugin)
         plugin_destroy(glancer->plugin);
     file_cache_destroy(glancer->files);
     free(glancer->previous.items);
     free(glancer->current.items);
-}
-
-void glancer_begin_round(struct glancer *glancer)
-{
-    glancer->previous.count = 0;
-    for (size_t i = 0; i < glancer->current.count; i++)
-        *vector_append(&glancer->previous) = glancer->current.items[i];
-    glancer->current.count = 0;
 }
 
 uint64_t progress_digest(int rank, uint64_t progress)
@@ -70,6 +75,7 @@ static bool ask_plugin(const struct handle_exports *mpidbg, mqs_process *process
     mpidbg->process_query_problem(handle, &problem);
     bool known = mpidbg->process_query_progress(handle, &glance->progress) == MPIDBG_SUCCESS ||
                  phase == MPIDBG_PHASE_UNINITIALIZED || phase == MPIDBG_PHASE_FINALIZED;
+    glance->initialized = phase == MPIDBG_PHASE_INITIALIZED;
     glance->may_wait =
         phase == MPIDBG_PHASE_FINALIZED ||
         (phase == MPIDBG_PHASE_INITIALIZED &&
@@ -80,19 +86,23 @@ static bool ask_plugin(const struct handle_exports *mpidbg, mqs_process *process
 
 static bool read_rank(struct glancer *glancer, struct glance *glance, struct error *error)
 {
-    struct process *process = process_open_live(glancer->files, glance->pid, error);
-    if (!process)
+    if (!glance->process)
+        glance->process = process_open_live(glancer->files, glance->pid, error);
+    if (!glance->process)
         return false;
-    struct debuggee debuggee = process_as_debuggee(process);
+    struct debuggee debuggee = process_as_debuggee(glance->process);
     mqs_process *hosted = plugin_process_create(glancer->plugin, &debuggee);
     bool done = plugin_start_handles(hosted, error) &&
                 ask_plugin(&glancer->plugin->mpidbg, hosted, glance, error);
     plugin_process_destroy(hosted);
-    process_close(process);
+    if (!done || !glance->initialized) {
+        process_close(glance->process);
+        glance->process = NULL;
+    }
     return done;
 }
 
-static const struct glance *previous_glance(const struct glancer *glancer, pid_t pid)
+static struct glance *previous_glance(const struct glancer *glancer, pid_t pid)
 {
     for (size_t i = 0; i < glancer->previous.count; i++)
         if (glancer->previous.items[i].pid == pid)
@@ -105,7 +115,11 @@ static bool glance_at_rank(struct glancer *glancer, const struct local_rank *ran
                            struct job_glance *job)
 {
     struct glance now = {.pid = rank->process->pid};
-    const struct glance *before = previous_glance(glancer, now.pid);
+    struct glance *before = previous_glance(glancer, now.pid);
+    if (before) {
+        now.process = before->process;
+        before->process = NULL;
+    }
     struct error error;
     if (rank->process->details->has_mpi && !read_rank(glancer, &now, &error))
         now.failures = 1 + (before ? before->failures : 0);

@@ -10,7 +10,9 @@
 
 struct glance {
     pid_t pid;
+    struct process *process; /* kept for the next round once its libraries are loaded, or NULL */
     uint64_t progress;
+    bool initialized;
     bool may_wait; /* it is in a blocking call, or does not show its calls */
     int failures;  /* how many glances in a row have found no progress counter */
 };

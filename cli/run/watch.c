@@ -12,7 +12,9 @@
 #include <string.h>
 #include <unistd.h>
 
-static const double ROUND_SECONDS = 0.75;
+/* A round takes processor time from the job, so one that is moving gets fewer. A deadlock is seen
+ * in the second round after it. */
+static const double ROUND_SECONDS = 0.75, MOVING_ROUND_SECONDS = 1.25;
 
 /* Ranks that go on standing still can become deadlocked with no counter changing, as when the last
  * other thread ends. */
@@ -30,6 +32,7 @@ struct watcher {
     uint64_t local_digest, cluster_digest;
     bool has_read_twice; /* since the cluster's digest last changed */
     bool has_warned;
+    bool is_moving; /* in the last round some rank moved, and none stood still in a call */
 };
 
 struct look {
@@ -254,13 +257,16 @@ static void report_stall(const struct watcher *watcher, const struct watched_job
 static int check_jobs(struct watcher *watcher, const struct watched_job *jobs, size_t count)
 {
     uint64_t digest = 0;
-    bool spans_hosts = false;
+    bool spans_hosts = false, moved = false, waits = false;
     for (size_t i = 0; i < count; i++) {
         digest += jobs[i].glance.digest;
         spans_hosts |= jobs[i].spans_hosts;
-        if (jobs[i].glance.moved)
-            watcher->last_movement = monotonic_seconds();
+        moved |= jobs[i].glance.moved;
+        waits |= jobs[i].glance.waits;
     }
+    if (moved)
+        watcher->last_movement = monotonic_seconds();
+    watcher->is_moving = moved && !waits;
     bool look_is_due = digest != watcher->local_digest ||
                        monotonic_seconds() - watcher->last_local_look >= SECOND_LOOK_SECONDS;
     watcher->local_digest = digest;
@@ -319,7 +325,7 @@ int watch(const struct run_options *options, pid_t launcher)
     struct error error;
     int finding = glancer_init(&watcher.glancer, &error) ? 0 : complain("%s", error.message);
     while (!finding) {
-        usleep(ROUND_SECONDS * 1e6);
+        usleep((watcher.is_moving ? MOVING_ROUND_SECONDS : ROUND_SECONDS) * 1e6);
         finding = watch_one_round(&watcher);
     }
     if (options->keep && finding != STATUS_FAILED)
