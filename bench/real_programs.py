@@ -1,5 +1,5 @@
-"""Real programs under `mpiq run`: unchanged results, no alarm, and what the recorder and the watcher
-cost.
+"""Real programs under `mpiq run`: unchanged results, no alarm, and what the recorder and the
+watcher cost.
 
 Needs Debian's hpcc, lammps, scalapack-mpi-test and linux-perf.
 Usage: real_programs.py [scalapack] [hpcc] [lammps] [pairs]

@@ -47,8 +47,9 @@ def measure_latency(mpi: Mpi) -> None:
         added = statistics.median(recorded - own for own, recorded in pairs)
         by_job = [statistics.median(b / a - 1 for a, b in job[way]) for job in jobs]
         print(
-            f"{mpi}, {way}: {min(plain):.0f} to {max(plain):.0f} ns, {added:+.1f} ns, {statistics.median(by_job):+.1%}"
-            f"{target}; {JOBS} jobs from {min(by_job):+.1%} to {max(by_job):+.1%}",
+            f"{mpi}, {way}: {min(plain):.0f} to {max(plain):.0f} ns, {added:+.1f} ns, "
+            f"{statistics.median(by_job):+.1%}{target}; "
+            f"{JOBS} jobs from {min(by_job):+.1%} to {max(by_job):+.1%}",
             flush=True,
         )
 

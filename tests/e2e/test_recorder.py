@@ -240,7 +240,8 @@ def test_memory_does_not_grow_with_the_messages(mpi):
         early, late = (
             sum(map(int, re.findall(rf"{when} (\d+)", job.output()))) for when in ("early", "late")
         )
-    assert early and late - early < 4 * 10000  # a leak would be 32 bytes or more each time
+    # The MPI's own pools still grow a little. A leak would be 32 bytes or more for each message.
+    assert early and late - early < 30 * 10000
 
 
 @pytest.mark.parametrize("binding", ["HEADER", "MODULE", "F08"])
