@@ -130,6 +130,8 @@ static void search_stack(const struct stack *stack, const struct frame *caller,
 
 json_t *holds_to_json(const struct stack *stack, size_t caller_index, const json_t *record)
 {
+    if (!stack->frames.items)
+        return json_null();
     struct objects requests = {.reach = REQUEST_REACH}, comms = {.reach = 1};
     list_objects(record, &requests, &comms);
     const struct frame *caller =
