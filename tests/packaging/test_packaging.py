@@ -128,5 +128,6 @@ def test_the_plugin_and_the_registry_alone_need_only_libc(tarball):
 
 
 def test_configure_names_each_missing_package(tarball):
-    said = run("./configure", "PKG_CONFIG=false", cwd=unpacked(tarball, "missing"), status=1)
+    source = unpacked(tarball, "missing")
+    said = run("./configure", f"PKG_CONFIG_LIBDIR={source}", cwd=source, status=1)
     assert "apt-get install libelf-dev libjansson-dev zlib1g-dev libunwind-dev" in said
