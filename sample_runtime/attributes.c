@@ -72,6 +72,7 @@ static void detach(struct call *call, struct comm *comm, struct attribute *attri
 void attributes_delete_all(struct call *call, struct comm *comm)
 {
     while (comm->record.attributes.last)
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): unlinking an attribute moves `last`. */
         detach(call, comm, (struct attribute *)comm->record.attributes.last);
 }
 

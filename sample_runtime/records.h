@@ -6,8 +6,10 @@
 #include "mpiq_registry.h"
 
 /* The body may unlink and free the item. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is being declared. */
 #define FOR_EACH(tag, item, list)                                                                  \
     for (struct tag *item = (struct tag *)(list).first, *following;                                \
          (item) && (following = (struct tag *)(item)->record.link.next, 1); (item) = following)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

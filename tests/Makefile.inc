@@ -3,7 +3,8 @@ EXTRA_DIST += tests/e2e tests/packaging tests/programs tests/fixtures
 check_PROGRAMS += $(UNIT_TESTS)
 
 # PYTEST_FLAGS picks end-to-end tests, as in: make check PYTEST_FLAGS='-k queues'
-check-local: check-unit check-e2e
+check-local: check-unit
+	@$(MAKE) $(AM_MAKEFLAGS) check-e2e
 
 check-packages:
 	@test -z "$(MISSING_TEST_PACKAGES)" || \

@@ -47,7 +47,15 @@ def _enter_private_network():
     return True
 
 
+def _restore_signals():
+    """A background job, or nohup, leaves some ignored, and every process of a test would too."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for name in "SIGHUP", "SIGQUIT", "SIGTSTP", "SIGTTIN", "SIGTTOU":
+        signal.signal(signal.Signals[name], signal.SIG_DFL)
+
+
 PRIVATE_NETWORK = _enter_private_network()
+_restore_signals()
 
 
 @dataclass(frozen=True)
