@@ -77,6 +77,7 @@ static char *slow_page;
 static void page_in(int signal)
 {
     dawdle();
+    /* NOLINTNEXTLINE(bugprone-signal-handler): on Linux it is a bare system call. */
     mprotect(slow_page, 4096, PROT_READ | PROT_WRITE);
 }
 
