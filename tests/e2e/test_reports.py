@@ -132,7 +132,7 @@ def rank(number, size, record=(), **comm):
         "job": "1",
         "rank": number,
         "size": size,
-        "program": "/work/app",
+        "program": "/home/user/app",
         "runtime": "Some MPI",
         "communicators": [world | comm],
         "requests": [],
