@@ -56,7 +56,8 @@ def declarations(headers, *options):
     includes = [*options, *(word for header in headers for word in ("-include", header))]
     compiled, prototypes, script = (SCRATCH / f"abi.{suffix}" for suffix in ("o", "aux", "py"))
     flags = ["-g", "-fno-eliminate-unused-debug-types", "-aux-info", prototypes, "-o", compiled]
-    output("gcc", "-std=gnu11", *includes, *flags, "-c", "-xc", os.devnull)
+    uncached = ["env", "CCACHE_DISABLE=1"]  # ccache does not replay -aux-info
+    output(*uncached, "gcc", "-std=gnu11", *includes, *flags, "-c", "-xc", os.devnull)
     names = {name for header in headers for name in PUBLIC_NAME.findall(header.read_text())}
     names = {name for name in names if not name.endswith(("_INFO_MAX", "_CAP_MAX"))}  # may grow
     script.write_text(f"NAMES = {sorted(names)}\n{DESCRIBE_NAMES}")

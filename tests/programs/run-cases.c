@@ -30,7 +30,7 @@ int main(int argc, char **argv)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     const char *job = argv[1];
     int partner = rank ^ 1;
-    puts("ready");
+    fputs("ready\n", stdout); /* in one write: MPICH leaves stdout unbuffered */
     fflush(stdout);
 
     if (strcmp(job, "buffered") == 0) {
