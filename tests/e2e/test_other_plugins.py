@@ -153,7 +153,7 @@ def test_our_plugin_passes_under_the_recorder(mpi):
 
 
 @pytest.mark.parametrize("mpi", OPENMPIS, ids=str)
-def test_our_plugin_passes_on_open_mpi_where_its_own_does_not(mpi):
+def test_our_plugin_passes_on_open_mpi_where_its_own_does_not(mpi, tmp_path):
     with Job(mpi, 3, build(mpi, "known-queues.c")) as running:
         target = (*running.wait_for().target, "--ranks", 0)
         usage = mpiq_json("check-plugin", *target)["ranks"][0]["usage"]
@@ -164,7 +164,11 @@ def test_our_plugin_passes_on_open_mpi_where_its_own_does_not(mpi):
         kinds = {finding["kind"] for finding in theirs["findings"]}
         assert kinds >= {"rank-out-of-range", "wrong-world-rank", "crash", "ignored-failure"}
 
-        record = mpiq_json("queues", *target, "--plugin", "target")["ranks"][0]
+        # Their plugin leaks a group, for which a sanitized mpiq would take the blame.
+        (tmp_path / "leaks").write_text("leak:libompi_dbg_msgq\n")
+        options = f"suppressions={tmp_path / 'leaks'}:print_suppressions=0"
+        env = {**os.environ, "LSAN_OPTIONS": options}
+        record = mpiq_json("queues", *target, "--plugin", "target", env=env)["ranks"][0]
         comms = {comm["name"]: comm for comm in record["communicators"]}
         assert sorted(comms) == ["MPI_COMM_SELF", "MPI_COMM_WORLD", "reversed"]
         assert comms["reversed"]["group"] == "2-0"
