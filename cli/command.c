@@ -36,11 +36,6 @@ void print_json(json_t *document)
     free(text);
 }
 
-void print_ranks_json(json_t *records)
-{
-    print_json(json_pack("{ss si sO}", "type", "ranks", "format", 1, "ranks", records));
-}
-
 bool wants_colour(void)
 {
     const char *off = getenv("NO_COLOR"), *terminal = getenv("TERM");

@@ -69,9 +69,6 @@ int complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Prints a JSON document and a newline on standard output, and releases it. */
 void print_json(json_t *document);
 
-/* Prints {"type":"ranks","format":1,"ranks":RECORDS}. */
-void print_ranks_json(json_t *records);
-
 /* Whether standard output is a terminal whose user has not turned colour off. */
 bool wants_colour(void);
 
