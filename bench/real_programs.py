@@ -21,7 +21,7 @@ WATCHED = (MPIQ, "run", "--")
 HPCC_INPUT = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt")
 # Its checks that use no random seed and no timing.
 HPCC_RESULTS = r"(?m)^(?:Success|HPL_[RXAB]norm.|MPIRandomAccess\w*_Errors|PTRANS_residual)=.*"
-LAMMPS_PAIRS = 5
+LAMMPS_PAIRS = 15
 LAMMPS_INPUT = """
 units lj
 lattice fcc 0.8442
