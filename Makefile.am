@@ -39,12 +39,15 @@ include readers/Makefile.inc
 include registry/Makefile.inc
 if TOOLS
 include support/Makefile.inc
+include mpi_functions/Makefile.inc
+include profiles/Makefile.inc
 include debugger_shim/Makefile.inc
 include snapshot/Makefile.inc
-include report/Makefile.inc
+include collect/Makefile.inc
 include diagnosis/Makefile.inc
+include report/Makefile.inc
 include cli/Makefile.inc
-include cli/run/Makefile.inc
+include gdb/Makefile.inc
 include sample_runtime/Makefile.inc
 include recorder/Makefile.inc
 endif

@@ -18,7 +18,7 @@ bin_mpiq_SOURCES += \
 	cli/stacks_command.c \
 	cli/survey.c cli/survey.h \
 	cli/worker.c cli/worker.h
-bin_mpiq_CPPFLAGS = $(AM_CPPFLAGS) $(ELF_CFLAGS) $(JANSSON_CFLAGS) $(ZLIB_CFLAGS)
+bin_mpiq_CPPFLAGS = $(AM_CPPFLAGS) $(ELF_CFLAGS) $(YAJL_CFLAGS) $(ZLIB_CFLAGS)
 bin_mpiq_LDADD += $(SNAPSHOT_READER_LIBS)
 
 noinst_LTLIBRARIES += snapshot/libfile.la
@@ -29,14 +29,14 @@ snapshot_libfile_la_SOURCES = \
 	snapshot/file_parser.c snapshot/file_parser.h \
 	snapshot/file_read.c \
 	snapshot/file_write.c
-snapshot_libfile_la_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS) $(ZLIB_CFLAGS)
+snapshot_libfile_la_CPPFLAGS = $(AM_CPPFLAGS) $(YAJL_CFLAGS) $(ZLIB_CFLAGS)
 snapshot_libfile_la_LIBADD = $(ZLIB_LIBS) -lpthread
 
 SNAPSHOT_READER_LIBS = report/libreport.la snapshot/libfile.la snapshot/libsnapshot.la \
-	debugger_shim/plugin/libhost.la debugger_shim/libshim.la support/libsupport.la $(JANSSON_LIBS)
+	debugger_shim/plugin/libhost.la debugger_shim/libshim.la support/libsupport.la $(YAJL_LIBS)
 
 FUZZERS += tests/fuzz/fuzz_snapshot
-tests_fuzz_fuzz_snapshot_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS)
+tests_fuzz_fuzz_snapshot_CPPFLAGS = $(AM_CPPFLAGS) $(YAJL_CFLAGS)
 tests_fuzz_fuzz_snapshot_LDADD = $(DIAGNOSIS_LIBS) $(SNAPSHOT_READER_LIBS)
 tests_fuzz_fuzz_snapshot_LDFLAGS = $(FUZZER_FLAGS)
 

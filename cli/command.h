@@ -3,7 +3,7 @@
 #ifndef MPIQ_CLI_COMMAND_H
 #define MPIQ_CLI_COMMAND_H
 
-#include "cli/gather.h"
+#include "collect/collect.h"
 
 enum status {
     STATUS_DONE = 0,

@@ -1,10 +1,10 @@
 /* mpiq handle KIND VALUE */
 #include "cli/command.h"
 
-#include "debugger_shim/adapter.h"
+#include "debugger_shim/process/adapter.h"
 #include "report/report.h"
-#include "snapshot/collect.h"
-#include "snapshot/handle.h"
+#include "snapshot/query/query.h"
+#include "snapshot/query/handle.h"
 
 #include <string.h>
 

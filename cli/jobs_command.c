@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "cli/local_jobs.h"
+#include "collect/local_jobs.h"
 #include "support/text.h"
 
 #include <stdlib.h>

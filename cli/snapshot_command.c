@@ -1,8 +1,8 @@
 #include "cli/command.h"
-#include "cli/identity.h"
-#include "cli/survey.h"
+#include "collect/identity.h"
+#include "collect/sampler.h"
 #include "diagnosis/diagnosis.h"
-#include "snapshot/file.h"
+#include "snapshot/file/file.h"
 #include "snapshot/record.h"
 #include "support/text.h"
 

@@ -31,9 +31,9 @@ debugger_shim_libshim_la_LIBADD = \
 	$(ELF_LIBS) $(DWARF_LIBS) $(UNWIND_LIBS) $(ZLIB_LIBS) $(DEMANGLE_LIBS) -lpthread
 
 check_PROGRAMS += tests/tools/shim_probe
-tests_tools_shim_probe_CPPFLAGS = $(SHIM_CPPFLAGS) $(JANSSON_CFLAGS)
+tests_tools_shim_probe_CPPFLAGS = $(SHIM_CPPFLAGS) $(YAJL_CFLAGS)
 tests_tools_shim_probe_LDADD = \
-	snapshot/libsnapshot.la debugger_shim/libshim.la support/libsupport.la $(JANSSON_LIBS)
+	snapshot/libsnapshot.la debugger_shim/libshim.la support/libsupport.la $(YAJL_LIBS)
 
 FUZZERS += tests/fuzz/fuzz_core
 tests_fuzz_fuzz_core_CPPFLAGS = $(tests_tools_shim_probe_CPPFLAGS)

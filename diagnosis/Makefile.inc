@@ -20,7 +20,7 @@ diagnosis_libdiagnosis_la_SOURCES = \
 	diagnosis/table.c diagnosis/table.h \
 	diagnosis/waits.c \
 	diagnosis/words.c diagnosis/words.h
-diagnosis_libdiagnosis_la_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS)
+diagnosis_libdiagnosis_la_CPPFLAGS = $(AM_CPPFLAGS) $(YAJL_CFLAGS)
 
 noinst_LTLIBRARIES += report/libwhy.la
 report_libwhy_la_SOURCES = \
@@ -31,16 +31,16 @@ report_libwhy_la_SOURCES = \
 	report/why_svg.c \
 	report/why_text.c \
 	report/why_words.c report/why_words.h
-report_libwhy_la_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS)
+report_libwhy_la_CPPFLAGS = $(AM_CPPFLAGS) $(YAJL_CFLAGS)
 
 bin_mpiq_SOURCES += cli/why_command.c
 DIAGNOSIS_LIBS = report/libwhy.la diagnosis/libdiagnosis.la snapshot/libsnapshot.la \
-	support/libsupport.la $(JANSSON_LIBS)
+	support/libsupport.la $(YAJL_LIBS)
 bin_mpiq_LDADD += $(DIAGNOSIS_LIBS)
 
 UNIT_TESTS += tests/unit/test_diagnosis
 tests_unit_test_diagnosis_SOURCES = \
 	tests/unit/diagnosis_cases.c tests/unit/diagnosis_cases.h \
 	tests/unit/test_diagnosis.c
-tests_unit_test_diagnosis_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS)
+tests_unit_test_diagnosis_CPPFLAGS = $(AM_CPPFLAGS) $(YAJL_CFLAGS)
 tests_unit_test_diagnosis_LDADD = $(DIAGNOSIS_LIBS) $(CMOCKA_LIBS)

@@ -5,7 +5,7 @@
 #ifndef MPIQ_DIAGNOSIS_JOB_H
 #define MPIQ_DIAGNOSIS_JOB_H
 
-#include "diagnosis/call_types.h"
+#include "mpi_functions/call_types.h"
 #include "diagnosis/diagnosis.h"
 #include "diagnosis/graph.h"
 #include "diagnosis/table.h"

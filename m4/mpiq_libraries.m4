@@ -4,7 +4,7 @@ AC_DEFUN([MPIQ_FIND_LIBRARIES], [
   mpiq_missing=
   AS_IF([test -z "$PKG_CONFIG"], [mpiq_missing=" pkg-config"])
   PKG_CHECK_MODULES([ELF], [libelf], [], [mpiq_missing="$mpiq_missing libelf-dev"])
-  PKG_CHECK_MODULES([JANSSON], [jansson >= 2.13], [], [mpiq_missing="$mpiq_missing libjansson-dev"])
+  PKG_CHECK_MODULES([YAJL], [yajl >= 2.1], [], [mpiq_missing="$mpiq_missing libyajl-dev"])
   PKG_CHECK_MODULES([ZLIB], [zlib], [], [mpiq_missing="$mpiq_missing zlib1g-dev"])
   PKG_CHECK_MODULES([UNWIND], [libunwind-generic], [], [mpiq_missing="$mpiq_missing libunwind-dev"])
   AC_CHECK_LIB([stdc++], [__cxa_demangle], [AC_SUBST([DEMANGLE_LIBS], [-lstdc++])],

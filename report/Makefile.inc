@@ -13,9 +13,9 @@ report_libobjects_la_SOURCES = \
 	report/stack_tree.c report/stack_tree.h \
 	report/stacks.c report/stacks.h \
 	report/sheet.c report/sheet.h report/sheet_print.c report/sheet_private.h
-report_libobjects_la_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS)
+report_libobjects_la_CPPFLAGS = $(AM_CPPFLAGS) $(YAJL_CFLAGS)
 
 noinst_LTLIBRARIES += report/libreport.la
 report_libreport_la_SOURCES =
-report_libreport_la_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS)
+report_libreport_la_CPPFLAGS = $(AM_CPPFLAGS) $(YAJL_CFLAGS)
 report_libreport_la_LIBADD = report/libobjects.la

@@ -11,13 +11,13 @@ snapshot_libcollect_la_SOURCES = \
 	snapshot/reading.h \
 	snapshot/record.c snapshot/record.h \
 	snapshot/values.c
-snapshot_libcollect_la_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS)
+snapshot_libcollect_la_CPPFLAGS = $(AM_CPPFLAGS) $(YAJL_CFLAGS)
 
 noinst_LTLIBRARIES += snapshot/libsnapshot.la
 snapshot_libsnapshot_la_SOURCES = \
 	snapshot/holds.c snapshot/holds.h \
 	snapshot/threads.c snapshot/threads.h
-snapshot_libsnapshot_la_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS) $(ZLIB_CFLAGS)
+snapshot_libsnapshot_la_CPPFLAGS = $(AM_CPPFLAGS) $(YAJL_CFLAGS) $(ZLIB_CFLAGS)
 snapshot_libsnapshot_la_LIBADD = snapshot/libcollect.la
 
 bin_mpiq_SOURCES += cli/handle_command.c

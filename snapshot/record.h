@@ -1,13 +1,373 @@
-/* Rank records (docs/records.md): their parts, and members of the common kinds. A record may come
- * from a file, so the getters take NULL and members of any type. */
+/* The rank record: all that mpiq knows of one rank. docs/records.md says what each member means;
+ * a comment gives the JSON name where it differs. snapshot/record_schema.c ties the two together.
+ *
+ * A record may come from a file, so any member may be absent or unknown, and no value is to be
+ * trusted. All that a record points to lives in its arena, or is static. */
 #ifndef MPIQ_SNAPSHOT_RECORD_H
 #define MPIQ_SNAPSHOT_RECORD_H
 
-#include <jansson.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "mpihandles_interface.h"
+#include "snapshot/values.h"
 
 enum { RECORD_FORMAT = 1 };
+
+struct vendor_pair {
+    const char *key;
+    const char *value;
+};
+typedef LIST_OF(struct vendor_pair) vendor_list;
+
+/* An object has a type only where it stands alone, in a `struct any_object`. */
+enum object_type { OBJECT_COMM = FIRST_WORD, OBJECT_REQUEST, OBJECT_STATUS, OBJECT_ERRHANDLER };
+
+/* ---- Operations and calls ---- */
+
+enum transfer_state { STATE_PENDING = FIRST_WORD, STATE_MATCHED, STATE_COMPLETE, STATE_INACTIVE };
+
+struct envelope_record {
+    OBJECT_HEADER;
+    struct number peer, world_peer, tag, bytes;
+};
+
+/* A send, a receive or an unexpected message. */
+struct operation_record {
+    OBJECT_HEADER;
+    struct number peer, world_peer, tag, bytes, count, sequence;
+    struct address buffer, request;
+    const char *datatype, *location;
+    struct envelope_record *actual;
+    text_list text;
+    enum transfer_state state;
+    bool probe, synchronous, buffered, blocking, sender_waits;
+};
+typedef LIST_OF(struct operation_record) operation_list;
+
+enum { QUEUE_COUNT = mqs_unexpected_messages + 1 };
+
+enum call_kind {
+    CALL_KIND_OTHER = FIRST_WORD,
+    CALL_KIND_WAIT_ALL,
+    CALL_KIND_WAIT_ANY,
+    CALL_KIND_POLL,
+    CALL_KIND_COLLECTIVE,
+    CALL_KIND_WINDOW,
+    CALL_KIND_FILE,
+    CALL_KIND_FINALIZE,
+};
+
+/* A call that a thread is in. A request's origin and a past collective have only its first five
+ * members. */
+struct call_record {
+    OBJECT_HEADER;
+    const char *name, *location;
+    struct number sequence, root, bytes;
+    enum call_kind kind;
+    struct number thread;
+    struct address stack_address;
+    address_list requests;
+    const char *communicator, *object; /* ids */
+};
+typedef LIST_OF(struct call_record) call_list;
+
+/* ---- Communicators ---- */
+
+enum topology_kind {
+    TOPOLOGY_NONE = FIRST_WORD,
+    TOPOLOGY_CARTESIAN,
+    TOPOLOGY_GRAPH,
+    TOPOLOGY_DISTRIBUTED_GRAPH,
+};
+
+struct topology_record {
+    OBJECT_HEADER;
+    enum topology_kind kind;
+    number_list dims;
+    LIST_OF(enum truth) periods;
+    number_list index, edges, sources, destinations, source_weights, destination_weights;
+};
+
+struct internal_operations_record {
+    OBJECT_HEADER;
+    operation_list queues[QUEUE_COUNT]; /* as in a communicator */
+};
+
+struct attribute_record {
+    OBJECT_HEADER;
+    struct number keyval;
+    const char *name, *value;
+};
+
+enum lock_mode { LOCK_MODE_SHARED = FIRST_WORD, LOCK_MODE_EXCLUSIVE };
+
+struct lock_record {
+    OBJECT_HEADER;
+    enum lock_mode mode;
+    struct number target;
+};
+
+/* A window or a file. */
+struct derived_record {
+    OBJECT_HEADER;
+    const char *id;
+    struct address handle;
+    const char *name;
+    struct number collectives;
+    const char *errhandler;
+    struct lock_record lock;
+};
+typedef LIST_OF(struct derived_record) derived_list;
+
+struct collectives_record {
+    OBJECT_HEADER;
+    struct number started;
+    enum truth in_progress;
+    const char *name;
+    struct number root;
+    call_list recent;
+};
+
+struct peer_traffic_record {
+    OBJECT_HEADER;
+    struct number peer, world_peer, sent, arrived, received;
+    struct address sent_digest, received_digest;
+};
+
+struct traffic_record {
+    OBJECT_HEADER;
+    struct number bits;
+    LIST_OF(struct peer_traffic_record) peers;
+};
+
+enum message_direction { DIRECTION_SENT = FIRST_WORD, DIRECTION_RECEIVED };
+
+struct past_message_record {
+    OBJECT_HEADER;
+    enum message_direction direction;
+    struct number peer, world_peer, tag, bytes, sequence;
+    const char *location;
+};
+
+struct comm_record {
+    OBJECT_HEADER;
+    enum object_type type;
+    const char *id, *name;
+    struct address handle;
+    struct number fortran_handle, rank, size;
+    bool predefined, freed, internal, null;
+    const char *group, *remote_group; /* the latter is absent unless it is an intercommunicator */
+    const char *errhandler;
+    struct topology_record topology;
+    operation_list queues[QUEUE_COUNT]; /* `sends`, `receives` and `unexpected`, by mqs_op_class */
+    struct internal_operations_record internal_operations;
+    LIST_OF(struct attribute_record) attributes;
+    address_list requests;
+    derived_list windows, files;
+    struct collectives_record collectives;
+    vendor_list vendor;
+    struct traffic_record traffic;
+    LIST_OF(struct past_message_record) history;
+};
+
+/* ---- Requests, statuses and error handlers ---- */
+
+struct function_record {
+    OBJECT_HEADER;
+    struct address address;
+    const char *name, *location;
+};
+
+struct status_record {
+    OBJECT_HEADER;
+    enum object_type type;
+    struct address address;
+    const char *name;
+    bool predefined;
+    struct number source, tag, error, bytes;
+    enum truth cancelled;
+};
+
+struct generalized_record {
+    OBJECT_HEADER;
+    struct function_record query, free, cancel;
+    struct address extra_state;
+};
+
+enum request_kind {
+    REQUEST_NONE = FIRST_WORD,
+    REQUEST_SEND,
+    REQUEST_RECEIVE,
+    REQUEST_PROBE,
+    REQUEST_COLLECTIVE,
+    REQUEST_GENERALIZED,
+    REQUEST_WINDOW,
+    REQUEST_FILE,
+    REQUEST_PARTITIONED,
+    REQUEST_OTHER,
+};
+
+struct request_record {
+    OBJECT_HEADER;
+    enum object_type type;
+    enum request_kind kind;
+    struct address handle;
+    struct number fortran_handle;
+    const char *communicator; /* an id */
+    bool persistent, cancelled, freed, internal, predefined, null;
+    /* Its members stand in the request itself in JSON. Every request has the `state`; only sends,
+     * receives and probes have the rest. */
+    struct operation_record operation;
+    struct call_record *origin;
+    struct status_record *status;
+    struct generalized_record *generalized;
+    vendor_list vendor;
+    const char *name; /* of a predefined request that was looked up by it */
+};
+
+enum errhandler_kind {
+    ERRHANDLER_FOR_COMM = FIRST_WORD,
+    ERRHANDLER_FOR_WINDOW,
+    ERRHANDLER_FOR_FILE,
+    ERRHANDLER_FOR_ANY,
+};
+
+enum language { LANGUAGE_C = FIRST_WORD, LANGUAGE_CXX, LANGUAGE_FORTRAN };
+
+struct errhandler_record {
+    OBJECT_HEADER;
+    enum object_type type;
+    struct address handle;
+    struct number fortran_handle;
+    const char *name;
+    enum errhandler_kind kind;
+    bool predefined, freed;
+    enum language language;
+    struct function_record callback;
+    address_list users;
+    vendor_list vendor;
+};
+
+/* An object of any type. If it is known, exactly one pointer is set, and that object has `type`. */
+struct any_object {
+    enum presence presence;
+    struct comm_record *comm;
+    struct request_record *request;
+    struct status_record *status;
+    struct errhandler_record *errhandler;
+};
+
+struct named_object {
+    const char *name;
+    struct any_object object;
+};
+
+/* ---- Threads ---- */
+
+struct frame_record {
+    OBJECT_HEADER;
+    const char *function, *location, *module;
+    struct address address;
+    bool inlined, tail_call, python;
+};
+
+/* The MPI call that a stack shows. */
+struct stack_call_record {
+    OBJECT_HEADER;
+    const char *name, *location;
+    struct number frame;
+};
+
+/* The objects that the MPI's frames point to. */
+struct stack_references_record {
+    OBJECT_HEADER;
+    address_list in_registers, on_stack; /* requests */
+    text_list communicators;             /* ids */
+};
+
+struct stack_range_record {
+    OBJECT_HEADER;
+    struct address low, high;
+};
+
+enum thread_role { THREAD_OF_APPLICATION = FIRST_WORD, THREAD_OF_RUNTIME };
+
+/* What a thread does inside its MPI, in terms that are the same for every runtime. */
+enum mpi_state {
+    MPI_STATE_WAITING = 1 << 0,             /* it is in a loop in which the runtime waits */
+    MPI_STATE_IN_WAIT_FUNCTION = 1 << 1,    /* it is in a function that has such a loop */
+    MPI_STATE_MATCHING = 1 << 2,            /* queues and counters may disagree for the moment */
+    MPI_STATE_MAKING_COMMUNICATOR = 1 << 3, /* members are agreeing on a new communicator's id */
+};
+
+struct thread_record {
+    OBJECT_HEADER;
+    struct number id;
+    enum thread_role role;
+    bool joining, spinning, cut_short;
+    /* Bits of enum mpi_state. In a record that was saved without them, the bits are worked out on
+     * reading and the member stays absent, so that the record is written as it came. */
+    struct word_set mpi_state;
+    struct stack_call_record mpi_call, in_callback;
+    struct stack_references_record references; /* `holds` */
+    LIST_OF(struct frame_record) frames;
+    struct stack_range_record stack;
+};
+
+/* ---- The rank ---- */
+
+enum phase { PHASE_UNINITIALIZED = FIRST_WORD, PHASE_INITIALIZED, PHASE_FINALIZING, PHASE_FINALIZED };
+
+enum runtime_sees {
+    SEES_MATCHING = 1 << 0,
+    SEES_CALLS = 1 << 1,
+    SEES_COLLECTIVE_MESSAGES = 1 << 2,
+};
+
+/* What changed between two samples of a live rank. */
+struct samples_record {
+    OBJECT_HEADER;
+    const char *id; /* equal on ranks whose first samples all came before any second one */
+    enum truth moved, ran, stopped;
+};
+
+struct rank_record {
+    OBJECT_HEADER;
+    const char *type; /* "rank", in a record that is one */
+    struct number format;
+    const char *job;
+    struct number rank, size;
+    const char *host;
+    struct number pid;
+    const char *program;
+    struct number launcher;
+    const char *error;
+    bool exited;
+
+    const char *runtime, *plugin, *problem;
+    enum phase phase;
+    bool changing, thread_multiple, unmodelled;
+    vendor_list vendor;
+    LIST_OF(struct comm_record) communicators;
+    LIST_OF(struct request_record) requests;
+    LIST_OF(struct errhandler_record) errhandlers;
+    struct word_set sees; /* bits of enum runtime_sees */
+    struct address progress;
+    call_list calls;
+    LIST_OF(struct named_object) predefined_names;
+
+    struct any_object object;
+    const char *not_found;
+    bool may_exist; /* `not_found` says that mpiq cannot tell; of PART_PRIVATE */
+
+    LIST_OF(struct thread_record) threads;
+    text_list warnings;
+    struct samples_record samples; /* `looks` */
+    text_list command;
+
+    struct arena arena;
+};
+
+/* The records of a job's ranks, in rank order. Whoever made the vector owns them. */
+typedef VECTOR_OF(struct rank_record *) record_vector;
 
 /* With no part, a record has the rank's identity, `runtime`, `phase` and `problem`, and of each of
  * the program's communicators its identity, groups, error handler and topology. */
@@ -17,40 +377,53 @@ enum record_part {
     PART_REQUESTS = 0x04,
     PART_ERRHANDLERS = 0x08,
     /* What only the diagnosis needs: the MPI's internal objects and operations, traffic, history,
-     * sequence numbers, calls, progress, looks, `sees` and the rank's flags. */
+     * sequence numbers, calls, progress, samples, `sees`, `mpi_state` and the rank's flags. */
     PART_EVIDENCE = 0x10,
-    PART_THREADS = 0x20, /* added by the host, not by reading_fill */
-    PART_ALL = 0x3f
+    PART_THREADS = 0x20,
+    PART_PREDEFINED_NAMES = 0x40,
+    PART_ALL = 0x7f,
+    PART_PRIVATE = 0x80, /* passes between mpiq's own processes, and is never shown or saved */
 };
 
-/* A communicator's three queues, by mqs_op_class. */
-extern const char *const queue_names[3];
+/* A record with only `type` and `format`. */
+struct rank_record *record_create(void);
 
-/* {"type":"rank","format":1} */
-json_t *record_create(void);
+/* Both accept what is empty or NULL. */
+void record_destroy(struct rank_record *record);
+void record_vector_deinit(record_vector *records);
 
-/* Drops all but these parts, so that a saved record equals one collected with only them. */
-void record_keep(json_t *record, unsigned parts);
-void comm_keep(json_t *comm, unsigned parts);
+struct rank_record *record_copy(const struct rank_record *record);
 
-/* "" unless the member is a string. */
-const char *member_text(const json_t *object, const char *key);
-/* `otherwise` unless the member is an integer. */
-int64_t member_integer(const json_t *object, const char *key, int64_t otherwise);
-bool member_flag(const json_t *object, const char *key);
-/* Whether the member is an array that holds this string. */
-bool member_lists(const json_t *object, const char *key, const char *text);
-/* Whether the member is an array that `incomplete` does not name. */
-bool list_is_whole(const json_t *object, const char *key);
-/* The first item of an array whose member `key` is this string, or NULL. */
-json_t *item_with(const json_t *array, const char *key, const char *text);
+/* Sets in `record` each member that is present in `newer`, and destroys `newer`. */
+void record_update(struct rank_record *record, struct rank_record *newer);
 
-struct address_text {
-    char text[20];
-};
+/* Drops all but these parts, so that a saved record equals one collected with only them. `object`
+ * stays whole. */
+void record_keep(struct rank_record *record, unsigned parts);
+void comm_keep(struct comm_record *comm, unsigned parts);
 
-/* "0x55b8" */
-struct address_text address_text(uint64_t address);
-json_t *address_json(uint64_t address);
+/* A copy in the record's arena that shares nothing with `object`, and has its `type` set. */
+struct any_object record_copy_object(struct rank_record *record, const struct any_object *object);
+
+/* Whether one of the object's own lists is partial. */
+bool record_has_partial_list(const struct rank_record *record);
+bool comm_has_partial_list(const struct comm_record *comm);
+
+/* A copy of a target's text for the record, as valid UTF-8. NULL gives UNKNOWN_TEXT. The second
+ * form is for a field of `size` bytes, which may lack its NUL. */
+const char *record_text(struct rank_record *record, const char *bytes);
+const char *record_text_bounded(struct rank_record *record, const char *bytes, size_t size);
+
+/* ---- The words that JSON has for these values; "" for one that is absent or not known ---- */
+
+const char *queue_word(mqs_op_class queue);
+const char *object_type_word(enum object_type type);
+const char *transfer_state_word(enum transfer_state state);
+const char *topology_kind_word(enum topology_kind kind);
+const char *lock_mode_word(enum lock_mode mode);
+const char *request_kind_word(enum request_kind kind);
+const char *errhandler_kind_word(enum errhandler_kind kind);
+const char *language_word(enum language language);
+const char *phase_word(enum phase phase);
 
 #endif

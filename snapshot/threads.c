@@ -1,8 +1,8 @@
 #include "snapshot/threads.h"
 
-#include "debugger_shim/mpi_calls.h"
-#include "debugger_shim/places.h"
-#include "snapshot/holds.h"
+#include "debugger_shim/stacks/mpi_calls.h"
+#include "debugger_shim/elf/places.h"
+#include "snapshot/stack_references.h"
 #include "snapshot/record.h"
 #include "support/text.h"
 

@@ -2,7 +2,7 @@
 #ifndef MPIQ_SNAPSHOT_THREADS_H
 #define MPIQ_SNAPSHOT_THREADS_H
 
-#include "debugger_shim/stacks.h"
+#include "debugger_shim/stacks/stacks.h"
 
 #include <jansson.h>
 

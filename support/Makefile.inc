@@ -1,11 +1,15 @@
 noinst_LTLIBRARIES += support/libsupport.la
 support_libsupport_la_SOURCES = \
+	support/arena.c support/arena.h \
 	support/error.c support/error.h \
+	support/hash_table.c support/hash_table.h \
+	support/json_writer.c support/json_writer.h \
 	support/memory.c support/memory.h \
 	support/rank_set.c support/rank_set.h \
-	support/text.c support/text.h
-support_libsupport_la_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS)
-support_libsupport_la_LIBADD = $(JANSSON_LIBS)
+	support/text.c support/text.h \
+	support/text_pool.c support/text_pool.h
+support_libsupport_la_CPPFLAGS = $(AM_CPPFLAGS) $(YAJL_CFLAGS)
+support_libsupport_la_LIBADD = $(YAJL_LIBS)
 
 UNIT_TESTS += tests/unit/test_rank_set
 tests_unit_test_rank_set_LDADD = support/libsupport.la $(CMOCKA_LIBS)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void *present(void *memory)
+void *allocated(void *memory)
 {
     if (!memory) {
         fputs("mpiq: out of memory\n", stderr);
@@ -14,23 +14,23 @@ static void *present(void *memory)
 
 void *xcalloc(size_t count, size_t size)
 {
-    return present(calloc(count ? count : 1, size));
+    return allocated(calloc(count ? count : 1, size));
 }
 
 void *xreallocarray(void *items, size_t count, size_t size)
 {
-    return present(reallocarray(items, count ? count : 1, size));
+    return allocated(reallocarray(items, count ? count : 1, size));
 }
 
 char *xstrdup(const char *text)
 {
-    return present(strdup(text));
+    return allocated(strdup(text));
 }
 
 char *xvasprintf(const char *format, va_list arguments)
 {
     char *text;
-    return present(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+    return allocated(vasprintf(&text, format, arguments) < 0 ? NULL : text);
 }
 
 char *xasprintf(const char *format, ...)
@@ -44,7 +44,7 @@ char *xasprintf(const char *format, ...)
 
 FILE *xopen_memstream(char **text, size_t *length)
 {
-    return present(open_memstream(text, length));
+    return allocated(open_memstream(text, length));
 }
 
 void *vector_grow(void *items, size_t count, size_t *capacity, size_t size)

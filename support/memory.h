@@ -9,6 +9,9 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+/* Passes on what another library has allocated, which is NULL if memory ran out. */
+void *allocated(void *memory) __attribute__((returns_nonnull));
+
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xreallocarray(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));
@@ -30,6 +33,13 @@ FILE *xopen_memstream(char **text, size_t *length) __attribute__((returns_nonnul
     ((vector)->items = vector_grow((vector)->items, (vector)->count, &(vector)->capacity,          \
                                    sizeof *(vector)->items),                                       \
      &(vector)->items[(vector)->count++])
+
+/* Visits the items of a vector, a record's list or a hash table through the pointer `item`. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a declared name */
+#define FOR_EACH_ITEM(item, list)                                                                  \
+    for (__typeof__(*(list).items) *item = (list).items;                                           \
+         item && item < (list).items + (list).count; item++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 void *vector_grow(void *items, size_t count, size_t *capacity, size_t size)
     __attribute__((returns_nonnull));

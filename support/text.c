@@ -7,9 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The length of the UTF-8 character at `text`, or 0 if there is none. mbrtowc would depend on the
- * locale, which inside GDB is not ours to set. */
-static size_t decode(const char *text, size_t size, uint32_t *code)
+/* mbrtowc would depend on the locale, which inside GDB is not ours to set. */
+size_t utf8_decode(const char *text, size_t size, uint32_t *code)
 {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
     unsigned char first = text[0];
@@ -26,28 +25,20 @@ static size_t decode(const char *text, size_t size, uint32_t *code)
     return *code < least[length] || *code > 0x10ffff || surrogate ? 0 : length;
 }
 
-json_t *text_json_bounded(const char *bytes, size_t size)
+char *text_as_utf8(struct arena *arena, const char *bytes, size_t size)
 {
+    static const char replacement[] = "\xef\xbf\xbd";
     size = strnlen(bytes, size);
-    json_t *string = json_stringn(bytes, size);
-    if (string)
-        return string;
-
-    char *valid = xcalloc(size + 1, 3), *end = valid;
-    for (size_t at = 0; at < size;) {
-        uint32_t code;
-        size_t length = decode(bytes + at, size - at, &code);
-        end = length ? mempcpy(end, bytes + at, length) : stpcpy(end, "\xef\xbf\xbd");
-        at += length ? length : 1;
+    size_t invalid = 0;
+    uint32_t code;
+    for (size_t at = 0, length; at < size; at += length ? length : 1)
+        invalid += !(length = utf8_decode(bytes + at, size - at, &code));
+    char *valid = arena_allocate(arena, size + invalid * strlen(replacement) + 1), *end = valid;
+    for (size_t at = 0, length; at < size; at += length ? length : 1) {
+        length = utf8_decode(bytes + at, size - at, &code);
+        end = length ? mempcpy(end, bytes + at, length) : stpcpy(end, replacement);
     }
-    string = json_string(valid);
-    free(valid);
-    return string;
-}
-
-json_t *text_json(const char *bytes)
-{
-    return text_json_bounded(bytes, strlen(bytes));
+    return valid;
 }
 
 static bool is_control(uint32_t code)
@@ -63,7 +54,7 @@ char *text_printable(const char *text)
     char *printable = xcalloc(size + 1, 4), *end = printable;
     for (size_t at = 0; at < size;) {
         uint32_t code;
-        size_t length = decode(text + at, size - at, &code);
+        size_t length = utf8_decode(text + at, size - at, &code);
         if (length && !is_control(code))
             end = mempcpy(end, text + at, length);
         else if (length > 1)

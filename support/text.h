@@ -2,14 +2,17 @@
 #ifndef MPIQ_SUPPORT_TEXT_H
 #define MPIQ_SUPPORT_TEXT_H
 
-#include <jansson.h>
+#include "support/arena.h"
+
 #include <stdint.h>
 #include <stdio.h>
 
-/* A JSON string of the bytes before the first NUL, with U+FFFD for those that are not UTF-8. */
-json_t *text_json(const char *bytes);
-/* The same for a field of `size` bytes, which may lack its NUL. */
-json_t *text_json_bounded(const char *bytes, size_t size);
+/* The length of the UTF-8 character at `text`, or 0 if there is none. `size` is at least 1. */
+size_t utf8_decode(const char *text, size_t size, uint32_t *code);
+
+/* A copy of the bytes before the first NUL, `size` at most, with U+FFFD for those that are not
+ * UTF-8. */
+char *text_as_utf8(struct arena *arena, const char *bytes, size_t size);
 
 /* Text that a terminal only displays: C0 and C1 controls (newline too), bidirectional controls,
  * line separators and bytes that are not UTF-8 become "\x1b" or "\u202e". The caller frees it. */

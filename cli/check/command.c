@@ -2,8 +2,8 @@
 #include "cli/command.h"
 
 #include "cli/check/conduct.h"
-#include "cli/identity.h"
-#include "debugger_shim/adapter.h"
+#include "collect/identity.h"
+#include "debugger_shim/process/adapter.h"
 #include "report/objects.h"
 #include "support/text.h"
 

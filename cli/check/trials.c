@@ -1,7 +1,7 @@
 /* Runs each trial of a plugin in a process of its own, so that a crash ends only that trial. */
 #include "cli/check/conduct.h"
 
-#include "cli/child.h"
+#include "collect/child.h"
 #include "support/memory.h"
 
 #include <dlfcn.h>

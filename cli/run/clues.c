@@ -1,7 +1,7 @@
 /* Tells which MPI a command uses from the files that it names. */
 #include "cli/run/preload.h"
 
-#include "debugger_shim/elf_file.h"
+#include "debugger_shim/elf/elf_file.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "cli/run/glance.h"
 
 #include "cli/command.h"
-#include "debugger_shim/adapter.h"
+#include "debugger_shim/process/adapter.h"
 #include "debugger_shim/plugin/plugin.h"
 
 #include <stdlib.h>

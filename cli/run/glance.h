@@ -3,7 +3,7 @@
 #ifndef MPIQ_CLI_RUN_GLANCE_H
 #define MPIQ_CLI_RUN_GLANCE_H
 
-#include "cli/local_jobs.h"
+#include "collect/local_jobs.h"
 #include "support/rank_set.h"
 
 #include <stdint.h>

@@ -1,7 +1,7 @@
 /* The options of `mpiq run`. */
 #include "cli/run/run.h"
 
-#include "snapshot/file.h"
+#include "snapshot/file/file.h"
 
 #include <stdlib.h>
 #include <string.h>

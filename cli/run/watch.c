@@ -1,11 +1,11 @@
 /* Decides when to take a real look at a job, and reports what ends the watch. */
 #include "cli/run/run.h"
 
-#include "cli/child.h"
+#include "collect/child.h"
 #include "cli/run/glance.h"
-#include "cli/survey.h"
+#include "collect/sampler.h"
 #include "report/why.h"
-#include "snapshot/file.h"
+#include "snapshot/file/file.h"
 #include "snapshot/record.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* libFuzzer target: everything that mpiq does with a core, short of running a plugin. */
-#include "debugger_shim/adapter.h"
+#include "debugger_shim/process/adapter.h"
 #include "snapshot/threads.h"
 
 #include <stdio.h>

@@ -1,8 +1,8 @@
 /* libFuzzer target: reads a snapshot, and makes every report from it. */
 #include "report/stacks.h"
 #include "report/why.h"
-#include "snapshot/file.h"
-#include "snapshot/handle.h"
+#include "snapshot/file/file.h"
+#include "snapshot/query/handle.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,7 @@
  *     plugin_probe queues PID      what the message-queue interface shows
  *     plugin_probe capture PID     the memory that the plugin reads, for tests/fixtures
  *     plugin_probe stops PID N     the queues at N random moments, each followed by "." */
-#include "debugger_shim/process.h"
+#include "debugger_shim/process/process.h"
 #include "tests/unit/drive_plugin.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
  *   shim_probe [-e EXECUTABLE] [-s SYSROOT] PID|CORE QUESTION...
  *
  * Prints a line of JSON for each question, then one with the process's facts. */
-#include "debugger_shim/adapter.h"
+#include "debugger_shim/process/adapter.h"
 #include "snapshot/threads.h"
 #include "support/text.h"
 

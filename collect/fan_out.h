@@ -1,0 +1,28 @@
+/* Has a cluster's own launcher run `mpiq snapshot` on many hosts, and merges what comes back.
+ *
+ * Each host writes its rank records and then {"type":"node","format":1,"host":NAME}, with an
+ * `error` if it could not do its part. A host without that last line is lost. */
+#ifndef MPIQ_CLI_FAN_OUT_H
+#define MPIQ_CLI_FAN_OUT_H
+
+#include "collect/collection.h"
+
+/* Owns its words. */
+typedef VECTOR_OF(char *) word_list;
+
+void words_add(word_list *words, const char *word);
+
+struct cluster {
+    const char *description; /* "Slurm job 7", for messages */
+    const char *nodeset;     /* all hosts, in the launcher's short form */
+    char *names;             /* the same, one by one, between blanks; cut up in place */
+    const char *slurm_job;   /* NULL unless the launcher is srun */
+
+    /* Adds the launcher's words for running `remote` once on each of these hosts. */
+    void (*command)(const struct cluster *cluster, const char *nodeset, size_t count,
+                    const word_list *remote, word_list *words);
+};
+
+bool fan_out(struct gathering *gathering, const struct cluster *cluster, struct error *error);
+
+#endif

@@ -1,0 +1,241 @@
+#include "collect/host_processes.h"
+
+#include "debugger_shim/process/activity.h"
+#include "debugger_shim/process/procfs.h"
+#include "support/text.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+const char *const mpi_symbols[] = {"MPIR_dll_name", "MPI_Init", "PMPI_Init", NULL};
+
+/* A file of /proc, with a NUL after it. It is empty, with errno set, if it cannot be read. */
+struct proc_file {
+    char *bytes;
+    size_t size;
+};
+
+static struct proc_file proc_read(pid_t pid, const char *name)
+{
+    struct proc_file file = {0};
+    errno = 0;
+    file.bytes = procfs_read(pid, name, &file.size);
+    return file.bytes ? file : (struct proc_file){xcalloc(1, 1), 0};
+}
+
+static bool read_stat(pid_t pid, struct host_process *process)
+{
+    const unsigned forked_without_exec = 0x40; /* the kernel's PF_FORKNOEXEC */
+    struct proc_file file = proc_read(pid, "stat");
+    const char *opening = strchr(file.bytes, '('), *closing = strrchr(file.bytes, ')');
+    unsigned flags = 0;
+    *process = (struct host_process){.pid = pid};
+    bool valid =
+        opening && closing &&
+        sscanf(closing,
+               ") %c %d %*s %*s %*s %*s %u %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %d %*s %llu",
+               &process->state, &process->parent, &flags, &process->threads,
+               &process->started) == 5;
+    if (valid)
+        snprintf(process->name, sizeof process->name, "%.*s", (int)(closing - opening - 1),
+                 opening + 1);
+    process->forked = flags & forked_without_exec;
+    free(file.bytes);
+    return valid;
+}
+
+static int by_pid(const void *left, const void *right)
+{
+    return ((const struct host_process *)left)->pid - ((const struct host_process *)right)->pid;
+}
+
+void host_processes_init(struct host_processes *processes)
+{
+    *processes = (struct host_processes){0};
+    DIR *directory = opendir("/proc");
+    if (!directory)
+        return;
+    for (struct dirent *entry; (entry = readdir(directory));) {
+        struct host_process process;
+        struct stat status;
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (pid > 0 && fstatat(dirfd(directory), entry->d_name, &status, 0) == 0 &&
+            read_stat(pid, &process)) {
+            process.user = status.st_uid;
+            *vector_append(&processes->all) = process;
+        }
+    }
+    closedir(directory);
+    if (processes->all.count)
+        qsort(processes->all.items, processes->all.count, sizeof(struct host_process), by_pid);
+}
+
+void host_processes_deinit(struct host_processes *processes)
+{
+    for (size_t i = 0; i < processes->all.count; i++)
+        free(processes->all.items[i].details);
+    free(processes->all.items);
+}
+
+struct host_process *host_process_find(const struct host_processes *processes, pid_t pid)
+{
+    struct host_process key = {.pid = pid};
+    if (!processes->all.count)
+        return NULL;
+    return bsearch(&key, processes->all.items, processes->all.count, sizeof key, by_pid);
+}
+
+bool host_process_is_below(const struct host_processes *processes,
+                           const struct host_process *process, pid_t ancestor)
+{
+    /* Pids may have been reused while the table was read, so the chain could be a loop. */
+    for (size_t steps = 0; process && steps < processes->all.count; steps++) {
+        if (process->pid == ancestor)
+            return true;
+        process = host_process_find(processes, process->parent);
+    }
+    return false;
+}
+
+static char *variable_in(void *source, const char *name)
+{
+    const struct proc_file *environment = source;
+    size_t length = strlen(name);
+    for (const char *entry = environment->bytes; entry < environment->bytes + environment->size;
+         entry += strlen(entry) + 1) {
+        if (!strncmp(entry, name, length) && entry[length] == '=')
+            return xstrdup(entry + length + 1);
+    }
+    return NULL;
+}
+
+bool is_mpi_library(const char *path)
+{
+    static const char *const starts[] = {"libmpi.", "libmpi_", "libmpi-", "libmpich", "libmvapich"};
+    const char *name = basename(path);
+    for (size_t i = 0; i < COUNT_OF(starts); i++) {
+        if (!strncmp(name, starts[i], strlen(starts[i])))
+            return true;
+    }
+    return false;
+}
+
+/* A debugger maps the same libraries, but not to run them. */
+static void inspect_mappings(struct process_details *details, char *maps)
+{
+    for (char *line; (line = strsep(&maps, "\n"));) {
+        char access[5];
+        if (sscanf(line, "%*s %4s", access) != 1 || strlen(access) != 4)
+            continue;
+        details->shares_memory |= access[1] == 'w' && access[3] == 's';
+        details->has_mpi |= access[2] == 'x' && is_mpi_library(line);
+    }
+}
+
+static bool table_defines_mpi(Elf *elf, Elf_Scn *section)
+{
+    GElf_Shdr header;
+    GElf_Sym symbol;
+    if (!gelf_getshdr(section, &header) ||
+        (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
+        return false;
+    Elf_Data *data = elf_getdata(section, NULL);
+    for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+        const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
+        for (const char *const *wanted = mpi_symbols; name && *wanted; wanted++) {
+            if (symbol.st_shndx != SHN_UNDEF && !strcmp(name, *wanted))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool program_defines_mpi(pid_t pid)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/exe", pid);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    bool found = false;
+    for (Elf_Scn *section = NULL; elf && !found && (section = elf_nextscn(elf, section));)
+        found = table_defines_mpi(elf, section);
+    elf_end(elf);
+    close(fd);
+    return found;
+}
+
+/* /proc shows nothing of a process under its own pid once its first thread has ended. */
+static pid_t living_thread(const struct host_process *process)
+{
+    return process->state == 'Z' ? procfs_living_thread(process->pid) : process->pid;
+}
+
+const struct process_details *host_process_inspect(struct host_process *process)
+{
+    if (process->details)
+        return process->details;
+    struct process_details *details = process->details = xcalloc(1, sizeof *details);
+    pid_t thread = living_thread(process);
+    struct proc_file environment = proc_read(thread, "environ");
+    details->denied = (errno == EACCES || errno == EPERM) && !host_process_is_zombie(process);
+    identity_read(&details->identity, variable_in, &environment);
+    slurm_place_read(&details->slurm, variable_in, &environment);
+    explicit_bzero(environment.bytes, environment.size);
+    free(environment.bytes);
+
+    struct proc_file maps = proc_read(thread, "maps");
+    inspect_mappings(details, maps.bytes);
+    free(maps.bytes);
+    details->has_mpi = details->has_mpi || program_defines_mpi(thread);
+    return details;
+}
+
+/* A process whose first thread has ended shows the same letter. */
+bool host_process_is_zombie(const struct host_process *process)
+{
+    return process->state == 'Z' && process->threads <= 1;
+}
+
+bool host_process_is_idle(pid_t pid)
+{
+    struct activity activity = {0};
+    activity_sample(&activity, pid);
+    bool idle = activity.threads.count > 0;
+    for (size_t i = 0; i < activity.threads.count; i++)
+        idle &= activity.threads.items[i].state == 'S';
+    activity_deinit(&activity);
+    return idle;
+}
+
+char *host_process_program(const struct host_process *process)
+{
+    char link[64], path[4096];
+    snprintf(link, sizeof link, "/proc/%d/exe", living_thread(process));
+    ssize_t length = readlink(link, path, sizeof path - 1);
+    if (length <= 0)
+        return xstrdup(process->name);
+    path[length] = '\0';
+    char *deleted = strstr(path, " (deleted)");
+    if (deleted)
+        *deleted = '\0';
+    return xstrdup(path);
+}
+
+json_t *host_process_arguments(pid_t pid)
+{
+    json_t *arguments = json_array();
+    struct proc_file file = proc_read(pid, "cmdline");
+    for (const char *word = file.bytes; word < file.bytes + file.size; word += strlen(word) + 1)
+        json_array_append_new(arguments, text_json(word));
+    free(file.bytes);
+    return arguments;
+}

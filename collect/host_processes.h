@@ -1,0 +1,63 @@
+/* What /proc says of this host's processes. Nothing here attaches to one. */
+#ifndef MPIQ_CLI_HOST_PROCESSES_H
+#define MPIQ_CLI_HOST_PROCESSES_H
+
+#include "collect/identity.h"
+#include "support/memory.h"
+
+#include <jansson.h>
+#include <sys/types.h>
+
+struct host_process {
+    pid_t pid;
+    pid_t parent;
+    uid_t user;
+    char state;  /* the kernel's letter */
+    bool forked; /* has run no program of its own since fork */
+    int threads;
+    unsigned long long started; /* in clock ticks since boot */
+    char name[16];
+
+    /* From host_process_inspect. */
+    struct process_details {
+        bool denied; /* no permission to look */
+        bool has_mpi;
+        bool shares_memory; /* as MPI libraries do from MPI_Init on */
+        struct identity identity;
+        struct slurm_place slurm;
+    } * details;
+};
+
+/* In pid order. */
+struct host_processes {
+    VECTOR_OF(struct host_process) all;
+};
+
+void host_processes_init(struct host_processes *processes);
+void host_processes_deinit(struct host_processes *processes);
+struct host_process *host_process_find(const struct host_processes *processes, pid_t pid);
+
+/* A process counts as below itself. */
+bool host_process_is_below(const struct host_processes *processes,
+                           const struct host_process *process, pid_t ancestor);
+
+/* Reads the environment and the mappings, once. */
+const struct process_details *host_process_inspect(struct host_process *process);
+
+bool host_process_is_zombie(const struct host_process *process);
+
+/* Whether each of its threads sleeps. */
+bool host_process_is_idle(pid_t pid);
+
+/* The path of its executable; the caller frees it. */
+char *host_process_program(const struct host_process *process);
+
+/* An array of its arguments, which is empty if they cannot be read. */
+json_t *host_process_arguments(pid_t pid);
+
+bool is_mpi_library(const char *path);
+
+/* Symbols that show an MPI linked into the program itself; NULL ends the list. */
+extern const char *const mpi_symbols[];
+
+#endif

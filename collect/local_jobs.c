@@ -1,0 +1,322 @@
+#include "collect/local_jobs.h"
+
+#include "support/rank_set.h"
+#include "support/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A process that carries a rank's variables: the rank itself, a wrapper above it or a child. */
+struct candidate {
+    char job[NAME_SIZE];
+    struct local_rank local;
+    pid_t launcher;
+    int depth; /* below its starter */
+    struct slurm_place slurm;
+};
+
+typedef VECTOR_OF(struct candidate) candidate_list;
+
+static struct host_process *parent_of(const struct local_jobs *jobs,
+                                      const struct host_process *process)
+{
+    struct host_process *parent = host_process_find(&jobs->processes, process->parent);
+    return parent && parent->started <= process->started ? parent : NULL;
+}
+
+static bool is_named(const struct host_process *process, const char *const *starts)
+{
+    for (; process && *starts; starts++) {
+        if (!strncmp(process->name, *starts, strlen(*starts)))
+            return true;
+    }
+    return false;
+}
+
+static const char *const launcher_names[] = {"mpirun", "mpiexec",         "orterun",
+                                             "prte",   "mpiq-sample-run", NULL};
+static const char *const hydra_proxy_names[] = {"hydra_pmi_proxy", NULL};
+static const char *const daemon_names[] = {"orted", "prted", "slurmstepd", "hydra_pmi_proxy", NULL};
+
+static bool same_rank(struct host_process *one, struct host_process *other)
+{
+    const struct identity *left = &host_process_inspect(one)->identity;
+    const struct identity *right = &host_process_inspect(other)->identity;
+    return left->rank == right->rank && !strcmp(left->job, right->job);
+}
+
+/* Hydra gives ranks no name for their job, but each of its proxies has the launcher's address. */
+static void name_after_starter(char name[NAME_SIZE], const struct host_process *starter)
+{
+    char host[NAME_SIZE];
+    host_name(host, &(struct slurm_place){0});
+    snprintf(name, NAME_SIZE, "%d@%.255s", starter ? starter->pid : 0, host);
+    if (!is_named(starter, hydra_proxy_names))
+        return;
+    json_t *words = host_process_arguments(starter->pid);
+    const char *address = NULL, *group = "0";
+    for (size_t i = 1; i < json_array_size(words); i++) {
+        const char *option = json_string_value(json_array_get(words, i - 1));
+        if (!strcmp(option, "--control-port"))
+            address = json_string_value(json_array_get(words, i));
+        else if (!strcmp(option, "--pgid"))
+            group = json_string_value(json_array_get(words, i));
+    }
+    if (address)
+        snprintf(name, NAME_SIZE, strcmp(group, "0") ? "hydra-%s-%s" : "hydra-%s", address, group);
+    json_decref(words);
+}
+
+static void place_candidate(const struct local_jobs *jobs, struct candidate *candidate)
+{
+    struct host_process *process = candidate->local.process, *starter = parent_of(jobs, process);
+    for (; starter && same_rank(starter, process); starter = parent_of(jobs, starter))
+        candidate->depth++;
+    bool adopted = starter && (starter->pid == 1 || !strcmp(starter->name, "systemd"));
+    if (adopted && !is_named(starter, launcher_names))
+        starter = NULL;
+    candidate->local.starter = starter;
+
+    struct host_process *above = starter ? parent_of(jobs, starter) : NULL;
+    if (starter && !is_named(starter, daemon_names))
+        candidate->launcher = starter->pid;
+    else if (above && is_named(above, launcher_names))
+        candidate->launcher = above->pid;
+
+    /* A launcher may copy its own host's variables to all ranks; its daemon has the true ones. */
+    candidate->slurm = process->details->slurm;
+    if (starter && *host_process_inspect(starter)->slurm.job)
+        candidate->slurm = starter->details->slurm;
+
+    if (*process->details->identity.job)
+        strcpy(candidate->job, process->details->identity.job); /* NOLINT: of equal size */
+    else
+        name_after_starter(candidate->job, starter);
+}
+
+static bool is_chosen(const struct local_jobs *jobs, const struct job_filter *filter,
+                      const struct host_process *process)
+{
+    if (process->pid == getpid() || host_process_is_zombie(process))
+        return false;
+    for (size_t i = 0; i < filter->below_count; i++) {
+        if (host_process_is_below(&jobs->processes, process, filter->below[i]))
+            return true;
+    }
+    return !filter->below_count && process->user == geteuid();
+}
+
+static bool passes(const struct job_filter *filter, const struct candidate *candidate)
+{
+    return (!filter->slurm_job || slurm_place_is_in(&candidate->slurm, filter->slurm_job)) &&
+           (!filter->slurm_node || !*candidate->slurm.node ||
+            !strcmp(filter->slurm_node, candidate->slurm.node));
+}
+
+/* A program that was started without a launcher. Where a tool that links MPI is preloaded, the
+ * launcher and the shells above it have the library too. */
+static bool is_singleton(const struct local_jobs *jobs, const struct host_process *process,
+                         const candidate_list *ranks)
+{
+    const struct process_details *details = process->details;
+    if (!details || !details->has_mpi || details->identity.rank >= 0 || process->forked)
+        return false;
+    for (size_t i = 0; i < ranks->count; i++) {
+        const struct host_process *rank = ranks->items[i].local.process;
+        if (rank->details->has_mpi && host_process_is_below(&jobs->processes, rank, process->pid))
+            return false;
+    }
+    return true;
+}
+
+static candidate_list find_candidates(struct local_jobs *jobs, const struct job_filter *filter)
+{
+    candidate_list found = {0}, alone = {0};
+    for (size_t i = 0; i < jobs->processes.all.count; i++) {
+        struct host_process *process = &jobs->processes.all.items[i];
+        if (!is_chosen(jobs, filter, process))
+            continue;
+        const struct process_details *details = host_process_inspect(process);
+        jobs->denied += details->denied;
+        struct candidate candidate = {.local = {details->identity.rank, process, NULL}};
+        if (candidate.local.rank < 0)
+            continue;
+        place_candidate(jobs, &candidate);
+        /* A launcher runs a program, so a bare fork directly below one is a rank's orphan. */
+        if (!(process->forked && candidate.depth == 0))
+            *vector_append(&found) = candidate;
+    }
+    for (size_t i = 0; i < jobs->processes.all.count; i++) {
+        struct host_process *process = &jobs->processes.all.items[i];
+        if (is_chosen(jobs, filter, process) && is_singleton(jobs, process, &found)) {
+            struct candidate *candidate = vector_append(&alone);
+            candidate->local.process = process;
+            candidate->slurm = process->details->slurm;
+            name_after_starter(candidate->job, process);
+        }
+    }
+    for (size_t i = 0; i < alone.count; i++)
+        *vector_append(&found) = alone.items[i];
+    free(alone.items);
+    return found;
+}
+
+/* Lower is likelier to be the rank: a wrapper has no MPI, or has not started it, and the rank's
+ * own children are deeper. */
+static int doubt_about(const struct candidate *candidate)
+{
+    const struct host_process *process = candidate->local.process;
+    return !process->details->has_mpi << 24 | !process->details->shares_memory << 23 |
+           process->forked << 22 | candidate->depth;
+}
+
+static int by_job_and_rank(const void *left_item, const void *right_item)
+{
+    const struct candidate *left = left_item, *right = right_item;
+    int order = strcmp(left->job, right->job);
+    if (!order)
+        order = left->local.rank - right->local.rank;
+    return order ? order : doubt_about(left) - doubt_about(right);
+}
+
+/* Open MPI 4's names have 16 bits, so two launchers can come up with the same. */
+static void tell_namesakes_apart(candidate_list *candidates)
+{
+    struct candidate *items = candidates->items;
+    for (size_t first = 0, end; first < candidates->count; first = end) {
+        bool clash = false;
+        for (end = first + 1; end < candidates->count && !strcmp(items[end].job, items[first].job);
+             end++) {
+            const struct candidate *one = &items[end - 1], *other = &items[end];
+            clash |= one->local.rank == other->local.rank && one->launcher != other->launcher &&
+                     one->launcher && other->launcher && other->local.process->details->has_mpi;
+        }
+        for (size_t i = first; clash && i < end; i++) {
+            size_t length = strnlen(items[i].job, NAME_SIZE - 16);
+            snprintf(items[i].job + length, 16, "-%d", items[i].launcher);
+        }
+    }
+}
+
+static void add_rank(struct local_job *job, const struct candidate *candidate)
+{
+    struct host_process *process = candidate->local.process;
+    *vector_append(&job->ranks) = candidate->local;
+    if (job->example || !process->details->has_mpi)
+        return;
+    const struct identity *identity = &process->details->identity;
+    memcpy(job->id, candidate->job, sizeof job->id);
+    job->example = process;
+    job->size = identity->rank < 0 ? 1 : identity->size;
+    job->all_here = identity->rank < 0 || identity->all_here;
+    job->launcher = candidate->launcher;
+    job->slurm = candidate->slurm;
+}
+
+void local_jobs_init(struct local_jobs *jobs, const struct job_filter *filter)
+{
+    *jobs = (struct local_jobs){0};
+    host_processes_init(&jobs->processes);
+    candidate_list candidates = find_candidates(jobs, filter);
+    if (!candidates.count)
+        return;
+    qsort(candidates.items, candidates.count, sizeof *candidates.items, by_job_and_rank);
+    tell_namesakes_apart(&candidates);
+    qsort(candidates.items, candidates.count, sizeof *candidates.items, by_job_and_rank);
+
+    for (size_t i = 0; i < candidates.count;) {
+        struct local_job job = {0};
+        const char *id = candidates.items[i].job;
+        for (int last = -1; i < candidates.count && !strcmp(candidates.items[i].job, id); i++) {
+            const struct candidate *candidate = &candidates.items[i];
+            if (candidate->local.rank != last && passes(filter, candidate))
+                add_rank(&job, candidate);
+            last = candidate->local.rank;
+        }
+        if (job.example && (!filter->id || !strcmp(filter->id, job.id)))
+            *vector_append(&jobs->all) = job;
+        else
+            free(job.ranks.items);
+    }
+    free(candidates.items);
+}
+
+void local_jobs_deinit(struct local_jobs *jobs)
+{
+    for (size_t i = 0; i < jobs->all.count; i++)
+        free(jobs->all.items[i].ranks.items);
+    free(jobs->all.items);
+    host_processes_deinit(&jobs->processes);
+}
+
+/* Whether a rank is this child of the starter, or lies below it. */
+static bool leads_to_rank(const struct local_jobs *jobs, const struct local_job *job, pid_t child)
+{
+    for (size_t i = 0; i < job->ranks.count; i++) {
+        if (host_process_is_below(&jobs->processes, job->ranks.items[i].process, child))
+            return true;
+    }
+    return false;
+}
+
+bool local_job_missing_ranks_ended(const struct local_jobs *jobs, const struct local_job *job)
+{
+    const struct host_process *starter = job->ranks.items[0].starter;
+    if (!job->all_here || !starter)
+        return false;
+    /* An idle launcher has started all that it will, so its children are listed after that. */
+    bool idle = false;
+    for (int tries = 0; tries < 50 && !(idle = host_process_is_idle(starter->pid)); tries++)
+        usleep(2000);
+    struct host_processes now;
+    host_processes_init(&now);
+    size_t zombies = 0, strangers = 0;
+    for (size_t i = 0; i < now.all.count; i++) {
+        struct host_process *process = &now.all.items[i];
+        if (process->parent == starter->pid && !leads_to_rank(jobs, job, process->pid))
+            *(host_process_is_zombie(process) ? &zombies : &strangers) += 1;
+        /* A rank outside the launcher's tree: its wrapper has left it behind. */
+        const struct host_process *known = host_process_find(&jobs->processes, process->pid);
+        if (process->user == starter->user && !leads_to_rank(jobs, job, process->pid) &&
+            !(known && host_process_is_below(&jobs->processes, known, starter->pid))) {
+            const struct process_details *details = host_process_inspect(process);
+            strangers += details->identity.rank >= 0 && details->has_mpi && !process->forked &&
+                         !strcmp(details->identity.job, job->id);
+        }
+    }
+    host_processes_deinit(&now);
+    return !strangers && (idle || job->ranks.count + zombies >= (size_t)job->size);
+}
+
+char *local_job_ranks(const struct local_job *job)
+{
+    struct rank_set set = {0};
+    for (size_t i = 0; i < job->ranks.count; i++)
+        rank_set_append(&set, job->ranks.items[i].rank);
+    char *text = rank_set_text(&set);
+    rank_set_deinit(&set);
+    return text;
+}
+
+void local_jobs_print(FILE *out, const struct local_jobs *jobs)
+{
+    fprintf(out, "%-20s %-16s %-24s %s\n", "TARGET", "RANKS HERE", "JOB", "PROGRAM");
+    for (size_t i = 0; i < jobs->all.count; i++) {
+        const struct local_job *job = &jobs->all.items[i];
+        char *id = text_printable(job->id), *here = local_job_ranks(job);
+        char *program = host_process_program(job->example);
+        char *ranks = job->size ? xasprintf("%s of %d", here, job->size) : xstrdup(here);
+        char *target = job->launcher    ? xasprintf("--launcher %d", job->launcher)
+                       : job->size == 1 ? xasprintf("--pid %d", job->example->pid)
+                                        : xasprintf("--job %s", id);
+        fprintf(out, "%-20s %-16s %-24s ", target, ranks, id);
+        text_print(out, program);
+        fputc('\n', out);
+        free(target);
+        free(ranks);
+        free(program);
+        free(here);
+        free(id);
+    }
+}

@@ -1,0 +1,177 @@
+#include "collect/worker.h"
+
+#include "snapshot/file/file.h"
+#include "support/memory.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { MEMORY_LIMIT_GIB = 4 };
+
+/* Mapped files do not count against RLIMIT_DATA. A sanitizer's shadow memory would. */
+static void limit_memory(void)
+{
+    extern void __asan_init(void) __attribute__((weak)); /* NOLINT: the sanitizer's own name */
+    const rlim_t cap = (rlim_t)MEMORY_LIMIT_GIB << 30;
+    struct rlimit limit;
+    if (!__asan_init && getrlimit(RLIMIT_DATA, &limit) == 0 && limit.rlim_cur > cap)
+        setrlimit(RLIMIT_DATA, &(struct rlimit){cap, cap});
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+}
+
+/* In a process group of its own, Ctrl-Z cannot suspend the child while it holds a rank. */
+static void isolate(pid_t parent)
+{
+    child_detach(parent, SIGKILL);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    limit_memory();
+}
+
+static bool send_all(int channel, const void *bytes, size_t size)
+{
+    for (size_t sent = 0; sent < size;) {
+        ssize_t count = send(channel, (const char *)bytes + sent, size - sent, MSG_NOSIGNAL);
+        if (count < 0 && errno != EINTR)
+            return false;
+        sent += count < 0 ? 0 : count;
+    }
+    return true;
+}
+
+static _Noreturn void serve(const struct worker *worker, int channel)
+{
+    struct task task;
+    while (recv(channel, &task, sizeof task, MSG_WAITALL) == sizeof task) {
+        json_t *answer = worker->perform(task, worker->context);
+        char *text = json_dumps(answer, JSON_COMPACT);
+        json_decref(answer);
+        size_t size = text ? strlen(text) : 0;
+        if (!text || !send_all(channel, &size, sizeof size) || !send_all(channel, text, size))
+            _exit(1);
+        free(text);
+    }
+    worker->finish(worker->context);
+    exit(0);
+}
+
+static bool start(struct worker *worker, struct error *error)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return fail(error, "cannot make a socket pair: %s", strerror(errno));
+    fflush(NULL);
+    pid_t parent = getpid(), child = fork();
+    if (child == 0) {
+        close(ends[0]);
+        isolate(parent);
+        serve(worker, ends[1]);
+    }
+    close(ends[1]);
+    if (child < 0) {
+        fail(error, "cannot start a process: %s", strerror(errno));
+        close(ends[0]);
+        return false;
+    }
+    worker->child = child;
+    worker->channel = ends[0];
+    return true;
+}
+
+enum reception { RECEIVED, CLOSED, TIMED_OUT };
+
+static enum reception receive(int channel, void *bytes, size_t size, double deadline)
+{
+    for (size_t got = 0; got < size;) {
+        struct pollfd watched = {channel, POLLIN, 0};
+        if (poll(&watched, 1, 100) <= 0) {
+            if (monotonic_seconds() > deadline)
+                return TIMED_OUT;
+            continue;
+        }
+        ssize_t count = read(channel, (char *)bytes + got, size - got);
+        if (count <= 0)
+            return CLOSED;
+        got += count;
+    }
+    return RECEIVED;
+}
+
+static int end_child(struct worker *worker)
+{
+    int status = child_kill(worker->child);
+    close(worker->channel);
+    worker->child = 0;
+    return status;
+}
+
+static void explain_loss(struct worker *worker, enum reception reception, struct error *error)
+{
+    int status = end_child(worker);
+    if (reception == TIMED_OUT)
+        fail(error,
+             "timed out after %g s: its queues are very long, the plugin loops, or the process "
+             "does not answer. --rank-timeout allows longer",
+             worker->timeout);
+    else if (WIFSIGNALED(status))
+        fail(error, "the plugin, or mpiq's code around it, crashed (%s). The job is unharmed",
+             strsignal(WTERMSIG(status)));
+    else
+        fail(error,
+             "the plugin's process ended with status %d, as it does past %d GiB of memory. "
+             "The job is unharmed",
+             WEXITSTATUS(status), MEMORY_LIMIT_GIB);
+}
+
+json_t *worker_ask(struct worker *worker, struct task task, struct error *error)
+{
+    if (worker->in_process) {
+        alarm(worker->timeout > 0 ? (unsigned)worker->timeout + 1 : 0);
+        json_t *answer = worker->perform(task, worker->context);
+        alarm(0);
+        return answer;
+    }
+    if (!worker->child && !start(worker, error))
+        return NULL;
+    double deadline = monotonic_seconds() + (worker->timeout > 0 ? worker->timeout : 1e9);
+    size_t size = 0;
+    send_all(worker->channel, &task, sizeof task);
+    enum reception reception = receive(worker->channel, &size, sizeof size, deadline);
+    if (reception == RECEIVED && size > LINE_LIMIT) {
+        end_child(worker);
+        fail(error, "its record is past the limit of %d MiB", LINE_LIMIT >> 20);
+        return NULL;
+    }
+    json_t *answer = NULL;
+    if (reception == RECEIVED) {
+        char *text = xcalloc(size + 1, 1);
+        reception = receive(worker->channel, text, size, deadline + 5);
+        bool fits = record_text_fits(text, size, error);
+        answer = fits ? json_loadb(text, size, 0, NULL) : NULL;
+        free(text);
+        if (!fits && reception == RECEIVED)
+            return NULL;
+    }
+    if (!answer)
+        explain_loss(worker, reception, error);
+    return answer;
+}
+
+void worker_stop(struct worker *worker)
+{
+    if (worker->in_process)
+        worker->finish(worker->context);
+    if (!worker->child)
+        return;
+    /* It closes its end by exiting, which a sanitizer's leak check makes slow. */
+    char byte;
+    shutdown(worker->channel, SHUT_WR);
+    receive(worker->channel, &byte, 1, monotonic_seconds() + 10);
+    end_child(worker);
+}

@@ -1,0 +1,68 @@
+/* The DWARF of one file, and short ways to walk it. What is damaged reads as absent. */
+#ifndef MPIQ_DEBUGGER_SHIM_DEBUG_INFO_H
+#define MPIQ_DEBUGGER_SHIM_DEBUG_INFO_H
+
+#include "debugger_shim/elf/elf_file.h"
+#include "debugger_shim/elf/libdwarf_api.h"
+
+/* Bounds recursion and chains of references, which damaged DWARF could make endless. */
+enum { DWARF_DEPTH_LIMIT = 64 };
+
+/* Where an entry is, so that it can be opened again. */
+struct die_position {
+    struct dwarf *dwarf;
+    uint64_t offset;
+    bool in_info; /* not in DWARF 4's .debug_types */
+};
+
+struct dwarf {
+    Dwarf_Debug debug; /* NULL if the file cannot be read */
+    struct dwarf *supplement;
+    VECTOR_OF(struct die_position) units;
+};
+
+/* An open entry, to be closed with die_close. `entry` is NULL for none, which every function here
+ * accepts. */
+struct die {
+    struct dwarf *dwarf;
+    Dwarf_Die entry;
+};
+
+struct address_range {
+    uint64_t low;
+    uint64_t high;
+};
+
+typedef VECTOR_OF(struct address_range) address_ranges;
+
+/* The file itself, its separate debug file, or NULL: whichever has the DWARF. */
+struct elf_file *dwarf_holder(struct elf_file *file);
+/* NULL if there is none. */
+struct dwarf *dwarf_of(struct elf_file *file);
+void dwarf_destroy(struct dwarf *dwarf);
+
+struct die die_open(struct die_position position);
+void die_close(struct die die);
+struct die_position die_position(struct die die);
+
+/* for (struct die child = die_child(parent); child.entry; child = die_next(child)) */
+struct die die_child(struct die parent);
+/* Closes its argument. */
+struct die die_next(struct die die);
+struct die die_reference(struct die die, int attribute);
+
+/* 0 for none. */
+int die_tag(struct die die);
+bool die_has(struct die die, int attribute);
+bool die_number(struct die die, int attribute, uint64_t *value);
+/* NULL, or a string that lives as long as the file. */
+const char *die_string(struct die die, int attribute);
+/* The same for a function, whose inlined and out-of-line copies leave these to the original. */
+bool die_inherited_number(struct die die, int attribute, uint64_t *value);
+const char *die_inherited_string(struct die die, int attribute);
+/* A member's offset, given as a number or as DWARF 2's expression. */
+bool die_member_offset(struct die die, uint64_t *offset);
+/* Appends the code addresses of an entry in `unit`. */
+void die_ranges(struct die die, struct die unit, address_ranges *ranges);
+
+#endif

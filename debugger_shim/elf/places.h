@@ -1,0 +1,30 @@
+/* Where a code address is in the source: function, file and line, through inlined calls. */
+#ifndef MPIQ_DEBUGGER_SHIM_PLACES_H
+#define MPIQ_DEBUGGER_SHIM_PLACES_H
+
+#include "debugger_shim/elf/symbols.h"
+
+struct module;
+
+/* Either is NULL if unknown. */
+struct source_frame {
+    char *function;
+    char *location; /* "halo.c:41" */
+};
+
+struct place {
+    uint64_t address; /* the file's own */
+    const struct symbol *symbol;
+    VECTOR_OF(struct source_frame) frames; /* at least one; all but the last are inlined */
+    char *entry_location; /* at a function's first instruction: the line that it opens on */
+};
+
+/* Never NULL, and remembered for every process that maps the file. The module may be NULL. */
+const struct place *place_at(const struct module *module, uint64_t address);
+
+/* A C++ or Fortran symbol as its source spells it, and any other as it is. The caller frees it. */
+char *readable_name(const char *symbol);
+
+void places_destroy(struct places *places);
+
+#endif

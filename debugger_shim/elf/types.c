@@ -1,0 +1,262 @@
+#include "debugger_shim/elf/types.h"
+
+#include "debugger_shim/elf/debug_info.h"
+#include "debugger_shim/process/process_private.h"
+
+#include <limits.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A compiler may keep a name up to this long in its entry, and not in .debug_str. */
+enum { INLINE_NAME_LIMIT = 8, MEMBER_LIMIT = 1 << 16 };
+
+struct member {
+    const char *name;
+    int offset;
+};
+
+struct type {
+    int size;
+    VECTOR_OF(struct member) members;
+};
+
+enum name_space { TYPEDEF_NAME, TAG_NAME };
+
+/* A name that a file defines, or that it was asked for. */
+struct type_name {
+    char *name;
+    enum name_space space;
+    struct die_position position;
+    bool resolved;
+    struct type *type;
+    const char *declared_tag; /* of a typedef for a struct that its unit only declares */
+};
+
+struct types {
+    void *names; /* a search tree of struct type_name */
+    bool indexed;
+};
+
+static int compare_names(const void *left, const void *right)
+{
+    const struct type_name *a = left, *b = right;
+    return a->space != b->space ? (int)a->space - (int)b->space : strcmp(a->name, b->name);
+}
+
+static struct type_name *intern(struct types *types, const char *name, enum name_space space)
+{
+    struct type_name key = {.name = (char *)name, .space = space};
+    struct type_name **found = tfind(&key, &types->names, compare_names);
+    if (found)
+        return *found;
+    struct type_name *entry = xcalloc(1, sizeof *entry);
+    *entry = (struct type_name){.name = xstrdup(name), .space = space};
+    tsearch(entry, &types->names, compare_names);
+    return entry;
+}
+
+static void destroy_name(void *item)
+{
+    struct type_name *entry = item;
+    if (entry->type)
+        free(entry->type->members.items);
+    free(entry->type);
+    free(entry->name);
+    free(entry);
+}
+
+void types_destroy(struct types *types)
+{
+    if (types)
+        tdestroy(types->names, destroy_name);
+    free(types);
+}
+
+static void index_units(struct types *types, const struct dwarf *dwarf)
+{
+    for (size_t i = 0; dwarf && i < dwarf->units.count; i++) {
+        struct die unit = die_open(dwarf->units.items[i]);
+        for (struct die die = die_child(unit); die.entry; die = die_next(die)) {
+            int tag = die_tag(die);
+            bool has_tag = tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
+                           tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type;
+            if (has_tag ? !die_has(die, DW_AT_byte_size)
+                        : tag != DW_TAG_typedef && tag != DW_TAG_base_type)
+                continue;
+            const char *name = die_string(die, DW_AT_name);
+            if (!name)
+                continue;
+            struct type_name *entry = intern(types, name, has_tag ? TAG_NAME : TYPEDEF_NAME);
+            if (!entry->position.dwarf)
+                entry->position = die_position(die);
+        }
+        die_close(unit);
+    }
+}
+
+static bool strings_have(struct elf_file *file, const char *name)
+{
+    Elf_Scn *section = elf_file_section(file, ".debug_str");
+    GElf_Shdr header;
+    if (!section || !gelf_getshdr(section, &header))
+        return true;
+    if (header.sh_flags & SHF_COMPRESSED && elf_compress(section, 0, 0) < 0)
+        return true;
+    Elf_Data *strings = elf_getdata(section, NULL);
+    return !strings || !strings->d_buf ||
+           memmem(strings->d_buf, strings->d_size, name, strlen(name) + 1);
+}
+
+/* Most look-ups fail, and this spares them from indexing a large program. */
+static bool may_define(struct elf_file *file, const char *name)
+{
+    struct elf_file *holder = dwarf_holder(file);
+    if (!holder)
+        return false;
+    if (strlen(name) <= INLINE_NAME_LIMIT || strings_have(holder, name))
+        return true;
+    struct elf_file *supplement = elf_file_supplement(holder);
+    return supplement && strings_have(supplement, name);
+}
+
+/* Closes `die`, and gives what it stands for behind typedefs and qualifiers. */
+static struct die strip_aliases(struct die die)
+{
+    for (int depth = 0; depth < DWARF_DEPTH_LIMIT; depth++) {
+        int tag = die_tag(die);
+        bool is_alias = tag == DW_TAG_typedef || tag == DW_TAG_const_type ||
+                        tag == DW_TAG_volatile_type || tag == DW_TAG_restrict_type ||
+                        tag == DW_TAG_atomic_type;
+        if (!is_alias && !die_has(die, DW_AT_signature))
+            break;
+        struct die target = die_reference(die, is_alias ? DW_AT_type : DW_AT_signature);
+        die_close(die);
+        die = target;
+    }
+    return die;
+}
+
+static void add_members(struct type *type, struct die parent, uint64_t base, int *budget, int depth)
+{
+    for (struct die die = die_child(parent); die.entry; die = die_next(die)) {
+        uint64_t offset;
+        if ((die_tag(die) != DW_TAG_member && die_tag(die) != DW_TAG_inheritance) ||
+            die_has(die, DW_AT_declaration) || !die_member_offset(die, &offset) ||
+            base + offset > INT_MAX || *budget == 0)
+            continue;
+        --*budget;
+        const char *name = die_string(die, DW_AT_name);
+        if (name) {
+            *vector_append(&type->members) = (struct member){name, base + offset};
+        } else if (depth < DWARF_DEPTH_LIMIT) {
+            struct die inner = strip_aliases(die_reference(die, DW_AT_type));
+            add_members(type, inner, base + offset, budget, depth + 1);
+            die_close(inner);
+        }
+    }
+}
+
+static bool size_of(struct die die, int depth, uint64_t *size)
+{
+    Dwarf_Half pointer_size;
+    if (die_number(die, DW_AT_byte_size, size))
+        return true;
+    if (die_tag(die) == DW_TAG_pointer_type &&
+        dwarf_get_die_address_size(die.entry, &pointer_size, NULL) == DW_DLV_OK) {
+        *size = pointer_size;
+        return true;
+    }
+    if (die_tag(die) != DW_TAG_array_type || depth == DWARF_DEPTH_LIMIT)
+        return false;
+    struct die element = strip_aliases(die_reference(die, DW_AT_type));
+    bool known = size_of(element, depth + 1, size);
+    die_close(element);
+    for (struct die range = die_child(die); range.entry; range = die_next(range)) {
+        uint64_t count = 0;
+        if (die_number(range, DW_AT_upper_bound, &count))
+            count++;
+        else
+            known &= die_number(range, DW_AT_count, &count);
+        known = known && !__builtin_mul_overflow(*size, count, size);
+    }
+    return known;
+}
+
+static void resolve(struct type_name *entry)
+{
+    struct die die = strip_aliases(die_open(entry->position));
+    uint64_t size;
+    if (size_of(die, 0, &size) && size <= INT_MAX) {
+        entry->type = xcalloc(1, sizeof *entry->type);
+        entry->type->size = size;
+        add_members(entry->type, die, 0, &(int){MEMBER_LIMIT}, 0);
+    } else if (die_has(die, DW_AT_declaration)) {
+        entry->declared_tag = die_string(die, DW_AT_name);
+    }
+    die_close(die);
+}
+
+static const struct type_name *find_in_file(struct elf_file *file, const char *name,
+                                            enum name_space space)
+{
+    if (!file->types)
+        file->types = xcalloc(1, sizeof *file->types);
+    struct type_name *entry = intern(file->types, name, space);
+    if (entry->resolved)
+        return entry;
+    if (!file->types->indexed && may_define(file, name)) {
+        const struct dwarf *dwarf = dwarf_of(file);
+        index_units(file->types, dwarf);
+        index_units(file->types, dwarf ? dwarf->supplement : NULL);
+        file->types->indexed = true;
+    }
+    resolve(entry);
+    entry->resolved = true;
+    return entry;
+}
+
+/* Searches one group of modules. *tag becomes the tag that a typedef leads to. */
+static const struct type *find_in_group(struct process *process, bool of_mpi, const char *name,
+                                        const char **tag)
+{
+    for (enum name_space space = TYPEDEF_NAME; space <= TAG_NAME; space++) {
+        for (size_t i = 0; i < process->modules.count; i++) {
+            const struct module *module = &process->modules.items[i];
+            if (!module->file || module->kind == MODULE_SYSTEM ||
+                (module->kind == MODULE_MPI) != of_mpi)
+                continue;
+            const struct type_name *entry =
+                find_in_file(module->file, space == TAG_NAME ? *tag : name, space);
+            if (entry->type)
+                return entry->type;
+            if (entry->declared_tag)
+                *tag = entry->declared_tag;
+        }
+    }
+    return NULL;
+}
+
+const struct type *process_find_type(struct process *process, const char *name)
+{
+    /* The MPI's own libraries are small, and know their types best. */
+    const char *tag = name;
+    const struct type *type = find_in_group(process, true, name, &tag);
+    if (!type)
+        type = find_in_group(process, false, name, &tag);
+    /* The program may have the typedef for a struct that only the MPI defines. */
+    return type || tag == name ? type : find_in_group(process, true, name, &tag);
+}
+
+int type_size(const struct type *type)
+{
+    return type->size;
+}
+
+int type_member_offset(const struct type *type, const char *name)
+{
+    for (size_t i = 0; i < type->members.count; i++)
+        if (!strcmp(type->members.items[i].name, name))
+            return type->members.items[i].offset;
+    return -1;
+}

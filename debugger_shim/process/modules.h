@@ -1,0 +1,61 @@
+/* The executable and the libraries of a process. */
+#ifndef MPIQ_DEBUGGER_SHIM_MODULES_H
+#define MPIQ_DEBUGGER_SHIM_MODULES_H
+
+#include "debugger_shim/elf/elf_file.h"
+
+enum module_kind {
+    MODULE_APPLICATION, /* also any that we do not know */
+    MODULE_MPI,         /* an MPI library, its language bindings and components, or a recorder */
+    MODULE_TRANSPORT,   /* what MPIs are built on: UCX, libfabric, PMIx */
+    MODULE_SYSTEM,      /* the C library and the languages' runtimes */
+};
+
+struct module {
+    char *path;
+    struct elf_file *file; /* NULL if it cannot be found */
+    uint64_t bias;         /* added to the file's addresses */
+    uint64_t start;
+    uint64_t end;
+    enum module_kind kind;
+    size_t order;
+};
+
+/* A piece of a file in a process's memory. */
+struct mapping {
+    uint64_t start;
+    uint64_t end;
+    uint64_t offset;
+    struct file_identity identity; /* zero if unknown */
+    const char *path;              /* may end in " (deleted)" */
+};
+
+/* Where a process's files may be now. */
+struct module_sources {
+    const char *root;         /* looked in before "/", or NULL */
+    const char *executable;   /* where the executable is, or NULL if under its own name */
+    const char *links;        /* the directory of a live process's links to its files, or NULL */
+    uint64_t vdso;            /* its address, or 0 */
+    uint64_t program_headers; /* their address: places an executable that has no mapping */
+};
+
+/* Fills process->modules from mappings in address order, or, if there are none, from the loader's
+ * list. process->facts.program names the executable. Fails only if that cannot be had. */
+bool modules_load(struct process *process, const struct mapping *mappings, size_t count,
+                  const struct module_sources *sources, struct error *error);
+
+/* NULL if the address is in none. */
+const struct module *module_at(const struct process *process, uint64_t address);
+
+enum module_kind module_kind_of(const char *path);
+
+/* Whether it is the C library or a sanitizer, whose threads run what pthread_create was given. */
+bool module_starts_plain_threads(const struct module *module);
+
+/* Whether an MPI or a transport links this library, directly or not. */
+bool module_serves_mpi(const struct process *process, const struct module *module);
+
+/* A copy of a path without the kernel's " (deleted)". */
+char *path_without_deleted(const char *path);
+
+#endif

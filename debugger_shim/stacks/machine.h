@@ -1,0 +1,37 @@
+/* All that depends on the processor: registers, and the instructions that call functions. Stacks
+ * are unwound only for the host's own kind of processor. */
+#ifndef MPIQ_DEBUGGER_SHIM_MACHINE_H
+#define MPIQ_DEBUGGER_SHIM_MACHINE_H
+
+#include "debugger_shim/elf/elf_file.h"
+
+enum { REGISTER_LIMIT = 33 };
+
+/* By libunwind's numbers. */
+struct registers {
+    uint64_t values[REGISTER_LIMIT];
+    uint64_t known; /* a bit for each */
+};
+
+/* The registers that a function keeps for its caller, a bit for each. */
+extern const uint64_t preserved_registers;
+
+/* From an elf_gregset_t, or from only two of them. Both leave none known for another machine. */
+void registers_from_kernel(struct registers *registers, int machine, const void *set, size_t size);
+void registers_from_position(struct registers *registers, int machine, uint64_t pc, uint64_t sp);
+
+/* Where a call or a jump leads, in the file's own addresses. Both are 0 for one through a register,
+ * and both are set for one to a PLT entry. */
+struct branch {
+    uint64_t code;
+    uint64_t slot; /* the word that holds the address, as in the GOT */
+};
+
+/* The call that returns to an address. */
+struct branch call_before(const struct elf_file *file, uint64_t return_address);
+
+/* The jump at an address. The bytes there need not begin an instruction, so believe the
+ * answer only if it leads to the start of a function. */
+struct branch jump_at(const struct elf_file *file, uint64_t address);
+
+#endif

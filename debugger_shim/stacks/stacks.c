@@ -1,0 +1,229 @@
+/* libunwind runs on our own accessors, so live processes and cores are unwound alike, and unwind
+ * tables come from the files that all ranks share rather than from each rank's memory. */
+#include "debugger_shim/stacks/stacks.h"
+
+#include "debugger_shim/process/process_private.h"
+#include "debugger_shim/elf/unwind_table.h"
+
+#include <libunwind.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* libunwind exports this for remote unwinders, but declares it only in its private headers. */
+#define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
+int search_unwind_table(unw_addr_space_t space, unw_word_t pc, unw_dyn_info_t *table,
+                        unw_proc_info_t *info, int need_unwind_info, void *context);
+
+enum { FRAME_LIMIT = 1024, COPIED_STACK_LIMIT = 256 << 10, PAGE = 4096 };
+
+/* Where libunwind is told that the table being searched lies. No process has memory there. */
+static const uint64_t TABLE_ADDRESS = UINT64_C(0xf000000000000000);
+
+struct unwinder {
+    struct process *process;
+    const struct registers *registers;
+    struct bytes table;
+    const struct module *module; /* whose table that is */
+    bool found_info;             /* in the latest search */
+    uint64_t page_address;       /* of `page`, or 1 */
+    unsigned char page[PAGE];
+};
+
+static int find_proc_info(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t *info,
+                          int need_unwind_info, void *context)
+{
+    struct unwinder *unwinder = context;
+    const struct module *module = module_at(unwinder->process, pc);
+    unwinder->found_info = false;
+    if (!module || !module->file)
+        return -UNW_ENOINFO;
+    const struct unwind_table *table = unwind_table_of(module->file);
+    unwinder->table = table->entries;
+    unwinder->module = module;
+    unw_dyn_info_t description = {
+        .start_ip = module->start,
+        .end_ip = module->end,
+        .format = UNW_INFO_FORMAT_REMOTE_TABLE,
+        .u.rti = {.segbase = module->bias + table->base,
+                  .table_len = table->entries.size / sizeof(unw_word_t),
+                  .table_data = TABLE_ADDRESS},
+    };
+    int result = search_unwind_table(space, pc, &description, info, need_unwind_info, context);
+    unwinder->found_info = result == 0;
+    return result;
+}
+
+static bool read_unwind_data(const struct unwinder *unwinder, uint64_t address, unw_word_t *value)
+{
+    const struct module *module = unwinder->module;
+    struct bytes bytes = {0};
+    if (address - TABLE_ADDRESS < unwinder->table.size) {
+        bytes.data = unwinder->table.data + (address - TABLE_ADDRESS);
+        bytes.size = unwinder->table.size - (address - TABLE_ADDRESS);
+    } else if (module) {
+        const GElf_Phdr *segment = elf_file_segment_at(module->file, address - module->bias);
+        if (segment && !(segment->p_flags & PF_W))
+            bytes = elf_file_bytes_at(module->file, address - module->bias);
+    }
+    *value = 0;
+    if (bytes.size)
+        memcpy(value, bytes.data, bytes.size < sizeof *value ? bytes.size : sizeof *value);
+    return bytes.size > 0;
+}
+
+static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
+                      void *context)
+{
+    (void)space;
+    struct unwinder *unwinder = context;
+    uint64_t offset = address % PAGE, page = address - offset;
+    if (write)
+        return -UNW_EINVAL;
+    if (read_unwind_data(unwinder, address, value))
+        return 0;
+    if (unwinder->page_address != page)
+        unwinder->page_address =
+            process_read(unwinder->process, page, unwinder->page, PAGE) ? page : 1;
+    if (unwinder->page_address != page || offset > PAGE - sizeof *value)
+        return process_read(unwinder->process, address, value, sizeof *value) ? 0 : -UNW_EINVAL;
+    memcpy(value, unwinder->page + offset, sizeof *value);
+    return 0;
+}
+
+static int access_reg(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value, int write,
+                      void *context)
+{
+    (void)space;
+    const struct registers *registers = ((struct unwinder *)context)->registers;
+    if (write || number < 0 || number >= REGISTER_LIMIT || !(registers->known >> number & 1))
+        return -UNW_EBADREG;
+    *value = registers->values[number];
+    return 0;
+}
+
+static void put_unwind_info(unw_addr_space_t space, unw_proc_info_t *info, void *context)
+{
+    (void)space, (void)info, (void)context;
+}
+
+static int get_dyn_info_list_addr(unw_addr_space_t space, unw_word_t *address, void *context)
+{
+    (void)space, (void)address, (void)context;
+    return -UNW_ENOINFO;
+}
+
+static int access_fpreg(unw_addr_space_t space, unw_regnum_t number, unw_fpreg_t *value, int write,
+                        void *context)
+{
+    (void)space, (void)number, (void)value, (void)write, (void)context;
+    return -UNW_EBADREG;
+}
+
+uint64_t frame_address(const struct frame *frame)
+{
+    return frame->pc - frame->is_return_address;
+}
+
+static bool read_frame(struct unwinder *unwinder, unw_cursor_t *cursor, bool is_first,
+                       struct frame *frame)
+{
+    unw_word_t pc, sp, value;
+    if (unw_get_reg(cursor, UNW_REG_IP, &pc) < 0 || unw_get_reg(cursor, UNW_REG_SP, &sp) < 0)
+        return false;
+    /* After a step, this tells whether the frame just left was a signal trampoline. */
+    bool interrupted = is_first || unw_is_signal_frame(cursor) > 0;
+    *frame = (struct frame){.pc = pc, .sp = sp, .is_return_address = !interrupted};
+    frame->module = module_at(unwinder->process, frame_address(frame));
+    uint64_t wanted =
+        interrupted ? unwinder->registers->known | preserved_registers : preserved_registers;
+    for (int number = 0; number < REGISTER_LIMIT; number++) {
+        if (wanted >> number & 1 && unw_get_reg(cursor, number, &value) == 0) {
+            frame->registers.values[number] = value;
+            frame->registers.known |= UINT64_C(1) << number;
+            unw_save_loc_t saved;
+            if (unw_get_save_loc(cursor, number, &saved) == 0 && saved.type == UNW_SLT_MEMORY)
+                frame->saved_at[number] = saved.u.addr;
+        }
+    }
+    return true;
+}
+
+static void unwind(struct unwinder *unwinder, unw_addr_space_t space, struct stack *stack)
+{
+    unw_cursor_t cursor;
+    struct frame frame;
+    stack->cut_short = true;
+    if (unw_init_remote(&cursor, space, unwinder) < 0)
+        return;
+    while (stack->frames.count < FRAME_LIMIT &&
+           read_frame(unwinder, &cursor, stack->frames.count == 0, &frame)) {
+        /* Where there is no table, libunwind guesses from the frame pointer. Keep only a caller
+         * that makes sense. */
+        if (frame.is_return_address && ((!unwinder->found_info && !frame.module) ||
+                                        frame.sp < stack->frames.items[stack->frames.count - 1].sp))
+            return;
+        *vector_append(&stack->frames) = frame;
+        int result = unw_step(&cursor);
+        if (result <= 0) {
+            stack->cut_short = result < 0 || !unwinder->found_info;
+            return;
+        }
+    }
+}
+
+static void copy_words(struct process *process, struct stack *stack)
+{
+    uint64_t low = stack->frames.items[0].sp, size = 0;
+    for (size_t i = 1; i < stack->frames.count; i++) {
+        uint64_t reach = stack->frames.items[i].sp - low;
+        if (reach <= COPIED_STACK_LIMIT && reach > size)
+            size = reach;
+    }
+    size_t count = size / sizeof(uint64_t);
+    stack->words.items = xcalloc(count + 1, sizeof(uint64_t));
+    if (process_read(process, low, stack->words.items, count * sizeof(uint64_t)))
+        stack->words.count = count;
+}
+
+struct stacks *stacks_capture(struct process *process)
+{
+    unw_accessors_t accessors = {
+        .find_proc_info = find_proc_info,
+        .put_unwind_info = put_unwind_info,
+        .get_dyn_info_list_addr = get_dyn_info_list_addr,
+        .access_mem = access_mem,
+        .access_reg = access_reg,
+        .access_fpreg = access_fpreg,
+    };
+    /* It caches nothing by default, so every step calls find_proc_info. */
+    unw_addr_space_t space = unw_create_addr_space(&accessors, 0);
+    struct unwinder unwinder = {.process = process, .page_address = 1};
+    struct stacks *stacks = xcalloc(1, sizeof *stacks);
+    for (size_t i = 0; i < process->threads.count; i++) {
+        struct stack *stack = vector_append(&stacks->threads);
+        stack->thread = process->threads.items[i].id;
+        unwinder.registers = &process->threads.items[i].registers;
+        if (space && unwinder.registers->known)
+            unwind(&unwinder, space, stack);
+        if (stack->frames.count) {
+            copy_words(process, stack);
+            stack->python = python_frames_read(process, stack->thread);
+        }
+    }
+    if (space)
+        unw_destroy_addr_space(space);
+    return stacks;
+}
+
+void stacks_destroy(struct stacks *stacks)
+{
+    if (!stacks)
+        return;
+    for (size_t i = 0; i < stacks->threads.count; i++) {
+        free(stacks->threads.items[i].frames.items);
+        free(stacks->threads.items[i].words.items);
+        python_frames_deinit(&stacks->threads.items[i].python);
+    }
+    free(stacks->threads.items);
+    free(stacks);
+}

@@ -1,0 +1,38 @@
+/* The stacks of a process's threads, as addresses. */
+#ifndef MPIQ_DEBUGGER_SHIM_STACKS_H
+#define MPIQ_DEBUGGER_SHIM_STACKS_H
+
+#include "debugger_shim/stacks/machine.h"
+#include "debugger_shim/process/modules.h"
+#include "debugger_shim/stacks/python_frames.h"
+
+struct frame {
+    uint64_t pc;
+    uint64_t sp;
+    bool is_return_address;            /* else pc is the next instruction of an interrupted frame */
+    const struct module *module;       /* may be NULL */
+    struct registers registers;        /* those that hold this frame's own values */
+    uint64_t saved_at[REGISTER_LIMIT]; /* where a callee keeps each; 0 if still in the register */
+};
+
+struct stack {
+    pid_t thread;
+    VECTOR_OF(struct frame) frames; /* innermost first; none if it cannot be unwound */
+    bool cut_short;
+    VECTOR_OF(uint64_t) words; /* a bounded copy of the stack, from the first frame's sp up */
+    python_frames python;
+};
+
+struct stacks {
+    VECTOR_OF(struct stack) threads;
+};
+
+/* Unwinds every thread of a stopped process or a core. The result needs no more of its memory. */
+struct stacks *stacks_capture(struct process *process);
+/* Accepts NULL. */
+void stacks_destroy(struct stacks *stacks);
+
+/* An address in the instruction that a frame is at. */
+uint64_t frame_address(const struct frame *frame);
+
+#endif
