@@ -2,9 +2,9 @@
 #ifndef MPIQ_REPORT_PHRASES_H
 #define MPIQ_REPORT_PHRASES_H
 
+#include "snapshot/record.h"
 #include "support/rank_set.h"
 
-#include <jansson.h>
 #include <stdint.h>
 
 /* Use the result within the statement, as in printf("%s", comm_phrase(comm).text). */
@@ -20,14 +20,14 @@ char *ranks_phrase(const struct rank_set *ranks, bool all);
 /* "1 send", "2 sends". */
 struct phrase count_phrase(int64_t count, const char *singular);
 
-/* MPI_COMM_WORLD, "halo" with its quotes, or communicator 7. */
-struct phrase comm_phrase(const json_t *comm);
+/* MPI_COMM_WORLD, "halo" with its quotes, or communicator 7. NULL is an unknown one. */
+struct phrase comm_phrase(const struct comm_record *comm);
 
-/* Of an operation or a status: "tag 7" or "any tag", and "2 MiB". */
-struct phrase tag_phrase(const json_t *object);
-struct phrase bytes_phrase(const json_t *object);
+/* "tag 7" or "any tag", and "2 MiB". */
+struct phrase tag_phrase(struct number tag);
+struct phrase bytes_phrase(struct number bytes);
 
 /* "on_error at app.c:12". */
-struct phrase function_phrase(const json_t *function);
+struct phrase function_phrase(const struct function_record *function);
 
 #endif

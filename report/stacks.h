@@ -4,9 +4,9 @@
 
 #include "report/report.h"
 
-void report_stacks(FILE *out, const json_t *records, const struct report_options *options);
+void report_stacks(FILE *out, const record_vector *records, const struct report_options *options);
 
 /* Whether a record has the frames of any thread. */
-bool record_has_stacks(const json_t *record);
+bool record_has_stacks(const struct rank_record *record);
 
 #endif
