@@ -1,7 +1,7 @@
-/* Finds the one object that a user names, and puts it in a record's `object` member, or else
- * says why not in `not_found`. */
-#ifndef MPIQ_SNAPSHOT_HANDLE_H
-#define MPIQ_SNAPSHOT_HANDLE_H
+/* Finds the one object that a user names, and puts it in a record's `object`. Otherwise `object` is
+ * unknown, `not_found` says why, and `may_exist` is set if that reason is "cannot tell". */
+#ifndef MPIQ_SNAPSHOT_QUERY_HANDLE_H
+#define MPIQ_SNAPSHOT_QUERY_HANDLE_H
 
 #include "mpihandles_interface.h"
 #include "snapshot/record.h"
@@ -12,27 +12,29 @@ struct handle_query {
     bool fortran;                   /* the number, or the variable, is a Fortran integer */
 };
 
-/* What finding any object takes. */
+/* The parts of a record that finding any object takes. */
 enum { HANDLE_PARTS = PART_ALL & ~PART_THREADS };
 
 struct handle_kind {
-    const char *word; /* on the command line, and as an object's `type` */
-    const char *noun;
-    const char *c_type;
-    const char *list; /* the member of a record that lists them, or NULL */
+    enum mpidbg_object_kind_t kind;
+    enum object_type type; /* whose word names the kind on the command line */
+    const char *noun;      /* "error handler" */
+    const char *c_type;    /* "MPI_Errhandler" */
+    bool listed;           /* a record has a list of these objects */
 };
 
-/* By enum mpidbg_object_kind_t. */
-extern const struct handle_kind handle_kinds[MPIDBG_OBJECT_ERRHANDLER + 1];
+/* Both give NULL for what is not one of the four kinds. */
+const struct handle_kind *handle_kind_of(enum mpidbg_object_kind_t kind);
+const struct handle_kind *handle_kind_of_type(enum object_type type);
 
 /* From "comm", "request", "status" or "errhandler"; false for any other word. */
 bool handle_kind_parse(const char *word, enum mpidbg_object_kind_t *kind);
 
 /* Why an object that a record of HANDLE_PARTS lacks may exist all the same; NULL if it cannot. */
-const char *handle_doubt(const json_t *record, enum mpidbg_object_kind_t kind);
+const char *handle_doubt(const struct rank_record *record, enum mpidbg_object_kind_t kind);
 
-/* For a saved record. reading_fill does the same for a process, where variables and statuses can
- * be read too. */
-void handle_find_saved(json_t *record, const struct handle_query *query);
+/* For a saved record. plugin_query_fill does the same for a process, where variables and statuses
+ * can be read too. */
+void handle_find_saved(struct rank_record *record, const struct handle_query *sought);
 
 #endif
