@@ -1,6 +1,6 @@
 /* What each MPI function can wait for. */
-#ifndef MPIQ_DIAGNOSIS_CALL_TYPES_H
-#define MPIQ_DIAGNOSIS_CALL_TYPES_H
+#ifndef MPIQ_MPI_FUNCTIONS_CALL_TYPES_H
+#define MPIQ_MPI_FUNCTIONS_CALL_TYPES_H
 
 #include <stdbool.h>
 
@@ -35,12 +35,17 @@ struct call_type {
     enum call_class class;
     enum data_flow flow;
     /* Equal for functions that may meet in one collective, such as MPI_Bcast and MPI_Bcast_c;
-     * negative if the function is not known. */
+     * negative for an unknown function, and for a local one that starts no collective. */
     int identity;
+    bool takes_tag; /* it exchanges messages with the program's tag, on its communicator */
 };
 
-/* `name` is the C name, or "" if it is not known. A nonblocking collective is CALL_LOCAL, with the
- * flow of its blocking form. */
+/* `name` is the C name, or "" if it is not known. A function that mpi_functions/table.h does not
+ * list is CALL_OPAQUE. A nonblocking collective is CALL_LOCAL, with the flow of its blocking form.
+ */
 struct call_type call_type_of(const char *name);
+
+/* Whether the table lists a function of this C name. */
+bool is_listed_function(const char *name);
 
 #endif

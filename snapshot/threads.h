@@ -1,13 +1,13 @@
-/* The "threads" member of a rank record. */
+/* Turns the stacks of a process into the threads of its rank record. */
 #ifndef MPIQ_SNAPSHOT_THREADS_H
 #define MPIQ_SNAPSHOT_THREADS_H
 
 #include "debugger_shim/stacks/stacks.h"
-
-#include <jansson.h>
+#include "snapshot/record.h"
 
 /* Names the frames, which is the slow part, so resume the process first. `record` has what the
- * plugin reported, if anything: threads get `holds` only if it has `requests`. */
-json_t *threads_to_json(struct process *process, const struct stacks *stacks, const json_t *record);
+ * plugin reported, if anything: threads get stack references only if it has `requests`. */
+void record_add_threads(struct rank_record *record, struct process *process,
+                        const struct stacks *stacks);
 
 #endif
