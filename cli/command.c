@@ -25,15 +25,36 @@ int complain(const char *format, ...)
     return STATUS_FAILED;
 }
 
-/* ASCII only, since a terminal obeys control characters that JSON lets through. */
-void print_json(json_t *document)
+static void warn(const char *message)
 {
-    char *text = json_dumps(document, JSON_COMPACT | JSON_ENSURE_ASCII);
-    json_decref(document);
-    if (!text)
-        exit(complain("out of memory"));
-    puts(text);
-    free(text);
+    complain("%s", message);
+}
+
+struct collect_request request_for_parts(unsigned parts)
+{
+    return (struct collect_request){
+        .parts = parts, .find_own_plugin = own_plugin_path, .warn = warn};
+}
+
+int status_of_totals(const struct collect_totals *totals)
+{
+    return totals->unread || totals->absent ? STATUS_PARTIAL : STATUS_DONE;
+}
+
+struct json_writer *begin_json_document(const char *type)
+{
+    struct json_writer *writer = json_writer_create(stdout);
+    json_begin_object(writer, NULL);
+    json_write_text(writer, "type", type);
+    json_write_integer(writer, "format", 1);
+    return writer;
+}
+
+void end_json_document(struct json_writer *writer)
+{
+    json_end_object(writer);
+    json_writer_destroy(writer);
+    putchar('\n');
 }
 
 bool wants_colour(void)
@@ -53,4 +74,9 @@ char *installed_path(const char *relative)
     char *path = xasprintf("%s/%s", prefix, relative);
     free(prefix);
     return path;
+}
+
+char *own_plugin_path(void)
+{
+    return installed_path("lib/mpiq/libmpiq_dll.so");
 }

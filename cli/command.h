@@ -4,6 +4,7 @@
 #define MPIQ_CLI_COMMAND_H
 
 #include "collect/collect.h"
+#include "support/json_writer.h"
 
 enum status {
     STATUS_DONE = 0,
@@ -66,17 +67,22 @@ extern const struct command why_command, queues_command, comms_command, requests
  * STATUS_FAILED. */
 int complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* Prints a JSON document and a newline on standard output, and releases it. */
-void print_json(json_t *document);
+/* A request for these parts of each record, which warns the user and finds mpiq's own plugin. */
+struct collect_request request_for_parts(unsigned parts);
+
+/* STATUS_DONE, or STATUS_PARTIAL if some ranks are unread or absent. */
+int status_of_totals(const struct collect_totals *totals);
+
+/* Begin and end a line of standard output that is a JSON object of this `type`. */
+struct json_writer *begin_json_document(const char *type);
+void end_json_document(struct json_writer *writer);
 
 /* Whether standard output is a terminal whose user has not turned colour off. */
 bool wants_colour(void);
 
-/* For take_option: a time such as "0.5", "90s", "5m" or "2h", in seconds. */
-bool parse_seconds(const char *option, const char *text, double *seconds, struct error *error);
-
 /* The absolute path of an installed file such as "lib/mpiq/libmpiq_dll.so", found from this
  * executable's own place. The caller frees it. */
 char *installed_path(const char *relative);
+char *own_plugin_path(void);
 
 #endif

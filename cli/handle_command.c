@@ -3,10 +3,8 @@
 
 #include "debugger_shim/process/adapter.h"
 #include "report/report.h"
-#include "snapshot/query/query.h"
 #include "snapshot/query/handle.h"
-
-#include <string.h>
+#include "snapshot/query/query.h"
 
 static bool is_fortran;
 
@@ -17,79 +15,88 @@ static bool take_option(int val, const char *value, struct error *error)
     return true;
 }
 
-static bool find_in_process(const struct stopped_rank *rank, json_t *record, void *query,
-                            struct error *error)
+static bool find_in_process(const struct stopped_rank *rank, struct rank_record *record,
+                            void *result, void *sought, struct error *error)
 {
+    (void)result;
     struct plugin *plugin = plugin_load(rank->plugin, error);
     if (!plugin)
         return false;
     struct debuggee debuggee = process_as_debuggee(rank->process);
     debuggee.rank = rank->rank;
-    struct reading *reading =
-        reading_take(plugin, &debuggee, &(struct wanted){HANDLE_PARTS, query});
+    struct plugin_query *query = plugin_query_create(plugin, &debuggee, HANDLE_PARTS, sought);
     process_resume(rank->process);
-    reading_fill(reading, record);
-    reading_destroy(reading);
+    plugin_query_fill(query, record);
+    plugin_query_destroy(query);
     plugin_destroy(plugin);
-    record_keep(record, 0);
+    record_keep(record, PART_PRIVATE);
     return true;
 }
 
 /* Says why no rank gave the object: in the words of one that cannot tell, or else of the first. */
-static int complain_of_absence(const json_t *records, bool all_read)
+static void explain_absence(const record_vector *records, bool all_read, struct error *absence)
 {
     const char *first = NULL;
-    size_t i;
-    json_t *record;
-    json_array_foreach (records, i, record) {
-        const char *reason = member_text(record, "not_found");
-        if (strncmp(reason, "cannot tell", strlen("cannot tell")) == 0)
-            return complain("%s", reason);
+    for (size_t i = 0; i < records->count; i++) {
+        const char *reason = or_empty(records->items[i]->not_found);
+        if (records->items[i]->may_exist) {
+            fail(absence, "%s", reason);
+            return;
+        }
         if (!first && *reason)
             first = reason;
     }
     if (!first)
-        return complain("no rank could be read");
-    return complain("%s%s", first,
-                    json_array_size(records) == 1 ? ""
-                    : all_read                    ? " (no rank has it)"
-                                                  : " (no rank that could be read has it)");
+        fail(absence, "no rank could be read");
+    else
+        fail(absence, "%s%s", first,
+             records->count == 1 ? ""
+             : all_read          ? " (no rank has it)"
+                                 : " (no rank that could be read has it)");
+}
+
+/* Gives whether any rank has the object. Records that were made elsewhere are searched only now. */
+static bool find_in_records(record_vector *records, const struct handle_query *sought)
+{
+    bool found = false;
+    for (size_t i = 0; i < records->count; i++) {
+        struct rank_record *record = records->items[i];
+        if (!is_present(record->object))
+            handle_find_saved(record, sought);
+        found |= is_known(record->object);
+    }
+    return found;
 }
 
 static int run(const struct invocation *invocation)
 {
-    struct handle_query query = {.value = invocation->operands.items[1], .fortran = is_fortran};
-    if (!handle_kind_parse(invocation->operands.items[0], &query.kind)) {
+    struct handle_query sought = {.value = invocation->operands.items[1], .fortran = is_fortran};
+    if (!handle_kind_parse(invocation->operands.items[0], &sought.kind)) {
         complain("%s is no kind of handle: use comm, request, status or errhandler",
                  invocation->operands.items[0]);
         return STATUS_USAGE;
     }
-    enum job_source source = invocation->job.source;
-    bool saved = source == JOB_SNAPSHOTS || source == JOB_SLURM || source == JOB_HOSTS;
-    struct gather_request request = {
-        .parts = HANDLE_PARTS, .work = saved ? NULL : find_in_process, .context = &query};
-    struct gather_totals totals;
+    struct rank_work work = {.perform = find_in_process, .context = &sought};
+    struct collect_request request = request_for_parts(HANDLE_PARTS);
+    request.work = job_is_read_elsewhere(&invocation->job) ? NULL : &work;
+    record_vector records;
+    struct collect_totals totals;
     struct error error;
-    json_t *records = gather_all(&invocation->job, &request, &totals, &error), *record;
-    if (!records)
+    if (!collect_all(&invocation->job, &request, &records, &totals, &error))
         return complain("%s", error.message);
 
-    bool found = false;
-    size_t i;
-    json_array_foreach (records, i, record) {
-        if (!json_object_get(record, "object"))
-            handle_find_saved(record, &query);
-        record_keep(record, 0);
-        found |= json_is_object(json_object_get(record, "object"));
-    }
+    bool found = find_in_records(&records, &sought);
+    if (!found)
+        explain_absence(&records, !totals.unread, &error);
+    for (size_t i = 0; i < records.count; i++)
+        record_keep(records.items[i], 0);
     if (invocation->format == FORMAT_JSON)
-        report_json(stdout, records);
+        report_json(stdout, &records);
     else if (found || totals.unread)
-        report_handle(stdout, records,
+        report_handle(stdout, &records,
                       &(struct report_options){.colour = wants_colour(), .all = invocation->all});
-    int status = found ? gather_status(&totals) : complain_of_absence(records, !totals.unread);
-    json_decref(records);
-    return status;
+    record_vector_deinit(&records);
+    return found ? status_of_totals(&totals) : complain("%s", error.message);
 }
 
 const struct command handle_command = {

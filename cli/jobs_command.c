@@ -1,25 +1,36 @@
 #include "cli/command.h"
 #include "collect/local_jobs.h"
-#include "support/text.h"
 
 #include <stdlib.h>
 
-static json_t *job_json(const struct local_job *job)
+/* 0 stands for none. */
+static void write_number_or_null(struct json_writer *writer, const char *key, int number)
+{
+    if (number)
+        json_write_integer(writer, key, number);
+    else
+        json_write_null(writer, key);
+}
+
+static void write_job(struct json_writer *writer, const struct local_job *job)
 {
     char host[NAME_SIZE], *ranks = local_job_ranks(job);
     char *program = host_process_program(job->example);
     host_name(host, &job->slurm);
-    json_t *pids = json_array();
-    for (size_t i = 0; i < job->ranks.count; i++)
-        json_array_append_new(pids, json_integer(job->ranks.items[i].process->pid));
-    json_t *object =
-        json_pack("{so so? so so so? ss so}", "job", text_json(job->id), "launcher",
-                  job->launcher ? json_integer(job->launcher) : NULL, "program", text_json(program),
-                  "host", text_json(host), "size", job->size ? json_integer(job->size) : NULL,
-                  "ranks", ranks, "pids", pids);
+    json_begin_object(writer, NULL);
+    json_write_text(writer, "job", job->id);
+    write_number_or_null(writer, "launcher", job->launcher);
+    json_write_text(writer, "program", program);
+    json_write_text(writer, "host", host);
+    write_number_or_null(writer, "size", job->size);
+    json_write_text(writer, "ranks", ranks);
+    json_begin_array(writer, "pids");
+    FOR_EACH_ITEM (rank, job->ranks)
+        json_write_integer(writer, NULL, rank->process->pid);
+    json_end_array(writer);
+    json_end_object(writer);
     free(program);
     free(ranks);
-    return object;
 }
 
 static int run(const struct invocation *invocation)
@@ -27,10 +38,12 @@ static int run(const struct invocation *invocation)
     struct local_jobs jobs;
     local_jobs_init(&jobs, &(struct job_filter){0});
     if (invocation->format == FORMAT_JSON) {
-        json_t *list = json_array();
-        for (size_t i = 0; i < jobs.all.count; i++)
-            json_array_append_new(list, job_json(&jobs.all.items[i]));
-        print_json(json_pack("{ss si so}", "type", "jobs", "format", 1, "jobs", list));
+        struct json_writer *writer = begin_json_document("jobs");
+        json_begin_array(writer, "jobs");
+        FOR_EACH_ITEM (job, jobs.all)
+            write_job(writer, job);
+        json_end_array(writer);
+        end_json_document(writer);
     } else if (jobs.all.count) {
         local_jobs_print(stdout, &jobs);
     } else {

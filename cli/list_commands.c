@@ -3,47 +3,51 @@
 #include "report/report.h"
 #include "snapshot/record.h"
 
-typedef void text_report(FILE *out, const json_t *records, const struct report_options *options);
+typedef void text_report(FILE *out, const record_vector *records,
+                         const struct report_options *options);
 
-static bool lacks_queues(const json_t *record)
+static bool has_queues(const struct rank_record *record)
 {
-    size_t i;
-    json_t *communicator;
-    json_array_foreach (json_object_get(record, "communicators"), i, communicator) {
-        if (json_is_array(json_object_get(communicator, "receives")))
-            return false;
+    FOR_EACH_ITEM (comm, record->communicators) {
+        if (is_known(comm->queues[mqs_pending_receives]))
+            return true;
     }
-    return true;
+    return false;
 }
 
 /* A rank that was reached, but whose runtime would not show what was asked for. */
-static bool lacks_part(const json_t *record, unsigned part)
+static bool lacks_part(const struct rank_record *record, enum record_part part)
 {
-    const char *list = part == PART_REQUESTS      ? "requests"
-                       : part == PART_ERRHANDLERS ? "errhandlers"
-                                                  : "communicators";
-    if (!json_is_string(json_object_get(record, "problem")))
+    if (!text_is_known(record->problem))
         return false;
-    return part == PART_QUEUES ? lacks_queues(record)
-                               : !json_is_array(json_object_get(record, list));
+    switch (part) {
+    case PART_QUEUES:
+        return !has_queues(record);
+    case PART_REQUESTS:
+        return !is_known(record->requests);
+    case PART_ERRHANDLERS:
+        return !is_known(record->errhandlers);
+    default:
+        return !is_known(record->communicators);
+    }
 }
 
-static int list(const struct invocation *invocation, unsigned part, text_report *report)
+static int list(const struct invocation *invocation, enum record_part part, text_report *report)
 {
-    struct gather_totals totals;
+    struct collect_request request = request_for_parts(part);
+    record_vector records;
+    struct collect_totals totals;
     struct error error;
-    json_t *records =
-        gather_all(&invocation->job, &(struct gather_request){.parts = part}, &totals, &error);
-    if (!records)
+    if (!collect_all(&invocation->job, &request, &records, &totals, &error))
         return complain("%s", error.message);
-    for (size_t i = 0; i < json_array_size(records); i++)
-        totals.unread += lacks_part(json_array_get(records, i), part);
+    for (size_t i = 0; i < records.count; i++)
+        totals.unread += lacks_part(records.items[i], part);
     if (invocation->format == FORMAT_JSON)
-        report_json(stdout, records);
+        report_json(stdout, &records);
     else
-        report(stdout, records, &(struct report_options){wants_colour(), invocation->all});
-    json_decref(records);
-    return gather_status(&totals);
+        report(stdout, &records, &(struct report_options){wants_colour(), invocation->all});
+    record_vector_deinit(&records);
+    return status_of_totals(&totals);
 }
 
 static int list_queues(const struct invocation *invocation)

@@ -36,24 +36,32 @@ static const struct {
     unsigned group;
     const char *help;
 } common[COMMON_OPTION_COUNT] = {
-    {"launcher", "PID", TAKES_PROCESSES, "the job that this mpirun, mpiexec or srun started"},
-    {"pid", "PID[,PID...]", TAKES_PROCESSES, "these processes"},
-    {"core", "FILE...", TAKES_PROCESSES, "core files, one for each rank"},
-    {"snapshot", "FILE...", TAKES_RECORDS, "files from `mpiq snapshot`; - is standard input"},
-    {"slurm", "JOBID[.STEP]", TAKES_RECORDS, "a Slurm job, on all its nodes"},
-    {"hosts", "NODESET", TAKES_RECORDS, "your job on these hosts, through clush"},
-    {"job", "ID", TAKES_PROCESSES, "of several jobs, this one (see `mpiq jobs`)"},
-    {"exe", "FILE", TAKES_PROCESSES, "with --core: the program, if it has moved"},
-    {"sysroot", "DIR", TAKES_PROCESSES, "with --core: look for the job's files under DIR"},
-    {"ranks", "LIST", TAKES_PROCESSES, "only these ranks, such as 0-3,7"},
-    {"format", "FORMAT", TAKES_FORMAT, "text or json; `why` has dot and html too"},
-    {"all", NULL, TAKES_FORMAT, "cut no list short"},
-    {"plugin", "PATH", TAKES_PLUGIN, "another plugin; `target` is the one the job names"},
-    {"interval", "TIME", TAKES_INTERVAL, "the pause between two looks (default 0.3s)"},
-    {"rank-timeout", "TIME", TAKES_PLUGIN, "give up on a rank after this long (default 20s)"},
-    {"node-timeout", "TIME", TAKES_RECORDS, "give up on a silent host (default 30s)"},
-    {"help", NULL, EVERY_COMMAND, "show this help"},
-    {"version", NULL, EVERY_COMMAND, "show mpiq's version"},
+    [OPTION_LAUNCHER] = {"launcher", "PID", TAKES_PROCESSES,
+                         "the job that this mpirun, mpiexec or srun started"},
+    [OPTION_PID] = {"pid", "PID[,PID...]", TAKES_PROCESSES, "these processes"},
+    [OPTION_CORE] = {"core", "FILE...", TAKES_PROCESSES, "core files, one for each rank"},
+    [OPTION_SNAPSHOT] = {"snapshot", "FILE...", TAKES_RECORDS,
+                         "files from `mpiq snapshot`; - is standard input"},
+    [OPTION_SLURM] = {"slurm", "JOBID[.STEP]", TAKES_RECORDS, "a Slurm job, on all its nodes"},
+    [OPTION_HOSTS] = {"hosts", "NODESET", TAKES_RECORDS, "your job on these hosts, through clush"},
+    [OPTION_JOB] = {"job", "ID", TAKES_PROCESSES, "of several jobs, this one (see `mpiq jobs`)"},
+    [OPTION_EXE] = {"exe", "FILE", TAKES_PROCESSES, "with --core: the program, if it has moved"},
+    [OPTION_SYSROOT] = {"sysroot", "DIR", TAKES_PROCESSES,
+                        "with --core: look for the job's files under DIR"},
+    [OPTION_RANKS] = {"ranks", "LIST", TAKES_PROCESSES, "only these ranks, such as 0-3,7"},
+    [OPTION_FORMAT] = {"format", "FORMAT", TAKES_FORMAT,
+                       "text or json; `why` has dot and html too"},
+    [OPTION_ALL] = {"all", NULL, TAKES_FORMAT, "cut no list short"},
+    [OPTION_PLUGIN] = {"plugin", "PATH", TAKES_PLUGIN,
+                       "another plugin; `target` is the one the job names"},
+    [OPTION_INTERVAL] = {"interval", "TIME", TAKES_INTERVAL,
+                         "the pause between two looks (default 0.3s)"},
+    [OPTION_RANK_TIMEOUT] = {"rank-timeout", "TIME", TAKES_PLUGIN,
+                             "give up on a rank after this long (default 20s)"},
+    [OPTION_NODE_TIMEOUT] = {"node-timeout", "TIME", TAKES_RECORDS,
+                             "give up on a silent host (default 30s)"},
+    [OPTION_HELP] = {"help", NULL, EVERY_COMMAND, "show this help"},
+    [OPTION_VERSION] = {"version", NULL, EVERY_COMMAND, "show mpiq's version"},
 };
 
 static const enum job_source source_of[] = {
@@ -139,12 +147,20 @@ static bool take_pids(struct job_choice *job, const char *option, const char *te
 static bool take_format(const struct command *command, const char *text,
                         struct invocation *invocation, struct error *error)
 {
-    static const char *const names[] = {"text", "json", "dot", "html"};
+    static const struct {
+        const char *name;
+        enum output_format format;
+        bool is_picture;
+    } formats[] = {{"text", FORMAT_TEXT, false},
+                   {"json", FORMAT_JSON, false},
+                   {"dot", FORMAT_DOT, true},
+                   {"html", FORMAT_HTML, true}};
     bool pictures = command->takes & TAKES_PICTURES;
-    for (int i = 0; i <= (pictures ? FORMAT_HTML : FORMAT_JSON); i++) {
-        invocation->format = i;
-        if (!strcasecmp(text, names[i]))
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        if (!strcasecmp(text, formats[i].name) && (pictures || !formats[i].is_picture)) {
+            invocation->format = formats[i].format;
             return true;
+        }
     }
     return fail(error, "--format: `mpiq %s` writes %s, not \"%.60s\"", command->name,
                 pictures ? "text, json, dot or html" : "text or json", text);

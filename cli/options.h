@@ -14,6 +14,9 @@ enum options_result options_parse(const struct command *command, int argc, char 
                                   struct invocation *invocation, struct error *error);
 void invocation_deinit(struct invocation *invocation);
 
+/* For take_option: a time such as "0.5", "90s", "5m" or "2h", in seconds. */
+bool parse_seconds(const char *option, const char *text, double *seconds, struct error *error);
+
 /* Whether this word is a common option whose value is the next word. */
 bool option_wants_value(const char *word);
 

@@ -1,20 +1,16 @@
 #include "cli/command.h"
+#include "cli/round.h"
 #include "collect/identity.h"
-#include "collect/sampler.h"
-#include "diagnosis/diagnosis.h"
+#include "collect/remote.h"
 #include "snapshot/file/file.h"
-#include "snapshot/record.h"
-#include "support/text.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { OPTION_LOCAL = 2, OPTION_NODE_REQUEST };
 
 static const char *output;
 static bool local_only;
-static bool serves_fan_out;
-static struct gather_request request = {.parts = PART_ALL, .two_looks = true};
+static const char *node_request; /* set where another mpiq runs this one on a host of its job */
 
 static bool take_option(int option, const char *value, struct error *error)
 {
@@ -23,112 +19,88 @@ static bool take_option(int option, const char *value, struct error *error)
         return *value || fail(error, "-o needs a file's name, or - for standard output");
     }
     local_only = true;
-    if (option == OPTION_LOCAL)
-        return true;
-    /* "PARTS,TWO_LOOKS,SPARE_MOVING", from cli/fan_out.c. */
-    char *rest;
-    request.parts = strtoul(value, &rest, 10) & PART_ALL;
-    request.two_looks = !strncmp(rest, ",1", 2);
-    request.spare_moving = !strcmp(rest, ",1,1");
-    request.quiet = serves_fan_out = true;
+    if (option == OPTION_NODE_REQUEST)
+        node_request = value;
     return true;
 }
 
-/* One reading of the job, written but not yet committed. */
-struct draft {
-    struct snapshot_writer *writer;
-    struct gather_totals totals;
-    struct diagnosis *diagnosis;     /* gets the records too, if not NULL */
-    const struct diagnosis *earlier; /* of a reading that ended before this one began, or NULL */
-    char joint_id[LOOK_ID_SIZE];
-};
-
-/* Ranks that have not moved since an earlier reading stood still together, whatever their hosts. */
-static void save(const json_t *record, void *context)
+static void write_record(struct rank_record *record, void *writer)
 {
-    struct draft *draft = context;
-    json_t *joined = NULL;
-    if (draft->diagnosis)
-        diagnosis_add(draft->diagnosis, record);
-    if (draft->earlier && diagnosis_has_stood_still(draft->earlier, record)) {
-        joined = json_deep_copy(record);
-        json_object_set_new(json_object_get(joined, "looks"), "id", json_string(draft->joint_id));
-    }
-    snapshot_writer_add(draft->writer, joined ? joined : record);
-    json_decref(joined);
+    snapshot_writer_add(writer, record);
+    record_destroy(record);
 }
 
-static bool fill(struct draft *draft, const struct job_choice *job, struct error *error)
+static struct collect_request request_to_write(struct snapshot_writer *writer)
 {
-    request.deliver = save;
-    request.context = draft;
-    return gather(job, &request, &draft->totals, error);
+    struct collect_request request = request_for_parts(PART_ALL);
+    request.two_samples = true;
+    request.deliver = write_record;
+    request.context = writer;
+    return request;
 }
 
-/* As `mpiq why` would, so that the file gives the answer that the job gives. */
-static void read_again_if_it_proves_more(struct draft *draft, const struct job_choice *job)
-{
-    diagnosis_finish(draft->diagnosis);
-    if (!draft->diagnosis->wants_second_reading)
-        return;
-    struct error error;
-    struct draft second = {snapshot_writer_create_held(output, &error),
-                           .earlier = draft->diagnosis};
-    if (!second.writer)
-        return;
-    look_id_create(second.joint_id);
-    request.quiet = true;
-    bool better = fill(&second, job, &error) && second.totals.unread + second.totals.absent <=
-                                                    draft->totals.unread + draft->totals.absent;
-    snapshot_writer_abandon(better ? draft->writer : second.writer);
-    if (better) {
-        draft->writer = second.writer;
-        draft->totals = second.totals;
-    }
-}
-
-/* The part of one host in cli/fan_out.h. */
+/* The part of one host in collect/remote.h. */
 static int answer_as_node(const struct job_choice *job, const struct slurm_place *place)
 {
     struct error error;
-    struct draft draft = {.writer = snapshot_writer_create(output, &error)};
-    if (!draft.writer)
+    struct snapshot_writer *writer = snapshot_writer_create(output, &error);
+    if (!writer)
         return complain("%s", error.message);
-    json_t *problem = fill(&draft, job, &error) ? NULL : text_json(error.message);
+    struct collect_request request = request_to_write(writer);
+    node_request_parse(node_request, &request);
+    request.quiet = true;
+    struct collect_totals totals;
+    bool done = collect(job, &request, &totals, &error);
     char host[NAME_SIZE];
     host_name(host, place);
-    json_t *last = json_pack("{ss si so so*}", "type", "node", "format", 1, "host", text_json(host),
-                             "error", problem);
-    snapshot_writer_add(draft.writer, last);
-    json_decref(last);
-    return snapshot_writer_commit(draft.writer, &error) ? STATUS_DONE
-                                                        : complain("%s", error.message);
+    write_record(node_answer_create(host, done ? NULL : error.message), writer);
+    return snapshot_writer_commit(writer, &error) ? STATUS_DONE : complain("%s", error.message);
+}
+
+static bool save_directly(const struct job_choice *job, struct collect_totals *totals,
+                          struct error *error)
+{
+    struct snapshot_writer *writer = snapshot_writer_create(output, error);
+    if (!writer)
+        return false;
+    struct collect_request request = request_to_write(writer);
+    if (collect(job, &request, totals, error))
+        return snapshot_writer_commit(writer, error);
+    snapshot_writer_abandon(writer);
+    return false;
+}
+
+/* Reads the job as `mpiq why` would, so that the file gives the answer that the job gives. */
+static bool save_in_rounds(const struct job_choice *job, struct collect_totals *totals,
+                           struct error *error)
+{
+    struct round_plan plan = {.job = job, .request = request_for_parts(PART_ALL), .output = output};
+    struct round round;
+    if (!round_run(&round, &plan)) {
+        *error = round.error;
+        return false;
+    }
+    round_run_second_if_useful(&round);
+    *totals = round.totals;
+    bool saved = round_commit(&round, error);
+    round_deinit(&round);
+    return saved;
 }
 
 static int save_job(const struct job_choice *job)
 {
     bool may_span_hosts = !job->this_host && job->source != JOB_SNAPSHOTS &&
                           job->source != JOB_CORES && job->source != JOB_PIDS;
+    struct collect_totals totals;
     struct error error;
-    struct draft draft = {.writer = may_span_hosts ? snapshot_writer_create_held(output, &error)
-                                                   : snapshot_writer_create(output, &error)};
-    if (!draft.writer)
+    bool saved =
+        may_span_hosts ? save_in_rounds(job, &totals, &error) : save_directly(job, &totals, &error);
+    if (!saved)
         return complain("%s", error.message);
-    draft.diagnosis = may_span_hosts ? diagnosis_create() : NULL;
-    bool filled = fill(&draft, job, &error);
-    if (draft.diagnosis) {
-        if (filled)
-            read_again_if_it_proves_more(&draft, job);
-        diagnosis_destroy(draft.diagnosis);
-    }
-    if (!filled)
-        snapshot_writer_abandon(draft.writer);
-    if (!filled || !snapshot_writer_commit(draft.writer, &error))
-        return complain("%s", error.message);
-    if (draft.totals.unread)
+    if (totals.unread)
         complain("%d of the ranks could not be read; `mpiq queues --snapshot %s` says why",
-                 draft.totals.unread, strcmp(output, "-") ? output : "FILE");
-    return gather_status(&draft.totals);
+                 totals.unread, strcmp(output, "-") ? output : "FILE");
+    return status_of_totals(&totals);
 }
 
 static int run(const struct invocation *invocation)
@@ -142,7 +114,7 @@ static int run(const struct invocation *invocation)
     own_slurm_place(&place);
     /* As a task of srun, it is one of many that each save their own node. */
     job.this_host = local_only || (job.source == JOB_ONLY && *place.step);
-    return serves_fan_out ? answer_as_node(&job, &place) : save_job(&job);
+    return node_request ? answer_as_node(&job, &place) : save_job(&job);
 }
 
 static const struct command_option own_options[] = {

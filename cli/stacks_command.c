@@ -4,22 +4,20 @@
 
 static int show_stacks(const struct invocation *invocation)
 {
-    struct gather_totals totals;
+    struct collect_request request = request_for_parts(PART_THREADS);
+    record_vector records;
+    struct collect_totals totals;
     struct error error;
-    json_t *records = gather_all(&invocation->job, &(struct gather_request){.parts = PART_THREADS},
-                                 &totals, &error);
-    if (!records)
+    if (!collect_all(&invocation->job, &request, &records, &totals, &error))
         return complain("%s", error.message);
-    size_t i;
-    const json_t *record;
-    json_array_foreach (records, i, record)
-        totals.unread += !json_object_get(record, "error") && !record_has_stacks(record);
+    for (size_t i = 0; i < records.count; i++)
+        totals.unread += !records.items[i]->error && !record_has_stacks(records.items[i]);
     if (invocation->format == FORMAT_JSON)
-        report_json(stdout, records);
+        report_json(stdout, &records);
     else
-        report_stacks(stdout, records, &(struct report_options){wants_colour(), invocation->all});
-    json_decref(records);
-    return gather_status(&totals);
+        report_stacks(stdout, &records, &(struct report_options){wants_colour(), invocation->all});
+    record_vector_deinit(&records);
+    return status_of_totals(&totals);
 }
 
 const struct command stacks_command = {

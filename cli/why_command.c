@@ -1,11 +1,8 @@
 #include "cli/command.h"
+#include "cli/round.h"
 #include "report/why.h"
-#include "snapshot/record.h"
 
-static void add_record(const json_t *record, void *diagnosis)
-{
-    diagnosis_add(diagnosis, record);
-}
+enum { DIAGNOSED_PARTS = PART_ALL & ~(PART_ERRHANDLERS | PART_PREDEFINED_NAMES) };
 
 static void print(const struct diagnosis *diagnosis, const struct invocation *invocation)
 {
@@ -26,7 +23,7 @@ static void print(const struct diagnosis *diagnosis, const struct invocation *in
     }
 }
 
-/* Besides those that gather misses, a rank is unread if it is stopped under the recorder. */
+/* Besides those that collect() misses, a rank is unread if it is stopped under the recorder. */
 static bool some_were_unread(const struct diagnosis *diagnosis)
 {
     for (int rank = 0; diagnosis->unread.count && rank < diagnosis->size; rank++) {
@@ -37,48 +34,19 @@ static bool some_were_unread(const struct diagnosis *diagnosis)
     return false;
 }
 
-/* NULL on failure. `earlier` may be NULL. */
-static struct diagnosis *diagnose(const struct job_choice *job, const struct diagnosis *earlier,
-                                  struct gather_totals *totals, struct error *error)
-{
-    struct diagnosis *diagnosis = earlier ? diagnosis_create_after(earlier) : diagnosis_create();
-    struct gather_request request = {.parts = PART_ALL,
-                                     .two_looks = true,
-                                     .quiet = earlier != NULL,
-                                     .deliver = add_record,
-                                     .context = diagnosis};
-    if (!gather(job, &request, totals, error)) {
-        diagnosis_destroy(diagnosis);
-        return NULL;
-    }
-    diagnosis_finish(diagnosis);
-    return diagnosis;
-}
-
 static int run_why(const struct invocation *invocation)
 {
-    const struct job_choice *job = &invocation->job;
-    struct gather_totals totals, later_totals;
-    struct error error;
-    struct diagnosis *diagnosis = diagnose(job, NULL, &totals, &error), *later = NULL;
-    if (!diagnosis)
-        return complain("%s", error.message);
-    /* Hosts are read each in its own time. A second round begins after all of the first, which
-     * orders the two without a clock. */
-    if (diagnosis->wants_second_reading && job->source != JOB_SNAPSHOTS && job->source != JOB_CORES)
-        later = diagnose(job, diagnosis, &later_totals, &error);
-    if (later && later->unread.count <= diagnosis->unread.count) {
-        diagnosis_destroy(diagnosis);
-        diagnosis = later;
-        totals = later_totals;
-    } else if (later) {
-        diagnosis_destroy(later);
-    }
-    print(diagnosis, invocation);
-    int status = diagnosis->verdict == VERDICT_DEADLOCK ? STATUS_DEADLOCK
-                 : some_were_unread(diagnosis)          ? STATUS_PARTIAL
-                                                        : gather_status(&totals);
-    diagnosis_destroy(diagnosis);
+    struct round_plan plan = {.job = &invocation->job,
+                              .request = request_for_parts(DIAGNOSED_PARTS)};
+    struct round round;
+    if (!round_run(&round, &plan))
+        return complain("%s", round.error.message);
+    round_run_second_if_useful(&round);
+    print(round.diagnosis, invocation);
+    int status = round.diagnosis->verdict == VERDICT_DEADLOCK ? STATUS_DEADLOCK
+                 : some_were_unread(round.diagnosis)          ? STATUS_PARTIAL
+                                                              : status_of_totals(&round.totals);
+    round_deinit(&round);
     return status;
 }
 

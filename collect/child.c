@@ -43,7 +43,7 @@ void child_detach(pid_t parent, int farewell)
 }
 
 /* It is left to be reaped, so that its pid and process group stay its own. */
-static void await_end(pid_t child, double deadline)
+static void wait_for_end(pid_t child, double deadline)
 {
     for (useconds_t pause = 50; monotonic_seconds() < deadline; pause += pause / 8) {
         siginfo_t info = {0};
@@ -58,7 +58,7 @@ int child_kill(pid_t child)
     int status = 0;
     kill(-child, SIGKILL);
     kill(child, SIGKILL);
-    await_end(child, monotonic_seconds() + 5);
+    wait_for_end(child, monotonic_seconds() + 5);
     waitpid(child, &status, WNOHANG);
     return status;
 }
@@ -131,7 +131,7 @@ void tool_interrupt(const struct tool *tool)
 
 int tool_stop(struct tool *tool, double deadline)
 {
-    await_end(tool->pid, deadline);
+    wait_for_end(tool->pid, deadline);
     for (int stream = 0; stream < TOOL_STREAMS; stream++) {
         if (tool->streams[stream] >= 0)
             close(tool->streams[stream]);

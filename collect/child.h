@@ -1,6 +1,6 @@
 /* Child processes that end with mpiq: its worker, and the cluster's own tools. */
-#ifndef MPIQ_CLI_CHILD_H
-#define MPIQ_CLI_CHILD_H
+#ifndef MPIQ_COLLECT_CHILD_H
+#define MPIQ_COLLECT_CHILD_H
 
 #include "support/error.h"
 

@@ -1,6 +1,7 @@
-/* How Slurm and ClusterShell are asked for their hosts, and to run a command on each. */
+#include "collect/cluster.h"
+
 #include "collect/child.h"
-#include "collect/fan_out.h"
+#include "collect/remote.h"
 #include "snapshot/file/lines.h"
 
 #include <ctype.h>
@@ -67,16 +68,16 @@ static bool ask_slurm(const char *given, double timeout, char **id, char **nodes
     return **nodeset || fail(error, "it has no such step");
 }
 
-bool gather_slurm(struct gathering *gathering, const char *job_and_step, struct error *error)
+bool collect_slurm(struct collection *collection, const char *job_and_step, struct error *error)
 {
-    double timeout = gathering->choice->node_timeout;
+    double timeout = collection->choice->node_timeout;
     char *id = NULL, *nodeset = NULL, *names = NULL;
     char *description = xasprintf("the nodes of Slurm job %.60s", job_and_step);
     if (ask_slurm(job_and_step, timeout, &id, &nodeset, error))
         names =
             tool_output((char *[]){"scontrol", "show", "hostnames", nodeset, NULL}, timeout, error);
     struct cluster cluster = {description, nodeset, names, id, srun_command};
-    bool done = names ? fan_out(gathering, &cluster, error)
+    bool done = names ? collect_remotely(collection, &cluster, error)
                       : fail(error,
                              "cannot read Slurm job %.60s: %s\n`squeue --me --steps` lists your "
                              "jobs and their steps",
@@ -144,18 +145,18 @@ static void clush_command(const struct cluster *cluster, const char *nodeset, si
     *vector_append(words) = command.bytes;
 }
 
-bool gather_hosts(struct gathering *gathering, struct error *error)
+bool collect_hosts(struct collection *collection, struct error *error)
 {
-    char *nodeset = (char *)gathering->choice->cluster;
+    char *nodeset = (char *)collection->choice->cluster;
     char *names = tool_output((char *[]){"cluset", "--expand", "--", nodeset, NULL},
-                              gathering->choice->node_timeout, error);
+                              collection->choice->node_timeout, error);
     if (!names)
         return fail(error,
                     "cannot list the hosts %.200s: %s\n--hosts needs ClusterShell, and takes a set "
                     "such as node[1-4],gpu7",
                     nodeset, error->message);
     struct cluster cluster = {nodeset, nodeset, names, NULL, clush_command};
-    bool done = fan_out(gathering, &cluster, error);
+    bool done = collect_remotely(collection, &cluster, error);
     free(names);
     return done;
 }

@@ -1,10 +1,10 @@
 /* The one path from any target to rank records (docs/records.md). */
-#ifndef MPIQ_CLI_GATHER_H
-#define MPIQ_CLI_GATHER_H
+#ifndef MPIQ_COLLECT_COLLECT_H
+#define MPIQ_COLLECT_COLLECT_H
 
+#include "snapshot/record.h"
 #include "support/rank_set.h"
 
-#include <jansson.h>
 #include <sys/types.h>
 
 enum job_source {
@@ -17,7 +17,7 @@ enum job_source {
     JOB_HOSTS,
 };
 
-/* What the user chose to look at. `mpiq run` copies its invocation's, and sets source and
+/* What the user chose to read. `mpiq run` copies its invocation's, and sets source and
  * launcher. */
 struct job_choice {
     enum job_source source;
@@ -31,7 +31,7 @@ struct job_choice {
     struct rank_set ranks; /* empty for all */
     const char *plugin;    /* a path, "target", or NULL for mpiq's own */
     bool this_host;        /* other hosts are someone else's task: neither read nor missed */
-    double interval;       /* seconds between two looks */
+    double interval;       /* seconds between two samples */
     double rank_timeout;   /* seconds that one rank may take */
     double node_timeout;   /* seconds that another host may stay silent */
 };
@@ -45,30 +45,47 @@ struct stopped_rank {
     int rank;           /* from its environment, or -1 */
 };
 
-struct gather_request {
-    unsigned parts; /* of snapshot/record.h */
-    bool two_looks; /* gives records of live ranks their `looks` */
-    bool quiet;     /* print no warnings and no progress */
-    /* With two looks: a rank that has made progress is never stopped, and its record has only its
-     * identity, `progress` and `looks`. */
+/* A command's own way to read a rank, in place of collecting `parts`. For processes and cores only.
+ */
+struct rank_work {
+    /* Runs in the child, where its changes to `context` stay. It may add members to the blank
+     * `record`, and fill the zeroed `result`. If it fails, crashes or hangs, the rank's record gets
+     * an `error`, and there is no result. */
+    bool (*perform)(const struct stopped_rank *rank, struct rank_record *record, void *result,
+                    void *context, struct error *error);
+
+    /* What is no part of a rank record travels as a result: a value of this size that holds no
+     * pointers. It is lent to take_result just before its record is delivered. 0 for none. */
+    size_t result_size;
+    void (*take_result)(const struct rank_record *record, const void *result, void *context);
+    void *context;
+};
+
+struct collect_request {
+    unsigned parts;   /* of enum record_part */
+    bool two_samples; /* gives records of live ranks their `samples` */
+    /* With two samples: a rank that has made progress is never stopped, and its record has only its
+     * identity, `progress` and `samples`. */
     bool spare_moving;
     /* For a caller that is itself a disposable child, and must be the tracer because Yama allows
      * only ancestors: there is no worker, and a rank that takes too long raises SIGALRM. */
     bool in_process;
+    const struct rank_work *work; /* or NULL */
 
-    /* If set, runs in the child for each rank, in place of collecting `parts`, and adds members to
-     * the record, which names the rank already. Its changes to `context` stay in the child. If it
-     * fails, crashes or hangs, the record gets an `error`. For processes and cores only. */
-    bool (*work)(const struct stopped_rank *rank, json_t *record, void *context,
-                 struct error *error);
+    /* Gives the path of mpiq's own plugin, which its caller frees. */
+    char *(*find_own_plugin)(void);
 
-    /* Gets each rank's record once, in no set order, on the calling thread. The record is only
-     * lent: do not change it, and keep a part of it with json_deep_copy, never json_incref. */
-    void (*deliver)(const json_t *record, void *context);
+    /* Unless `quiet` is set, `warn` hears of absent ranks and lost hosts, and standard error gets
+     * the progress on a cluster and the table of jobs to choose from. */
+    void (*warn)(const char *message);
+    bool quiet;
+
+    /* Gets each rank's record once, in no set order, and with it the duty to destroy the record. */
+    void (*deliver)(struct rank_record *record, void *context);
     void *context;
 };
 
-struct gather_totals {
+struct collect_totals {
     int size;      /* of the job, or 0 if unknown */
     int delivered; /* records */
     int unread;    /* of those, the ones with an `error` that have not `exited` */
@@ -76,17 +93,19 @@ struct gather_totals {
 };
 
 /* Fails when there is no job to read, or no rank of it could be read; records may have been
- * delivered even so. Warns on standard error about absent ranks and lost hosts. A rank's own
- * `error` is for the caller to show. Leaves no child, and reaps none but its own. */
-bool gather(const struct job_choice *choice, const struct gather_request *request,
-            struct gather_totals *totals, struct error *error);
+ * delivered even so. A rank's own `error` is for the caller to show. Leaves no child, and reaps
+ * none but its own. */
+bool collect(const struct job_choice *choice, const struct collect_request *request,
+             struct collect_totals *totals, struct error *error);
 
-/* The same, for a command that wants every record at once: a new array in rank order, or NULL.
- * It ignores `deliver`, and trims the records to `parts`. */
-json_t *gather_all(const struct job_choice *choice, const struct gather_request *request,
-                   struct gather_totals *totals, struct error *error);
+/* The same, for a command that wants every record at once. It ignores `deliver`, and fills
+ * `records` in rank order, trimmed to `parts`. On failure it leaves them empty. */
+bool collect_all(const struct job_choice *choice, const struct collect_request *request,
+                 record_vector *records, struct collect_totals *totals, struct error *error);
 
-/* STATUS_DONE, or STATUS_PARTIAL if some ranks are unread or absent. */
-int gather_status(const struct gather_totals *totals);
+void records_sort_by_rank(record_vector *records);
+
+/* Whether the choice gives only records that another mpiq has made, and no process or core. */
+bool job_is_read_elsewhere(const struct job_choice *choice);
 
 #endif

@@ -1,15 +1,14 @@
-/* Inside gather: one run of it, and the sources that feed it. */
-#ifndef MPIQ_CLI_GATHERING_H
-#define MPIQ_CLI_GATHERING_H
+/* One run of collect(): counts the records that its source gives, and passes them on. */
+#ifndef MPIQ_COLLECT_COLLECTION_H
+#define MPIQ_COLLECT_COLLECTION_H
 
 #include "collect/collect.h"
-#include "collect/local_jobs.h"
 #include "snapshot/file/file.h"
 
-struct gathering {
+struct collection {
     const struct job_choice *choice;
-    const struct gather_request *request;
-    struct gather_totals *totals;
+    const struct collect_request *request;
+    struct collect_totals *totals;
     struct snapshot_consumer consumer; /* takes this run's records and warnings */
 
     /* Set by a source that should give every rank: what to tell the user if it does not. */
@@ -21,25 +20,21 @@ struct gathering {
     struct error newest_loss;
 };
 
-bool gathering_wants(const struct gathering *gathering, int rank);
+void collection_init(struct collection *collection, const struct job_choice *choice,
+                     const struct collect_request *request, struct collect_totals *totals);
 
-/* Counts and delivers a record, unless --ranks leaves it out. */
-void gathering_add(struct gathering *gathering, const json_t *record);
+/* Ends the collection, and gives the result of collect(). If the source has failed, `error` holds
+ * its reason already. */
+bool collection_finish(struct collection *collection, bool source_succeeded, struct error *error);
+
+bool collection_wants(const struct collection *collection, int rank);
+
+/* Takes a record over. Counts and delivers it, unless --ranks leaves it out. */
+void collection_add(struct collection *collection, struct rank_record *record);
 
 /* Warns of something that could not be read and has no rank, and so no record. */
-void gathering_lose(struct gathering *gathering, const char *message);
+void collection_lose(struct collection *collection, const char *message);
 
-void gathering_warn(struct gathering *gathering, const char *message);
-
-bool gather_local_job(struct gathering *gathering, const struct local_jobs *jobs,
-                      const struct local_job *job, struct error *error);
-bool gather_pids(struct gathering *gathering, struct error *error);
-bool gather_cores(struct gathering *gathering, struct error *error);
-bool gather_slurm(struct gathering *gathering, const char *job_and_step, struct error *error);
-bool gather_hosts(struct gathering *gathering, struct error *error);
-
-/* "JOBID.STEP" of the step that an srun at or below this process runs, or NULL. The caller frees
- * it. */
-char *slurm_step_below(const struct host_processes *processes, pid_t ancestor, double timeout);
+void collection_warn(struct collection *collection, const char *message);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "debugger_shim/process/activity.h"
 #include "debugger_shim/process/procfs.h"
+#include "profiles/profile.h"
 #include "support/text.h"
 
 #include <dirent.h>
@@ -12,8 +13,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-const char *const mpi_symbols[] = {"MPIR_dll_name", "MPI_Init", "PMPI_Init", NULL};
 
 /* A file of /proc, with a NUL after it. It is empty, with errno set, if it cannot be read. */
 struct proc_file {
@@ -115,17 +114,6 @@ static char *variable_in(void *source, const char *name)
     return NULL;
 }
 
-bool is_mpi_library(const char *path)
-{
-    static const char *const starts[] = {"libmpi.", "libmpi_", "libmpi-", "libmpich", "libmvapich"};
-    const char *name = basename(path);
-    for (size_t i = 0; i < COUNT_OF(starts); i++) {
-        if (!strncmp(name, starts[i], strlen(starts[i])))
-            return true;
-    }
-    return false;
-}
-
 /* A debugger maps the same libraries, but not to run them. */
 static void inspect_mappings(struct process_details *details, char *maps)
 {
@@ -134,7 +122,7 @@ static void inspect_mappings(struct process_details *details, char *maps)
         if (sscanf(line, "%*s %4s", access) != 1 || strlen(access) != 4)
             continue;
         details->shares_memory |= access[1] == 'w' && access[3] == 's';
-        details->has_mpi |= access[2] == 'x' && is_mpi_library(line);
+        details->has_mpi |= access[2] == 'x' && profile_is_mpi_library(line);
     }
 }
 
@@ -148,8 +136,8 @@ static bool table_defines_mpi(Elf *elf, Elf_Scn *section)
     Elf_Data *data = elf_getdata(section, NULL);
     for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
         const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
-        for (const char *const *wanted = mpi_symbols; name && *wanted; wanted++) {
-            if (symbol.st_shndx != SHN_UNDEF && !strcmp(name, *wanted))
+        for (size_t k = 0; name && profile_mpi_symbol(k); k++) {
+            if (symbol.st_shndx != SHN_UNDEF && !strcmp(name, profile_mpi_symbol(k)))
                 return true;
         }
     }
@@ -230,12 +218,12 @@ char *host_process_program(const struct host_process *process)
     return xstrdup(path);
 }
 
-json_t *host_process_arguments(pid_t pid)
+text_list host_process_arguments(pid_t pid, struct arena *arena)
 {
-    json_t *arguments = json_array();
+    text_list arguments = {.presence = VALUE_KNOWN};
     struct proc_file file = proc_read(pid, "cmdline");
     for (const char *word = file.bytes; word < file.bytes + file.size; word += strlen(word) + 1)
-        json_array_append_new(arguments, text_json(word));
+        *list_append(arena, &arguments) = text_as_utf8(arena, word, strlen(word));
     free(file.bytes);
     return arguments;
 }

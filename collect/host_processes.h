@@ -1,11 +1,10 @@
 /* What /proc says of this host's processes. Nothing here attaches to one. */
-#ifndef MPIQ_CLI_HOST_PROCESSES_H
-#define MPIQ_CLI_HOST_PROCESSES_H
+#ifndef MPIQ_COLLECT_HOST_PROCESSES_H
+#define MPIQ_COLLECT_HOST_PROCESSES_H
 
 #include "collect/identity.h"
-#include "support/memory.h"
+#include "snapshot/values.h"
 
-#include <jansson.h>
 #include <sys/types.h>
 
 struct host_process {
@@ -52,12 +51,7 @@ bool host_process_is_idle(pid_t pid);
 /* The path of its executable; the caller frees it. */
 char *host_process_program(const struct host_process *process);
 
-/* An array of its arguments, which is empty if they cannot be read. */
-json_t *host_process_arguments(pid_t pid);
-
-bool is_mpi_library(const char *path);
-
-/* Symbols that show an MPI linked into the program itself; NULL ends the list. */
-extern const char *const mpi_symbols[];
+/* Its arguments as valid UTF-8, in the arena. The list is empty if they cannot be read. */
+text_list host_process_arguments(pid_t pid, struct arena *arena);
 
 #endif

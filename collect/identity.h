@@ -1,7 +1,7 @@
 /* Which rank of which job a process is, by the variables that launchers set. Nothing else of an
  * environment is kept. */
-#ifndef MPIQ_CLI_IDENTITY_H
-#define MPIQ_CLI_IDENTITY_H
+#ifndef MPIQ_COLLECT_IDENTITY_H
+#define MPIQ_COLLECT_IDENTITY_H
 
 #include <stdbool.h>
 

@@ -1,88 +1,86 @@
-/* Turns jobs, pids and cores on this host into the subjects of a survey. */
-#include "collect/sampler.h"
+#include "collect/local.h"
 
-#include "snapshot/record.h"
-#include "support/text.h"
+#include "collect/sampler.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static void set_error(json_t *record, char *message)
+static void set_error(struct rank_record *record, char *message)
 {
-    json_object_set_new(record, "error", text_json(message));
+    record->error = record_text(record, message);
     free(message);
 }
 
 /* `process` is NULL for a rank that has none. */
-static json_t *add_subject(struct survey *survey, const struct local_job *job, int rank,
-                           const struct host_process *process)
+static struct rank_record *add_target(struct sampler *sampler, const struct local_job *job,
+                                      int rank, const struct host_process *process)
 {
     char host[NAME_SIZE];
     host_name(host, &job->slurm);
-    json_t *record = record_create();
-    json_object_set_new(record, "job", text_json(job->id));
-    json_object_set_new(record, "rank", json_integer(rank));
-    json_object_set_new(record, "size", job->size ? json_integer(job->size) : json_null());
-    json_object_set_new(record, "host", text_json(host));
+    struct rank_record *record = record_create();
+    record->job = record_text(record, job->id);
+    record->rank = known_number(rank);
+    record->size = job->size ? known_number(job->size) : UNKNOWN_NUMBER;
+    record->host = record_text(record, host);
     if (process)
-        json_object_set_new(record, "pid", json_integer(process->pid));
+        record->pid = known_number(process->pid);
     if (process || job->example) {
         char *program = host_process_program(process ? process : job->example);
-        json_object_set_new(record, "program", text_json(program));
+        record->program = record_text(record, program);
         free(program);
     }
     if (job->launcher)
-        json_object_set_new(record, "launcher", json_integer(job->launcher));
-    *vector_append(&survey->subjects) =
-        (struct subject){.pid = process ? process->pid : 0, .rank = rank, .record = record};
+        record->launcher = known_number(job->launcher);
+    *vector_append(&sampler->targets) =
+        (struct rank_target){.pid = process ? process->pid : 0, .rank = rank, .record = record};
     return record;
 }
 
-static void add_rank(struct survey *survey, const struct local_job *job,
+static void add_rank(struct sampler *sampler, const struct local_job *job,
                      const struct local_rank *rank)
 {
-    if (!gathering_wants(survey->gathering, rank->rank))
+    if (!collection_wants(sampler->collection, rank->rank))
         return;
-    json_t *record = add_subject(survey, job, rank->rank, rank->process);
+    struct rank_record *record = add_target(sampler, job, rank->rank, rank->process);
     if (!rank->process->details->has_mpi)
         set_error(record, xasprintf("it runs %s, which is not an MPI program: the rank has not "
                                     "started one yet, or that has ended",
                                     rank->process->name));
 }
 
-static void add_ended_ranks(struct survey *survey, const struct local_job *job)
+static void add_ended_ranks(struct sampler *sampler, const struct local_job *job)
 {
     for (size_t rank = 0, next = 0; rank < (size_t)job->size; rank++) {
         if (next < job->ranks.count && job->ranks.items[next].rank == (int)rank) {
             next++;
-        } else if (gathering_wants(survey->gathering, (int)rank)) {
-            json_t *record = add_subject(survey, job, (int)rank, NULL);
+        } else if (collection_wants(sampler->collection, (int)rank)) {
+            struct rank_record *record = add_target(sampler, job, (int)rank, NULL);
             set_error(record, xstrdup("the process has exited"));
-            json_object_set_new(record, "exited", json_true());
+            record->exited = true;
         }
     }
 }
 
-bool gather_local_job(struct gathering *gathering, const struct local_jobs *jobs,
-                      const struct local_job *job, struct error *error)
+bool collect_local_job(struct collection *collection, const struct local_jobs *jobs,
+                       const struct local_job *job, struct error *error)
 {
-    struct survey survey;
-    survey_init(&survey, gathering);
+    struct sampler sampler;
+    sampler_init(&sampler, collection);
     for (size_t i = 0; i < job->ranks.count; i++)
-        add_rank(&survey, job, &job->ranks.items[i]);
+        add_rank(&sampler, job, &job->ranks.items[i]);
     if ((int)job->ranks.count < job->size && local_job_missing_ranks_ended(jobs, job))
-        add_ended_ranks(&survey, job);
+        add_ended_ranks(&sampler, job);
     if (job->all_here)
-        fail(&gathering->absence_advice,
+        fail(&collection->absence_advice,
              "not to be found: not started yet, ended, or hidden from this user");
     else
-        fail(&gathering->absence_advice,
+        fail(&collection->absence_advice,
              "not on this host. To read the whole job, use --slurm %s or --hosts NODESET",
              *job->slurm.job ? job->slurm.job : "JOBID");
-    bool done = survey_run(&survey, error);
-    if (!gathering->totals->size)
-        gathering->totals->size = job->size;
-    survey_deinit(&survey);
+    bool done = sampler_run(&sampler, error);
+    if (!collection->totals->size)
+        collection->totals->size = job->size;
+    sampler_deinit(&sampler);
     return done;
 }
 
@@ -100,9 +98,9 @@ static bool leads_to_job(const struct local_jobs *jobs, pid_t pid)
 
 /* A process in which no MPI shows. It is read if there is reason to think that it has one, and if
  * it cannot be looked at, since the attempt finds out why not. */
-static void add_doubtful(struct survey *survey, const struct local_jobs *jobs, pid_t pid)
+static void add_doubtful(struct sampler *sampler, const struct local_jobs *jobs, pid_t pid)
 {
-    struct gathering *gathering = survey->gathering;
+    struct collection *collection = sampler->collection;
     struct host_process *process = host_process_find(&jobs->processes, pid);
     const struct process_details *details = process ? host_process_inspect(process) : NULL;
     struct error error;
@@ -114,7 +112,7 @@ static void add_doubtful(struct survey *survey, const struct local_jobs *jobs, p
              "--launcher",
              pid, process->name);
     } else if (!details->denied && !details->has_mpi && details->identity.rank < 0 &&
-               !gathering->choice->plugin) {
+               !collection->choice->plugin) {
         fail(&error,
              "cannot read pid %d (%s): it is not an MPI process, as it has loaded no MPI library. "
              "`mpiq jobs` lists your MPI jobs",
@@ -122,58 +120,58 @@ static void add_doubtful(struct survey *survey, const struct local_jobs *jobs, p
     } else {
         struct local_job job = {.size = details->identity.size, .slurm = details->slurm};
         memcpy(job.id, details->identity.job, sizeof job.id);
-        add_subject(survey, &job, details->identity.rank, process);
+        add_target(sampler, &job, details->identity.rank, process);
         return;
     }
-    gathering_lose(gathering, error.message);
+    collection_lose(collection, error.message);
 }
 
 /* The pid of a wrapper script or of a launcher stands for the ranks below it. */
-bool gather_pids(struct gathering *gathering, struct error *error)
+bool collect_pids(struct collection *collection, struct error *error)
 {
-    const struct job_choice *choice = gathering->choice;
+    const struct job_choice *choice = collection->choice;
     struct job_filter filter = {choice->pids.items, choice->pids.count, .id = choice->job};
     struct local_jobs jobs;
-    struct survey survey;
+    struct sampler sampler;
     local_jobs_init(&jobs, &filter);
-    survey_init(&survey, gathering);
+    sampler_init(&sampler, collection);
     for (size_t i = 0; jobs.all.count == 1 && i < jobs.all.items[0].ranks.count; i++)
-        add_rank(&survey, &jobs.all.items[0], &jobs.all.items[0].ranks.items[i]);
+        add_rank(&sampler, &jobs.all.items[0], &jobs.all.items[0].ranks.items[i]);
     for (size_t i = 0; i < choice->pids.count && !choice->job; i++) {
         size_t first = 0;
         while (choice->pids.items[first] != choice->pids.items[i])
             first++;
         if (first == i && !leads_to_job(&jobs, choice->pids.items[i]))
-            add_doubtful(&survey, &jobs, choice->pids.items[i]);
+            add_doubtful(&sampler, &jobs, choice->pids.items[i]);
     }
-    if (jobs.all.count > 1 && !gathering->request->quiet)
+    if (jobs.all.count > 1 && !collection->request->quiet)
         local_jobs_print(stderr, &jobs);
     bool done = jobs.all.count > 1
                     ? fail(error,
                            "these processes are of %zu different jobs. Give one job's, or "
                            "choose it with --job ID",
                            jobs.all.count)
-                    : survey_run(&survey, error);
-    if (jobs.all.count && !gathering->totals->size)
-        gathering->totals->size = jobs.all.items[0].size;
-    survey_deinit(&survey);
+                    : sampler_run(&sampler, error);
+    if (jobs.all.count && !collection->totals->size)
+        collection->totals->size = jobs.all.items[0].size;
+    sampler_deinit(&sampler);
     local_jobs_deinit(&jobs);
     return done;
 }
 
-static bool check_core_fits(const struct survey *survey, const struct subject *core, size_t kept,
-                            struct error *error)
+static bool check_core_fits(const struct sampler *sampler, const struct rank_target *core,
+                            size_t kept, struct error *error)
 {
     for (size_t i = 0; i < kept && core->rank >= 0; i++) {
-        const struct subject *other = &survey->subjects.items[i];
+        const struct rank_target *other = &sampler->targets.items[i];
         if (other->rank < 0)
             continue;
-        if (strcmp(member_text(core->record, "job"), member_text(other->record, "job")) != 0)
+        if (strcmp(or_empty(core->record->job), or_empty(other->record->job)) != 0)
             return fail(error,
                         "%s and %s are cores of different jobs (\"%.100s\" and \"%.100s\"). Give "
                         "one job's, or choose it with --job",
-                        other->core, core->core, member_text(other->record, "job"),
-                        member_text(core->record, "job"));
+                        other->core, core->core, or_empty(other->record->job),
+                        or_empty(core->record->job));
         if (core->rank == other->rank)
             return fail(error, "%s and %s are both cores of rank %d. Give only one", other->core,
                         core->core, core->rank);
@@ -181,35 +179,35 @@ static bool check_core_fits(const struct survey *survey, const struct subject *c
     return true;
 }
 
-bool gather_cores(struct gathering *gathering, struct error *error)
+bool collect_cores(struct collection *collection, struct error *error)
 {
-    const struct job_choice *choice = gathering->choice;
-    struct survey survey;
-    survey_init(&survey, gathering);
+    const struct job_choice *choice = collection->choice;
+    struct sampler sampler;
+    sampler_init(&sampler, collection);
     for (size_t i = 0; i < choice->files.count; i++)
-        *vector_append(&survey.subjects) =
-            (struct subject){.core = choice->files.items[i], .rank = -1, .record = record_create()};
-    for (size_t i = 0; i < survey.subjects.count; i++)
-        survey_look(&survey, LOOK_IDENTITY, i);
+        *vector_append(&sampler.targets) = (struct rank_target){
+            .core = choice->files.items[i], .rank = -1, .record = record_create()};
+    for (size_t i = 0; i < sampler.targets.count; i++)
+        sampler_read(&sampler, TASK_IDENTITY, i);
     /* The worker has a copy of the list, which is about to change. */
-    worker_stop(&survey.worker);
+    worker_stop(&sampler.worker);
 
     bool fits = true;
     size_t kept = 0;
-    for (size_t i = 0; i < survey.subjects.count; i++) {
-        struct subject core = survey.subjects.items[i];
-        core.rank = (int)member_integer(core.record, "rank", -1);
+    for (size_t i = 0; i < sampler.targets.count; i++) {
+        struct rank_target core = sampler.targets.items[i];
+        core.rank = (int)number_or(core.record->rank, -1);
         if (fits && (core.rank < 0 ||
-                     (gathering_wants(gathering, core.rank) &&
-                      (!choice->job || !strcmp(choice->job, member_text(core.record, "job")))))) {
-            fits = check_core_fits(&survey, &core, kept, error);
-            survey.subjects.items[kept++] = core;
+                     (collection_wants(collection, core.rank) &&
+                      (!choice->job || !strcmp(choice->job, or_empty(core.record->job)))))) {
+            fits = check_core_fits(&sampler, &core, kept, error);
+            sampler.targets.items[kept++] = core;
         } else {
-            json_decref(core.record);
+            record_destroy(core.record);
         }
     }
-    survey.subjects.count = kept;
-    bool done = fits && survey_run(&survey, error);
-    survey_deinit(&survey);
+    sampler.targets.count = kept;
+    bool done = fits && sampler_run(&sampler, error);
+    sampler_deinit(&sampler);
     return done;
 }

@@ -54,18 +54,19 @@ static void name_after_starter(char name[NAME_SIZE], const struct host_process *
     snprintf(name, NAME_SIZE, "%d@%.255s", starter ? starter->pid : 0, host);
     if (!is_named(starter, hydra_proxy_names))
         return;
-    json_t *words = host_process_arguments(starter->pid);
+    struct arena arena = {0};
+    text_list words = host_process_arguments(starter->pid, &arena);
     const char *address = NULL, *group = "0";
-    for (size_t i = 1; i < json_array_size(words); i++) {
-        const char *option = json_string_value(json_array_get(words, i - 1));
+    for (size_t i = 1; i < words.count; i++) {
+        const char *option = words.items[i - 1];
         if (!strcmp(option, "--control-port"))
-            address = json_string_value(json_array_get(words, i));
+            address = words.items[i];
         else if (!strcmp(option, "--pgid"))
-            group = json_string_value(json_array_get(words, i));
+            group = words.items[i];
     }
     if (address)
         snprintf(name, NAME_SIZE, strcmp(group, "0") ? "hydra-%s-%s" : "hydra-%s", address, group);
-    json_decref(words);
+    arena_deinit(&arena);
 }
 
 static void place_candidate(const struct local_jobs *jobs, struct candidate *candidate)

@@ -1,6 +1,6 @@
 /* The MPI jobs among this host's processes. */
-#ifndef MPIQ_CLI_LOCAL_JOBS_H
-#define MPIQ_CLI_LOCAL_JOBS_H
+#ifndef MPIQ_COLLECT_LOCAL_JOBS_H
+#define MPIQ_COLLECT_LOCAL_JOBS_H
 
 #include "collect/host_processes.h"
 

@@ -1,11 +1,10 @@
 #include "collect/rank_reader.h"
 
-#include "cli/command.h"
-#include "collect/host_processes.h"
+#include "collect/identity.h"
 #include "debugger_shim/process/adapter.h"
+#include "profiles/profile.h"
 #include "snapshot/query/query.h"
 #include "snapshot/threads.h"
-#include "support/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,33 +19,32 @@ static bool has_mpi(struct process *process)
 {
     uint64_t address;
     for (size_t i = 0; process_module_path(process, i); i++) {
-        if (is_mpi_library(process_module_path(process, i)))
+        if (profile_is_mpi_library(process_module_path(process, i)))
             return true;
     }
-    for (const char *const *symbol = mpi_symbols; *symbol; symbol++) {
-        if (process_find_symbol(process, *symbol, &address, NULL))
+    for (size_t i = 0; profile_mpi_symbol(i); i++) {
+        if (process_find_symbol(process, profile_mpi_symbol(i), &address, NULL))
             return true;
     }
     return false;
 }
 
-static bool identify(const struct looker *looker, struct process *process, json_t *answer,
-                     struct error *error)
+static bool identify(const struct rank_reader *reader, struct process *process,
+                     struct rank_record *record, struct error *error)
 {
     const struct process_facts *facts = process_facts(process);
     struct identity identity;
     identity_read(&identity, core_variable, process);
-    if (identity.rank < 0 && !looker->choice->plugin && !has_mpi(process))
+    if (identity.rank < 0 && !reader->choice->plugin && !has_mpi(process))
         return fail(error, "its program, %s, is not an MPI program%s%s", facts->program,
                     facts->warnings.count ? ", or its files are missing: " : "",
                     facts->warnings.count ? facts->warnings.items[0] : "");
-    json_object_set_new(answer, "job",
-                        text_json(*identity.job ? identity.job : basename(facts->program)));
-    json_object_set_new(answer, "rank", json_integer(identity.rank));
-    json_object_set_new(answer, "size", identity.size ? json_integer(identity.size) : json_null());
-    json_object_set_new(answer, "host", json_null());
-    json_object_set_new(answer, "pid", json_integer(facts->pid));
-    json_object_set_new(answer, "program", text_json(facts->program));
+    record->job = record_text(record, *identity.job ? identity.job : basename(facts->program));
+    record->rank = identity.rank >= 0 ? known_number(identity.rank) : UNKNOWN_NUMBER;
+    record->size = identity.size ? known_number(identity.size) : UNKNOWN_NUMBER;
+    record->host = UNKNOWN_TEXT;
+    record->pid = known_number(facts->pid);
+    record->program = record_text(record, facts->program);
     return true;
 }
 
@@ -56,27 +54,29 @@ static bool follows_target(const struct job_choice *choice)
 }
 
 /* The caller frees the path. */
-static char *choose_plugin(const struct job_choice *choice, const struct debuggee *debuggee,
+static char *choose_plugin(const struct rank_reader *reader, const struct debuggee *debuggee,
                            struct error *error)
 {
+    const struct job_choice *choice = reader->choice;
     if (!choice->plugin)
-        return installed_path("lib/mpiq/libmpiq_dll.so");
+        return reader->request->find_own_plugin();
     return follows_target(choice) ? plugin_named_by(debuggee, error) : xstrdup(choice->plugin);
 }
 
-static bool load_plugin(struct looker *looker, const struct debuggee *debuggee, struct error *error)
+static bool load_plugin(struct rank_reader *reader, const struct debuggee *debuggee,
+                        struct error *error)
 {
-    char *path = choose_plugin(looker->choice, debuggee, error);
+    char *path = choose_plugin(reader, debuggee, error);
     if (!path)
         return false;
-    if (!looker->plugin || strcmp(path, looker->plugin_path) != 0) {
-        if (looker->plugin)
-            plugin_destroy(looker->plugin);
-        looker->plugin = plugin_load(path, error);
+    if (!reader->plugin || strcmp(path, reader->plugin_path) != 0) {
+        if (reader->plugin)
+            plugin_destroy(reader->plugin);
+        reader->plugin = plugin_load(path, error);
     }
-    free(looker->plugin_path);
-    looker->plugin_path = path;
-    return looker->plugin;
+    free(reader->plugin_path);
+    reader->plugin_path = path;
+    return reader->plugin;
 }
 
 /* Another mpiq, such as `mpiq run`, holds a rank only for a moment. It may have let go before the
@@ -86,7 +86,7 @@ static bool stop(struct process *process, struct error *error)
     double began = monotonic_seconds(), tried = began;
     for (int unexplained = 0; !process_stop(process, error); tried = monotonic_seconds()) {
         double now = monotonic_seconds();
-        unexplained += !strstr(error->message, "traced by mpiq (");
+        unexplained += error->code != ERROR_TRACED_BY_MPIQ;
         if (now > began + 5 || now > tried + 0.5 || unexplained > 3)
             return false;
         usleep(2000);
@@ -94,110 +94,118 @@ static bool stop(struct process *process, struct error *error)
     return true;
 }
 
-static bool do_work(const struct looker *looker, struct process *process,
-                    const struct debuggee *debuggee, json_t *answer, struct error *error)
+static bool do_work(const struct rank_reader *reader, struct process *process,
+                    const struct debuggee *debuggee, struct answer *answer, struct error *error)
 {
-    char *path = choose_plugin(looker->choice, debuggee, error);
+    const struct rank_work *work = reader->request->work;
+    char *path = choose_plugin(reader, debuggee, error);
     struct stopped_rank rank = {process, path, debuggee->rank};
+    answer->result = work->result_size ? xcalloc(1, work->result_size) : NULL;
     bool done = path && stop(process, error) &&
-                looker->request->work(&rank, answer, looker->request->context, error);
+                work->perform(&rank, answer->record, answer->result, work->context, error);
     free(path);
     return done;
 }
 
-static bool read_progress(const struct looker *looker, const struct debuggee *debuggee,
-                          json_t *answer)
+static bool read_progress(const struct rank_reader *reader, const struct debuggee *debuggee,
+                          struct rank_record *record)
 {
     uint64_t progress;
-    if (collect_progress(looker->plugin, debuggee, &progress))
-        json_object_set_new(answer, "progress", address_json(progress));
+    if (plugin_read_progress(reader->plugin, debuggee, &progress))
+        record->progress = known_address(progress);
     return true;
 }
 
-static bool read_all(const struct looker *looker, struct process *process,
-                     const struct debuggee *debuggee, json_t *answer, struct error *error)
+static bool read_all(const struct rank_reader *reader, struct process *process,
+                     const struct debuggee *debuggee, struct rank_record *record,
+                     struct error *error)
 {
-    const struct gather_request *request = looker->request;
-    struct wanted wanted = {.parts = request->parts};
-    collect_warm_up(looker->plugin, debuggee);
+    const struct collect_request *request = reader->request;
+    plugin_query_warm_up(reader->plugin, debuggee);
     if (!stop(process, error))
         return false;
-    struct reading *reading = reading_take(looker->plugin, debuggee, &wanted);
+    struct plugin_query *query =
+        plugin_query_create(reader->plugin, debuggee, request->parts, NULL);
     struct stacks *stacks = request->parts & PART_THREADS ? stacks_capture(process) : NULL;
     process_resume(process);
 
-    reading_fill(reading, answer);
+    plugin_query_fill(query, record);
     if (request->parts & PART_THREADS)
-        json_object_set_new(answer, "threads", threads_to_json(process, stacks, answer));
-    if (request->two_looks && process_facts(process)->was_stopped)
-        json_object_set_new(answer, "looks", json_pack("{sb}", "stopped", true));
+        record_add_threads(record, process, stacks);
+    if (request->two_samples && process_facts(process)->was_stopped)
+        record->samples = (struct samples_record){.presence = VALUE_KNOWN, .stopped = TRUTH_YES};
     stacks_destroy(stacks);
-    reading_destroy(reading);
+    plugin_query_destroy(query);
     return true;
 }
 
-static void add_warnings(const struct process *process, json_t *answer)
+static void add_warnings(const struct process *process, struct rank_record *record)
 {
     const struct process_facts *facts = process_facts(process);
     for (size_t i = 0; i < facts->warnings.count; i++) {
-        if (!json_object_get(answer, "warnings"))
-            json_object_set_new(answer, "warnings", json_array());
-        json_array_append_new(json_object_get(answer, "warnings"),
-                              text_json(facts->warnings.items[i]));
+        const char *warning = record_text(record, facts->warnings.items[i]);
+        *list_append(&record->arena, &record->warnings) = warning;
     }
 }
 
-static bool look_at(struct looker *looker, enum look_kind kind, const struct subject *subject,
-                    json_t *answer, struct error *error)
+static bool read_target(struct rank_reader *reader, enum task_kind kind,
+                        const struct rank_target *target, struct answer *answer,
+                        struct error *error)
 {
-    if (!looker->files)
-        looker->files = file_cache_create();
-    struct core_paths paths = {subject->core, looker->choice->executable, looker->choice->sysroot};
-    struct process *process = subject->core ? process_open_core(looker->files, &paths, error)
-                                            : process_open_live(looker->files, subject->pid, error);
+    if (!reader->files)
+        reader->files = file_cache_create();
+    struct core_paths paths = {target->core, reader->choice->executable, reader->choice->sysroot};
+    struct process *process = target->core ? process_open_core(reader->files, &paths, error)
+                                           : process_open_live(reader->files, target->pid, error);
     if (!process)
         return false;
     struct debuggee debuggee = process_as_debuggee(process);
-    debuggee.rank = subject->rank;
+    debuggee.rank = target->rank;
     bool done;
-    if (kind == LOOK_IDENTITY)
-        done = identify(looker, process, answer, error);
-    else if (looker->request->work)
-        done = do_work(looker, process, &debuggee, answer, error);
-    else if (!load_plugin(looker, &debuggee, error))
+    if (kind == TASK_IDENTITY)
+        done = identify(reader, process, answer->record, error);
+    else if (reader->request->work)
+        done = do_work(reader, process, &debuggee, answer, error);
+    else if (!load_plugin(reader, &debuggee, error))
         done = false;
-    else if (kind == LOOK_PROGRESS)
-        done = read_progress(looker, &debuggee, answer);
+    else if (kind == TASK_PROGRESS)
+        done = read_progress(reader, &debuggee, answer->record);
     else
-        done = read_all(looker, process, &debuggee, answer, error);
-    if (kind == LOOK_FULL)
-        add_warnings(process, answer);
+        done = read_all(reader, process, &debuggee, answer->record, error);
+    if (kind == TASK_FULL)
+        add_warnings(process, answer->record);
     process_close(process);
     return done;
 }
 
-json_t *look(struct task task, void *context)
+struct answer answer_of_failure(const char *message)
 {
-    struct looker *looker = context;
-    struct error error;
-    json_t *answer = json_object();
-    bool done = task.kind == LOOK_PLUGIN
-                    ? follows_target(looker->choice) || load_plugin(looker, NULL, &error)
-                    : look_at(looker, task.kind, &looker->subjects[task.index], answer, &error);
-    if (!done) {
-        json_object_clear(answer);
-        json_object_set_new(answer, "error", text_json(error.message));
-    }
-    return answer;
+    struct rank_record *record = record_create();
+    record->error = record_text(record, message);
+    return (struct answer){.record = record};
 }
 
-void looker_finish(void *context)
+struct answer rank_reader_perform(struct task task, void *context)
 {
-    struct looker *looker = context;
-    if (looker->plugin)
-        plugin_destroy(looker->plugin);
-    if (looker->files)
-        file_cache_destroy(looker->files);
-    free(looker->plugin_path);
-    *looker = (struct looker){.choice = looker->choice, .request = looker->request};
+    struct rank_reader *reader = context;
+    struct error error;
+    struct answer answer = {.record = record_create()};
+    bool done = task.kind == TASK_PLUGIN
+                    ? follows_target(reader->choice) || load_plugin(reader, NULL, &error)
+                    : read_target(reader, task.kind, &reader->targets[task.index], &answer, &error);
+    if (done)
+        return answer;
+    answer_deinit(&answer);
+    return answer_of_failure(error.message);
+}
+
+void rank_reader_finish(void *context)
+{
+    struct rank_reader *reader = context;
+    if (reader->plugin)
+        plugin_destroy(reader->plugin);
+    if (reader->files)
+        file_cache_destroy(reader->files);
+    free(reader->plugin_path);
+    *reader = (struct rank_reader){.choice = reader->choice, .request = reader->request};
 }

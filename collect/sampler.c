@@ -1,9 +1,8 @@
 #include "collect/sampler.h"
 
+#include "collect/host_processes.h"
 #include "debugger_shim/process/activity.h"
 #include "debugger_shim/process/process.h"
-#include "snapshot/record.h"
-#include "support/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,81 +11,84 @@
 /* How much longer than --interval the pause may last for ranks that got no processor. */
 static const double STARVATION_SECONDS = 5;
 
-struct first_look {
-    json_t *progress;
+struct first_sample {
+    struct address progress;
     struct activity activity;
     bool was_gone;
     bool ran;
 };
 
-void look_id_create(char id[LOOK_ID_SIZE])
+void samples_id_create(char id[SAMPLES_ID_SIZE])
 {
     unsigned long long number;
     if (getentropy(&number, sizeof number) != 0)
         number = (unsigned long long)(monotonic_seconds() * 1e9);
-    snprintf(id, LOOK_ID_SIZE, "%016llx", number);
+    snprintf(id, SAMPLES_ID_SIZE, "%016llx", number);
 }
 
-void survey_init(struct survey *survey, struct gathering *gathering)
+void sampler_init(struct sampler *sampler, struct collection *collection)
 {
-    *survey = (struct survey){.gathering = gathering};
-    survey->looker = (struct looker){.choice = gathering->choice, .request = gathering->request};
-    survey->worker = (struct worker){.perform = look,
-                                     .finish = looker_finish,
-                                     .context = &survey->looker,
-                                     .timeout = gathering->choice->rank_timeout,
-                                     .in_process = gathering->request->in_process};
+    const struct rank_work *work = collection->request->work;
+    *sampler = (struct sampler){.collection = collection};
+    sampler->reader =
+        (struct rank_reader){.choice = collection->choice, .request = collection->request};
+    sampler->worker = (struct worker){.perform = rank_reader_perform,
+                                      .finish = rank_reader_finish,
+                                      .context = &sampler->reader,
+                                      .result_size = work ? work->result_size : 0,
+                                      .timeout = collection->choice->rank_timeout,
+                                      .in_process = collection->request->in_process};
 }
 
-void survey_deinit(struct survey *survey)
+void sampler_deinit(struct sampler *sampler)
 {
-    worker_stop(&survey->worker);
-    for (size_t i = 0; i < survey->subjects.count; i++)
-        json_decref(survey->subjects.items[i].record);
-    free(survey->subjects.items);
+    worker_stop(&sampler->worker);
+    FOR_EACH_ITEM (target, sampler->targets) {
+        record_destroy(target->record);
+        free(target->result);
+    }
+    free(sampler->targets.items);
 }
 
-static json_t *ask(struct survey *survey, enum look_kind kind, size_t index)
+static struct answer ask(struct sampler *sampler, enum task_kind kind, size_t index)
 {
     struct error error;
-    survey->looker.subjects = survey->subjects.items;
-    json_t *answer = worker_ask(&survey->worker, (struct task){kind, (int)index}, &error);
-    return answer ? answer : json_pack("{so}", "error", text_json(error.message));
+    struct answer answer;
+    sampler->reader.targets = sampler->targets.items;
+    if (!worker_ask(&sampler->worker, (struct task){kind, (int)index}, &answer, &error))
+        return answer_of_failure(error.message);
+    return answer;
 }
 
-static bool is_readable(const struct subject *subject)
+static bool is_readable(const struct rank_target *target)
 {
-    return !json_object_get(subject->record, "error");
+    return !target->record->error;
 }
 
-void survey_look(struct survey *survey, enum look_kind kind, size_t index)
+void sampler_read(struct sampler *sampler, enum task_kind kind, size_t index)
 {
-    struct subject *subject = &survey->subjects.items[index];
-    if (!is_readable(subject))
+    struct rank_target *target = &sampler->targets.items[index];
+    if (!is_readable(target))
         return;
-    json_t *answer = ask(survey, kind, index);
+    struct answer answer = ask(sampler, kind, index);
     /* What was read of a process while it was dying is not to be trusted. */
-    if (!subject->core && process_has_ended(subject->pid) && subject->rank >= 0) {
-        json_decref(answer);
-        answer = json_pack("{ss sb}", "error", "the process has exited", "exited", true);
+    if (!target->core && process_has_ended(target->pid) && target->rank >= 0) {
+        answer_deinit(&answer);
+        answer = answer_of_failure("the process has exited");
+        answer.record->exited = true;
     }
-    json_object_update_new(subject->record, answer);
-}
-
-static json_t *take_progress(struct subject *subject)
-{
-    json_t *progress = json_incref(json_object_get(subject->record, "progress"));
-    json_object_del(subject->record, "progress");
-    return progress;
+    record_update(target->record, answer.record);
+    free(target->result);
+    target->result = answer.result;
 }
 
 /* Notes whether every thread has had its chance, and tells whether waiting longer could help. */
-static bool still_starved(const struct subject *subject, struct first_look *first)
+static bool still_starved(const struct rank_target *target, struct first_sample *first)
 {
-    if (first->ran || !is_readable(subject))
+    if (first->ran || !is_readable(target))
         return false;
     struct activity now = {0};
-    activity_sample(&now, subject->pid);
+    activity_sample(&now, target->pid);
     first->ran = now.threads.count && !now.stopped;
     bool alive = first->ran;
     for (size_t i = 0; i < now.threads.count; i++) {
@@ -94,7 +96,7 @@ static bool still_starved(const struct subject *subject, struct first_look *firs
         first->ran &= activity_ran_or_slept(&first->activity, &now, thread);
     }
     activity_deinit(&now);
-    return alive && !first->ran && first->progress;
+    return alive && !first->ran && is_known(first->progress);
 }
 
 static void sleep_until(double moment)
@@ -103,125 +105,129 @@ static void sleep_until(double moment)
         usleep(left > 0.5 ? 500000 : (useconds_t)(left * 1e6) + 1);
 }
 
-/* Activity counts only from the end of the last first look: by then, whatever any rank had sent
- * before its own first look was on its way. */
-static void look_first_and_pause(struct survey *survey, struct first_look *firsts)
+/* Activity counts only from the end of the last first sample: by then, whatever any rank had sent
+ * before its own first sample was on its way. */
+static void sample_first_and_pause(struct sampler *sampler, struct first_sample *firsts)
 {
-    struct subject *subjects = survey->subjects.items;
-    size_t count = survey->subjects.count;
+    struct rank_target *targets = sampler->targets.items;
+    size_t count = sampler->targets.count;
     for (size_t i = 0; i < count; i++) {
-        survey_look(survey, LOOK_PROGRESS, i);
-        firsts[i].progress = take_progress(&subjects[i]);
-        firsts[i].was_gone = !is_readable(&subjects[i]);
+        sampler_read(sampler, TASK_PROGRESS, i);
+        firsts[i].progress = targets[i].record->progress;
+        targets[i].record->progress = (struct address){0};
+        firsts[i].was_gone = !is_readable(&targets[i]);
     }
     for (size_t i = 0; i < count; i++) {
         if (!firsts[i].was_gone)
-            activity_sample(&firsts[i].activity, subjects[i].pid);
+            activity_sample(&firsts[i].activity, targets[i].pid);
     }
-    double end = monotonic_seconds() + survey->gathering->choice->interval, moment = end;
+    double end = monotonic_seconds() + sampler->collection->choice->interval, moment = end;
     for (bool starved = true; starved && moment < end + STARVATION_SECONDS;) {
         sleep_until(moment);
         starved = false;
         for (size_t i = 0; i < count; i++)
-            starved |= still_starved(&subjects[i], &firsts[i]);
+            starved |= still_starved(&targets[i], &firsts[i]);
         moment = monotonic_seconds() + 0.02;
     }
 }
 
-static json_t *has_moved(const struct first_look *first, const json_t *record)
+static enum truth has_moved(const struct first_sample *first, const struct rank_record *record)
 {
-    const json_t *progress = json_object_get(record, "progress");
-    if (!first->progress || !json_is_string(progress))
-        return json_null();
-    return json_boolean(!json_equal(first->progress, progress));
+    if (!is_known(first->progress) || !is_known(record->progress))
+        return WORD_UNKNOWN;
+    return truth_of(first->progress.value != record->progress.value);
 }
 
-static void look_again(struct survey *survey, size_t index, const struct first_look *first,
-                       const char *id)
+static void sample_again(struct sampler *sampler, size_t index, const struct first_sample *first,
+                         const char *id)
 {
-    struct subject *subject = &survey->subjects.items[index];
-    json_t *record = subject->record;
-    if (survey->gathering->request->spare_moving)
-        survey_look(survey, LOOK_PROGRESS, index);
-    if (!json_is_true(has_moved(first, record))) {
-        json_object_del(record, "progress");
-        survey_look(survey, LOOK_FULL, index);
+    struct rank_target *target = &sampler->targets.items[index];
+    struct rank_record *record = target->record;
+    if (sampler->collection->request->spare_moving)
+        sampler_read(sampler, TASK_PROGRESS, index);
+    if (has_moved(first, record) != TRUTH_YES) {
+        record->progress = (struct address){0};
+        sampler_read(sampler, TASK_FULL, index);
     }
-    bool stopped = member_flag(json_object_get(record, "looks"), "stopped");
-    if (is_readable(subject))
-        json_object_set_new(record, "looks",
-                            json_pack("{ss so sb sb}", "id", id, "moved", has_moved(first, record),
-                                      "ran", first->ran && !stopped, "stopped", stopped));
-    else if (first->was_gone && member_flag(record, "exited"))
-        json_object_set_new(record, "looks", json_pack("{ss}", "id", id));
+    bool stopped = record->samples.stopped == TRUTH_YES;
+    if (is_readable(target))
+        record->samples = (struct samples_record){.presence = VALUE_KNOWN,
+                                                  .id = record_text(record, id),
+                                                  .moved = has_moved(first, record),
+                                                  .ran = truth_of(first->ran && !stopped),
+                                                  .stopped = truth_of(stopped)};
+    else if (first->was_gone && record->exited)
+        record->samples =
+            (struct samples_record){.presence = VALUE_KNOWN, .id = record_text(record, id)};
 }
 
 /* A launcher's arguments may hold anything, so they are kept only where they are of use. */
-static void add_launch_command(json_t *record)
+static void add_launch_command(struct rank_record *record)
 {
-    pid_t launcher = (pid_t)member_integer(record, "launcher", 0);
-    if (launcher && json_is_string(json_object_get(record, "problem")))
-        json_object_set_new(record, "command", host_process_arguments(launcher));
+    pid_t launcher = (pid_t)number_or(record->launcher, 0);
+    if (launcher && text_is_known(record->problem))
+        record->command = host_process_arguments(launcher, &record->arena);
 }
 
-static void deliver(struct survey *survey, struct subject *subject)
+static void deliver(struct collection *collection, struct rank_target *target)
 {
-    json_t *record = subject->record;
-    int64_t rank = member_integer(record, "rank", -1), size = member_integer(record, "size", 0);
+    struct rank_record *record = target->record;
+    target->record = NULL;
+    int64_t rank = number_or(record->rank, -1), size = number_or(record->size, 0);
     if (rank >= RANK_LIMIT || size > RANK_LIMIT || size < 0 || (size && rank >= size)) {
-        json_object_set_new(record, "size", json_null());
-        rank = subject->rank;
+        record->size = UNKNOWN_NUMBER;
+        rank = target->rank;
     }
-    if (rank < 0 && !is_readable(subject)) {
-        const char *cause = member_text(record, "error");
-        char *message = subject->core ? xasprintf("cannot read %s: %s", subject->core, cause)
-                                      : xasprintf("cannot read pid %d: %s", subject->pid, cause);
-        gathering_lose(survey->gathering, message);
+    if (rank < 0 && record->error) {
+        char *message = target->core
+                            ? xasprintf("cannot read %s: %s", target->core, record->error)
+                            : xasprintf("cannot read pid %d: %s", target->pid, record->error);
+        collection_lose(collection, message);
         free(message);
-    } else {
-        /* A process that no launcher has numbered is alone in its world. */
-        json_object_set_new(record, "rank", json_integer(rank < 0 ? 0 : rank));
-        add_launch_command(record);
-        gathering_add(survey->gathering, record);
+        record_destroy(record);
+        return;
     }
-    json_decref(record);
-    subject->record = NULL;
+    /* A process that no launcher has numbered is alone in its world. */
+    record->rank = known_number(rank < 0 ? 0 : rank);
+    add_launch_command(record);
+    const struct rank_work *work = collection->request->work;
+    if (target->result && collection_wants(collection, (int)record->rank.value))
+        work->take_result(record, target->result, work->context);
+    collection_add(collection, record);
 }
 
-static bool check_plugin_loads(struct survey *survey, struct error *error)
+static bool check_plugin_loads(struct sampler *sampler, struct error *error)
 {
-    json_t *answer = ask(survey, LOOK_PLUGIN, 0);
-    bool loads =
-        !json_object_get(answer, "error") || fail(error, "%s", member_text(answer, "error"));
-    json_decref(answer);
+    struct answer answer = ask(sampler, TASK_PLUGIN, 0);
+    bool loads = !answer.record->error || fail(error, "%s", answer.record->error);
+    answer_deinit(&answer);
     return loads;
 }
 
-bool survey_run(struct survey *survey, struct error *error)
+bool sampler_run(struct sampler *sampler, struct error *error)
 {
-    const struct gather_request *request = survey->gathering->request;
-    size_t count = survey->subjects.count;
+    const struct collect_request *request = sampler->collection->request;
+    size_t count = sampler->targets.count;
     if (!count)
         return true;
-    if (!request->work && !check_plugin_loads(survey, error))
+    if (!request->work && !check_plugin_loads(sampler, error))
         return false;
-    bool two_looks = request->two_looks && !survey->subjects.items[0].core;
-    struct first_look *firsts = xcalloc(count, sizeof *firsts);
-    char id[LOOK_ID_SIZE];
-    look_id_create(id);
-    if (two_looks)
-        look_first_and_pause(survey, firsts);
+    bool two_samples = request->two_samples && !sampler->targets.items[0].core;
+    struct first_sample *firsts = xcalloc(count, sizeof *firsts);
+    char id[SAMPLES_ID_SIZE];
+    samples_id_create(id);
+    if (two_samples)
+        sample_first_and_pause(sampler, firsts);
 
     for (size_t i = 0; i < count; i++) {
-        struct subject *subject = &survey->subjects.items[i];
-        if (two_looks)
-            look_again(survey, i, &firsts[i], id);
+        struct rank_target *target = &sampler->targets.items[i];
+        if (two_samples)
+            sample_again(sampler, i, &firsts[i], id);
         else
-            survey_look(survey, LOOK_FULL, i);
-        if (!two_looks && request->parts & PART_EVIDENCE && is_readable(subject))
-            json_object_set_new(subject->record, "looks", json_null());
-        deliver(survey, subject);
-        json_decref(firsts[i].progress);
+            sampler_read(sampler, TASK_FULL, i);
+        if (!two_samples && request->parts & PART_EVIDENCE && is_readable(target))
+            target->record->samples.presence = VALUE_UNKNOWN;
+        deliver(sampler->collection, target);
         activity_deinit(&firsts[i].activity);
     }
     free(firsts);

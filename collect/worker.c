@@ -1,6 +1,7 @@
 #include "collect/worker.h"
 
 #include "snapshot/file/file.h"
+#include "snapshot/record_json.h"
 #include "support/memory.h"
 
 #include <errno.h>
@@ -14,6 +15,18 @@
 #include <unistd.h>
 
 enum { MEMORY_LIMIT_GIB = 4 };
+
+/* On the channel, this is followed by the answer's record as JSON, and then by its result. */
+struct answer_header {
+    size_t record_size;
+    size_t result_size; /* 0 if it has none */
+};
+
+void answer_deinit(struct answer *answer)
+{
+    record_destroy(answer->record);
+    free(answer->result);
+}
 
 /* Mapped files do not count against RLIMIT_DATA. A sanitizer's shadow memory would. */
 static void limit_memory(void)
@@ -45,17 +58,28 @@ static bool send_all(int channel, const void *bytes, size_t size)
     return true;
 }
 
+static bool send_answer(const struct worker *worker, int channel, const struct answer *answer)
+{
+    struct answer_header header = {.result_size = answer->result ? worker->result_size : 0};
+    char *text;
+    FILE *out = xopen_memstream(&text, &header.record_size);
+    record_print(out, answer->record);
+    bool printed = !ferror(out);
+    bool sent = fclose(out) == 0 && printed && send_all(channel, &header, sizeof header) &&
+                send_all(channel, text, header.record_size) &&
+                send_all(channel, answer->result, header.result_size);
+    free(text);
+    return sent;
+}
+
 static _Noreturn void serve(const struct worker *worker, int channel)
 {
     struct task task;
     while (recv(channel, &task, sizeof task, MSG_WAITALL) == sizeof task) {
-        json_t *answer = worker->perform(task, worker->context);
-        char *text = json_dumps(answer, JSON_COMPACT);
-        json_decref(answer);
-        size_t size = text ? strlen(text) : 0;
-        if (!text || !send_all(channel, &size, sizeof size) || !send_all(channel, text, size))
+        struct answer answer = worker->perform(task, worker->context);
+        if (!send_answer(worker, channel, &answer))
             _exit(1);
-        free(text);
+        answer_deinit(&answer);
     }
     worker->finish(worker->context);
     exit(0);
@@ -111,7 +135,8 @@ static int end_child(struct worker *worker)
     return status;
 }
 
-static void explain_loss(struct worker *worker, enum reception reception, struct error *error)
+/* Ends the child. Always false. */
+static bool explain_loss(struct worker *worker, enum reception reception, struct error *error)
 {
     int status = end_child(worker);
     if (reception == TIMED_OUT)
@@ -127,40 +152,51 @@ static void explain_loss(struct worker *worker, enum reception reception, struct
              "the plugin's process ended with status %d, as it does past %d GiB of memory. "
              "The job is unharmed",
              WEXITSTATUS(status), MEMORY_LIMIT_GIB);
+    return false;
 }
 
-json_t *worker_ask(struct worker *worker, struct task task, struct error *error)
+static bool receive_answer(struct worker *worker, struct answer_header header, double deadline,
+                           struct answer *answer, struct error *error)
+{
+    char *text = xcalloc(header.record_size + 1, 1);
+    *answer =
+        (struct answer){.result = header.result_size ? xcalloc(1, worker->result_size) : NULL};
+    enum reception reception = receive(worker->channel, text, header.record_size, deadline);
+    if (reception == RECEIVED && answer->result)
+        reception = receive(worker->channel, answer->result, worker->result_size, deadline);
+    if (reception == RECEIVED)
+        answer->record =
+            record_parse(text, header.record_size, PART_ALL | PART_PRIVATE, NULL, error);
+    free(text);
+    if (answer->record)
+        return true;
+    free(answer->result);
+    bool is_past_limit =
+        reception == RECEIVED && error->code != ERROR_CUT_OFF && error->code != ERROR_DAMAGED;
+    return is_past_limit ? false : explain_loss(worker, reception, error);
+}
+
+bool worker_ask(struct worker *worker, struct task task, struct answer *answer, struct error *error)
 {
     if (worker->in_process) {
         alarm(worker->timeout > 0 ? (unsigned)worker->timeout + 1 : 0);
-        json_t *answer = worker->perform(task, worker->context);
+        *answer = worker->perform(task, worker->context);
         alarm(0);
-        return answer;
+        return true;
     }
     if (!worker->child && !start(worker, error))
-        return NULL;
+        return false;
     double deadline = monotonic_seconds() + (worker->timeout > 0 ? worker->timeout : 1e9);
-    size_t size = 0;
+    struct answer_header header;
     send_all(worker->channel, &task, sizeof task);
-    enum reception reception = receive(worker->channel, &size, sizeof size, deadline);
-    if (reception == RECEIVED && size > LINE_LIMIT) {
+    enum reception reception = receive(worker->channel, &header, sizeof header, deadline);
+    if (reception != RECEIVED)
+        return explain_loss(worker, reception, error);
+    if (header.record_size > LINE_LIMIT) {
         end_child(worker);
-        fail(error, "its record is past the limit of %d MiB", LINE_LIMIT >> 20);
-        return NULL;
+        return fail(error, "its record is past the limit of %d MiB", LINE_LIMIT >> 20);
     }
-    json_t *answer = NULL;
-    if (reception == RECEIVED) {
-        char *text = xcalloc(size + 1, 1);
-        reception = receive(worker->channel, text, size, deadline + 5);
-        bool fits = record_text_fits(text, size, error);
-        answer = fits ? json_loadb(text, size, 0, NULL) : NULL;
-        free(text);
-        if (!fits && reception == RECEIVED)
-            return NULL;
-    }
-    if (!answer)
-        explain_loss(worker, reception, error);
-    return answer;
+    return receive_answer(worker, header, deadline + 5, answer, error);
 }
 
 void worker_stop(struct worker *worker)

@@ -1,7 +1,8 @@
 bin_mpiq_SOURCES += \
 	cli/check/command.c \
-	cli/check/conduct.h \
-	cli/check/inspect.c \
-	cli/check/trials.c \
-	cli/check/walk.c \
-	cli/check/watch.c
+	cli/check/conduct.c cli/check/conduct.h \
+	cli/check/inspect.c cli/check/inspect.h \
+	cli/check/intercept.c cli/check/intercept.h \
+	cli/check/result.c cli/check/result.h \
+	cli/check/trials.c cli/check/trials.h \
+	cli/check/walk.c cli/check/walk.h

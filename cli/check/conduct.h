@@ -35,12 +35,14 @@ enum fault {
 /* The callbacks that a trial can make fail. */
 enum callback { CALLBACK_FETCH, CALLBACK_MALLOC, CALLBACK_LOOK_UP, CALLBACK_COUNT };
 
+enum { FINDING_LIMIT = 64, FINDING_TEXT_SIZE = 400, VERSION_SIZE = 128 };
+
 struct finding {
     enum fault fault;
-    const char *format; /* findings with the same format and subject count as one */
-    char subject[48];
+    const char *format; /* findings with the same format and topic count as one */
+    char topic[48];
     uint64_t count;
-    char text[400]; /* of the first */
+    char text[FINDING_TEXT_SIZE]; /* of the first */
 };
 
 /* One pass through everything that the plugin offers. */
@@ -58,7 +60,7 @@ struct pass {
 };
 
 struct conduct {
-    char version[128];
+    char version[VERSION_SIZE];
     struct pass plain; /* with nothing made to fail */
     bool finished;     /* the plain pass ran to its end */
     uint64_t failures_tried[CALLBACK_COUNT];
@@ -69,61 +71,17 @@ struct conduct {
     char situation[64];   /* such as " when fetch 7 fails" */
 
     size_t finding_count;
-    struct finding findings[64];
+    struct finding findings[FINDING_LIMIT];
 };
 
 extern struct conduct *conduct;
 
-void note_fault_about(enum fault fault, const char *subject, const char *format, ...)
+void note_fault_about(enum fault fault, const char *topic, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 #define note_fault(fault, ...) note_fault_about(fault, "", __VA_ARGS__)
 
 /* Memory that the plugin is to fill is set to this first. */
 enum { POISON = 0xa5 };
 bool is_poison(const void *memory, size_t size);
-
-/* ---- watch.c: stands between the plugin and the host ---- */
-
-/* Before plugin_load. */
-void watch_callbacks(void);
-/* Notices the library's own calls of malloc and its relatives. */
-void watch_allocators(void *library);
-
-/* Begins a pass in which the call with this number, counting from 1, fails; 0 for none. */
-void watch_begin(struct pass *pass, enum callback failing, uint64_t number);
-/* Notes what the pass has leaked. */
-void watch_end(void);
-
-/* ---- walk.c ---- */
-
-enum walk_style {
-    WALK_INSPECTING,  /* checks every answer */
-    WALK_QUIET,       /* only counts and digests them */
-    WALK_PAST_THE_END /* calls the iterators again after they have ended */
-};
-
-void walk_plugin(const struct plugin *plugin, const struct debuggee *debuggee, int world_size,
-                 enum walk_style style, struct pass *pass);
-
-/* ---- inspect.c ---- */
-
-struct operation_context {
-    mqs_op_class queue;
-    const mqs_communicator *comm;
-    const int *group; /* NULL if the plugin gave none */
-    int world_size;   /* 0 if unknown, as everywhere here */
-};
-
-void inspect_communicator(const mqs_communicator *comm, int world_size);
-void inspect_group(const mqs_communicator *comm, const int *group, int world_size);
-void inspect_operation(const mqs_pending_operation *operation,
-                       const struct operation_context *context);
-void inspect_message(const char *message);
-
-/* ---- trials.c ---- */
-
-/* Fills `conduct`. Each pass may take `timeout` seconds, or any time if that is 0. */
-bool run_trials(const char *path, const struct debuggee *debuggee, int world_size, double timeout,
-                struct error *error);
 
 #endif

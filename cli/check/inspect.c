@@ -1,5 +1,4 @@
-/* Judges single answers. */
-#include "cli/check/conduct.h"
+#include "cli/check/inspect.h"
 
 #include "support/rank_set.h"
 
@@ -7,12 +6,6 @@
 
 /* The interface has no value for MPI_PROC_NULL, and -1 is taken for any source. */
 enum { NO_RANK = -1, PROC_NULL = -2 };
-
-bool is_poison(const void *memory, size_t size)
-{
-    const unsigned char *bytes = memory;
-    return bytes[0] == POISON && memcmp(bytes, bytes + 1, size - 1) == 0;
-}
 
 static bool is_set(const void *field, size_t size, const char *name)
 {

@@ -1,6 +1,7 @@
-/* Runs each trial of a plugin in a process of its own, so that a crash ends only that trial. */
-#include "cli/check/conduct.h"
+#include "cli/check/trials.h"
 
+#include "cli/check/intercept.h"
+#include "cli/check/walk.h"
 #include "collect/child.h"
 #include "support/memory.h"
 
@@ -22,8 +23,6 @@ enum { FAILURES_TRIED = 200, FETCHES_FOR_FAILURES = 2000000 };
 /* Of what a plugin prints, which is kept in memory. */
 enum { OUTPUT_LIMIT = 1 << 20 };
 
-struct conduct *conduct;
-
 struct trial {
     const char *path;
     const struct debuggee *debuggee;
@@ -34,25 +33,6 @@ struct trial {
     bool hung; /* the latest one ran out of time */
 };
 
-void note_fault_about(enum fault fault, const char *subject, const char *format, ...)
-{
-    struct finding *finding = conduct->findings, *end = finding + conduct->finding_count;
-    while (finding < end && (finding->format != format || strcmp(finding->subject, subject) != 0))
-        finding++;
-    if (finding == conduct->findings + COUNT_OF(conduct->findings) || finding->count++)
-        return;
-    conduct->finding_count++;
-    finding->fault = fault;
-    finding->format = format;
-    snprintf(finding->subject, sizeof finding->subject, "%s", subject);
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = xvasprintf(format, arguments);
-    va_end(arguments);
-    snprintf(finding->text, sizeof finding->text, "%.330s%s", text, conduct->situation);
-    free(text);
-}
-
 static void limit_time(const struct trial *trial)
 {
     alarm(trial->timeout > 0 ? (unsigned)(trial->timeout + 0.999) : 0);
@@ -62,9 +42,9 @@ static void run_pass(const struct trial *trial, enum walk_style style, uint64_t 
                      struct pass *pass)
 {
     limit_time(trial);
-    watch_begin(pass, trial->failing, failing_call);
+    intercept_begin_pass(pass, trial->failing, failing_call);
     walk_plugin(trial->plugin, trial->debuggee, trial->world_size, style, pass);
-    watch_end();
+    intercept_end_pass();
 }
 
 static void try_plainly(const struct trial *trial)
@@ -102,7 +82,9 @@ static uint64_t failures_to_try(enum callback failing)
 /* Goes on from where the last trial crashed. */
 static void try_failures(const struct trial *trial)
 {
-    static const char *const names[] = {"fetch", "allocation", "look-up"};
+    static const char *const names[] = {[CALLBACK_FETCH] = "fetch",
+                                        [CALLBACK_MALLOC] = "allocation",
+                                        [CALLBACK_LOOK_UP] = "look-up"};
     const struct pass *plain = &conduct->plain;
     uint64_t calls = plain->calls[trial->failing], tries = failures_to_try(trial->failing);
     for (uint64_t i = conduct->failures_tried[trial->failing]; i < tries; i++) {
@@ -138,11 +120,11 @@ static void load_and_try(struct trial *trial, void (*try)(const struct trial *))
     struct error error;
     conduct->function = "loading the plugin";
     limit_time(trial);
-    watch_callbacks();
+    intercept_callbacks();
     void *library = plugin_open_library(trial->path, &conduct->load_error);
     if (!library || !has_all_exports(library))
         return;
-    watch_allocators(library);
+    intercept_allocators(library);
     trial->plugin = plugin_load(trial->path, &error);
     if (trial->plugin)
         try(trial);
@@ -169,17 +151,17 @@ static void prepare_child(pid_t parent, int output)
 static void judge_ending(struct trial *trial, int status, int output)
 {
     /* One finding for each function in each sort of trial, which the situation's start names. */
-    char subject[sizeof conduct->findings->subject];
-    snprintf(subject, sizeof subject, "%.11s%s", conduct->situation, conduct->function);
+    char topic[sizeof conduct->findings->topic];
+    snprintf(topic, sizeof topic, "%.11s%s", conduct->situation, conduct->function);
     trial->hung = WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM;
     if (trial->hung)
-        note_fault_about(FAULT_HANG, subject, "%s is still running after %g s", conduct->function,
+        note_fault_about(FAULT_HANG, topic, "%s is still running after %g s", conduct->function,
                          trial->timeout);
     else if (WIFSIGNALED(status))
-        note_fault_about(FAULT_CRASH, subject, "%s crashes (%s)", conduct->function,
+        note_fault_about(FAULT_CRASH, topic, "%s crashes (%s)", conduct->function,
                          strsignal(WTERMSIG(status)));
     else if (!conduct->returned)
-        note_fault_about(FAULT_CRASH, subject, "%s ends the debugger's process", conduct->function);
+        note_fault_about(FAULT_CRASH, topic, "%s ends the debugger's process", conduct->function);
 
     conduct->situation[0] = '\0';
     char text[81] = "";
@@ -231,12 +213,14 @@ bool run_trials(const char *path, const struct debuggee *debuggee, int world_siz
     struct trial trial = {path, debuggee, world_size, timeout, .failing = CALLBACK_FETCH};
     if (!run_trial(&trial, try_plainly, error))
         return false;
-    if (*conduct->load_error.message)
+    if (conduct->load_error.code != ERROR_NONE)
         return fail(error, "%s", conduct->load_error.message);
     if (!conduct->finished || conduct->plain.endless)
         return true;
     bool ran = run_trial(&trial, try_past_the_end, error);
-    for (; ran && trial.failing < CALLBACK_COUNT; trial.failing++)
+    for (int callback = 0; ran && callback < CALLBACK_COUNT; callback++) {
+        trial.failing = callback;
         ran = run_failure_trials(&trial, error);
+    }
     return ran;
 }

@@ -1,6 +1,6 @@
-/* One pass through a plugin's functions, in the order that a debugger calls them. */
-#include "cli/check/conduct.h"
+#include "cli/check/walk.h"
 
+#include "cli/check/inspect.h"
 #include "support/rank_set.h"
 
 #include <stdlib.h>

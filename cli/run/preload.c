@@ -1,6 +1,7 @@
 #include "cli/run/preload.h"
 
 #include "cli/command.h"
+#include "cli/run/detect_mpi.h"
 
 #include <libgen.h>
 #include <stdlib.h>
@@ -15,9 +16,9 @@ static const char *const recorder_names[] = {
 
 enum recorder recorder_named(const char *word)
 {
-    for (enum recorder recorder = RECORDER_NONE; recorder <= RECORDER_MPICH; recorder++)
-        if (strcmp(word, recorder_names[recorder]) == 0)
-            return recorder;
+    for (size_t i = 0; i < COUNT_OF(recorder_names); i++)
+        if (recorder_names[i] && strcmp(word, recorder_names[i]) == 0)
+            return (enum recorder)i;
     return RECORDER_UNDECIDED;
 }
 
@@ -102,35 +103,35 @@ static char *word_with_recorder(char *const *words, size_t index, const char *en
     return xstrdup(word);
 }
 
-static enum recorder pick_recorder(const struct clues *clues)
+static enum recorder pick_recorder(const struct detected_mpi *detected)
 {
-    if (clues->program || clues->launcher)
-        return clues->program ? clues->program : clues->launcher;
-    enum recorder usual = clues_in_word("mpiexec").launcher;
-    return usual ? usual : RECORDER_NONE;
+    enum recorder recorder = detected_recorder(detected);
+    if (recorder == RECORDER_UNDECIDED)
+        recorder = detect_mpi_in_word("mpiexec").launcher;
+    return recorder == RECORDER_UNDECIDED ? RECORDER_NONE : recorder;
 }
 
 bool launch_prepare(struct launch *launch, char *const *words, enum recorder recorder,
                     bool sync_sends, struct error *error)
 {
-    struct clues clues = clues_in_command(words);
+    struct detected_mpi detected = detect_mpi_in_command(words);
     if (recorder == RECORDER_UNDECIDED)
-        recorder = pick_recorder(&clues);
+        recorder = pick_recorder(&detected);
     char *entry = recorder == RECORDER_NONE ? NULL : preload(launch, recorder, error);
     if (!entry && recorder != RECORDER_NONE)
         return false;
-    if (!entry && sync_sends && clues.launcher != RECORDER_NONE)
+    if (!entry && sync_sends && detected.launcher != RECORDER_NONE)
         return fail(error, "--sync-sends needs a recorder. Name one: --recorder openmpi|mpich");
     if (sync_sends)
         *vector_append(&launch->variables) = xstrdup("MPIQ_SYNC_SENDS=1");
-    if (entry && clues.address_sanitizer) /* which otherwise refuses to come second */
+    if (entry && detected.address_sanitizer) /* which otherwise refuses to come second */
         extend(launch, "ASAN_OPTIONS", ":", "verify_asan_link_order=0");
 
     bool forwarded = false;
     for (size_t i = 0; words[i]; i++) {
         *vector_append(&launch->words) = word_with_recorder(words, i, entry);
-        struct clues word = clues_in_word(words[i]);
-        if (!forwarded && word.launcher == RECORDER_OPENMPI && !word.program) {
+        struct detected_mpi word = detect_mpi_in_word(words[i]);
+        if (!forwarded && word.launcher == RECORDER_OPENMPI && word.program == RECORDER_UNDECIDED) {
             forward_through_open_mpi(launch, words);
             forwarded = true;
         }

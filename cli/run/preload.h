@@ -2,23 +2,12 @@
 #ifndef MPIQ_CLI_RUN_PRELOAD_H
 #define MPIQ_CLI_RUN_PRELOAD_H
 
+#include "profiles/profile.h"
 #include "support/error.h"
 #include "support/memory.h"
 
-enum recorder { RECORDER_UNDECIDED, RECORDER_NONE, RECORDER_OPENMPI, RECORDER_MPICH };
-
 /* From "none", "openmpi" or "mpich"; RECORDER_UNDECIDED for any other word. */
 enum recorder recorder_named(const char *word);
-
-/* What the files that a command names tell about its MPI. Nothing is run to find out. */
-struct clues {
-    enum recorder program;  /* by the libraries that a program needs */
-    enum recorder launcher; /* by a launcher's name */
-    bool address_sanitizer;
-};
-
-struct clues clues_in_word(const char *word);
-struct clues clues_in_command(char *const *words);
 
 /* Zero it to begin. It owns its strings. */
 struct launch {

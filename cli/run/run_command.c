@@ -1,6 +1,7 @@
 /* The options of `mpiq run`. */
 #include "cli/run/run.h"
 
+#include "cli/options.h"
 #include "snapshot/file/file.h"
 
 #include <stdlib.h>
@@ -9,7 +10,7 @@
 enum { KEEP = 1, SAVE_SNAPSHOT, STALL_TIMEOUT, DEADLOCK_STATUS, SYNC_SENDS, RECORDER, HOSTS };
 
 static struct run_options chosen = {.deadlock_status = STATUS_DEADLOCK};
-static enum recorder recorder;
+static enum recorder recorder = RECORDER_UNDECIDED;
 static bool sync_sends;
 
 static bool take_status(const char *value, struct error *error)

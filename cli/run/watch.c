@@ -1,9 +1,10 @@
-/* Decides when to take a real look at a job, and reports what ends the watch. */
+/* Watches a job. At each tick it samples the progress of this host's ranks, which does not stop
+ * them. That tells when a round (cli/round.h) is worthwhile, and a round may end the watch. */
 #include "cli/run/run.h"
 
+#include "cli/round.h"
 #include "collect/child.h"
-#include "cli/run/glance.h"
-#include "collect/sampler.h"
+#include "collect/progress_sampler.h"
 #include "report/why.h"
 #include "snapshot/file/file.h"
 #include "snapshot/record.h"
@@ -12,80 +13,56 @@
 #include <string.h>
 #include <unistd.h>
 
-/* A round takes processor time from the job, so one that is moving gets fewer. A deadlock is seen
- * in the second round after it. */
-static const double ROUND_SECONDS = 0.75, MOVING_ROUND_SECONDS = 1.25;
+/* A tick takes processor time from the job, so one that is moving gets fewer. A deadlock is seen
+ * in the second tick after it. */
+static const double TICK_SECONDS = 0.75, MOVING_TICK_SECONDS = 1.25;
 
 /* Ranks that go on standing still can become deadlocked with no counter changing, as when the last
  * other thread ends. */
-static const double SECOND_LOOK_SECONDS = 2;
+static const double REPEAT_SECONDS = 2;
 
-/* Each look at other hosts is a job step or a login, and Slurm allows a job 40,000 steps. So the
+/* Each round on other hosts is a job step or a login, and Slurm allows a job 40,000 steps. So the
  * pause between them is this share of the job's age, up to a limit. */
 static const double CLUSTER_PAUSE_SHARE = 0.02, CLUSTER_PAUSE_LIMIT = 60;
 
 struct watcher {
     const struct run_options *options;
     pid_t launcher;
-    struct glancer glancer;
-    double started, last_movement, last_local_look, last_cluster_look;
+    struct progress_sampler sampler;
+    double started, last_movement, last_local_round, last_cluster_round;
     uint64_t local_digest, cluster_digest;
-    bool has_read_twice; /* since the cluster's digest last changed */
+    bool has_had_second_round; /* since the cluster's digest last changed */
     bool has_warned;
-    bool is_moving; /* in the last round some rank moved, and none stood still in a call */
+    bool is_moving; /* in the last tick some rank moved, and none stood still in a call */
 };
 
-struct look {
-    json_t *records;             /* NULL if the job could not be read */
-    struct diagnosis *diagnosis; /* likewise */
-    struct error error;
-};
-
-static void look_deinit(struct look *look)
+/* The round borrows `choice`. */
+static struct round run_round(const struct job_choice *choice, bool spare_moving)
 {
-    json_decref(look->records);
-    if (look->diagnosis)
-        diagnosis_destroy(look->diagnosis);
+    struct round_plan plan = {
+        .job = choice, .request = request_for_parts(PART_ALL), .keeps_records = true};
+    plan.request.quiet = plan.request.in_process = true;
+    plan.request.spare_moving = spare_moving;
+    struct round round;
+    round_run(&round, &plan);
+    return round;
 }
 
-/* Lets saved records prove what the two looks together do: that these ranks stood still at once. */
-static void join_looks(json_t *records, const struct diagnosis *earlier)
+static bool is_deadlock(const struct round *round)
 {
-    char id[LOOK_ID_SIZE];
-    look_id_create(id);
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        json_t *record = json_array_get(records, i);
-        if (diagnosis_has_stood_still(earlier, record))
-            json_object_set_new(json_object_get(record, "looks"), "id", json_string(id));
-    }
+    return round->diagnosis && round->diagnosis->verdict == VERDICT_DEADLOCK;
 }
 
-/* `earlier` may be NULL. */
-static struct look take_look(const struct job_choice *choice, bool spare_moving,
-                             const struct diagnosis *earlier)
+static bool has_all_ranks(const struct round *round)
 {
-    struct gather_request request = {.parts = PART_ALL,
-                                     .two_looks = true,
-                                     .quiet = true,
-                                     .spare_moving = spare_moving,
-                                     .in_process = true};
-    struct gather_totals totals;
-    struct look look = {0};
-    look.records = gather_all(choice, &request, &totals, &look.error);
-    if (look.records) {
-        look.diagnosis = earlier ? diagnosis_create_after(earlier) : diagnosis_create();
-        for (size_t i = 0; i < json_array_size(look.records); i++)
-            diagnosis_add(look.diagnosis, json_array_get(look.records, i));
-        diagnosis_finish(look.diagnosis);
-        if (earlier)
-            join_looks(look.records, earlier);
-    }
-    return look;
+    return round->diagnosis && round->records.count == (size_t)round->diagnosis->size;
 }
 
-static bool is_deadlock(const struct look *look)
+static void warn_of_unwatched_rank(int rank, pid_t pid, const char *reason)
 {
-    return look->diagnosis && look->diagnosis->verdict == VERDICT_DEADLOCK;
+    complain("cannot watch rank %d (pid %d), so a deadlock may go unnoticed: %s\nIf the "
+             "recorder is the wrong one or did not reach it, see --recorder in `man mpiq`.",
+             rank, pid, reason);
 }
 
 static void warn_once(struct watcher *watcher, const char *reason)
@@ -97,12 +74,12 @@ static void warn_once(struct watcher *watcher, const char *reason)
 
 /* ---- Reporting ---- */
 
-static void save_snapshot(const char *path, const json_t *records)
+static void save_snapshot(const char *path, const record_vector *records)
 {
     struct error error;
     struct snapshot_writer *writer = snapshot_writer_create(path, &error);
-    for (size_t i = 0; writer && i < json_array_size(records); i++)
-        snapshot_writer_add(writer, json_array_get(records, i));
+    for (size_t i = 0; writer && i < records->count; i++)
+        snapshot_writer_add(writer, records->items[i]);
     if (writer && snapshot_writer_commit(writer, &error))
         complain("saved the job's state. See it with: mpiq --snapshot %s", path);
     else
@@ -110,92 +87,84 @@ static void save_snapshot(const char *path, const json_t *records)
 }
 
 /* Standard output is the job's. */
-static void report(const struct watcher *watcher, const struct look *look)
+static void report(const struct watcher *watcher, const struct round *round)
 {
     const struct invocation *invocation = watcher->options->invocation;
-    if (!look->diagnosis) {
-        complain("%s", look->error.message);
+    if (!round->diagnosis) {
+        complain("%s", round->error.message);
         return;
     }
     char *text;
     size_t size;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        exit(complain("out of memory"));
+    FILE *out = xopen_memstream(&text, &size);
     struct report_options style = {wants_colour() && isatty(STDERR_FILENO), invocation->all};
     if (invocation->format == FORMAT_JSON)
-        why_print_json(out, look->diagnosis);
+        why_print_json(out, round->diagnosis);
     else
-        why_print_text(out, look->diagnosis, &style);
+        why_print_text(out, round->diagnosis, &style);
     fclose(out);
     fwrite(text, 1, size, stderr); /* in one piece, among the job's own messages */
     free(text);
     if (watcher->options->snapshot)
-        save_snapshot(watcher->options->snapshot, look->records);
+        save_snapshot(watcher->options->snapshot, &round->records);
 }
 
-static bool is_of_whole_job(const struct look *look)
+static bool is_of_whole_job(const struct round *round)
 {
-    for (size_t i = 0; i < json_array_size(look->records); i++)
-        if (member_flag(json_object_get(json_array_get(look->records, i), "looks"), "moved"))
+    for (size_t i = 0; i < round->records.count; i++)
+        if (round->records.items[i]->samples.moved == TRUTH_YES)
             return false;
-    return json_array_size(look->records) == (size_t)look->diagnosis->size;
+    return has_all_ranks(round);
 }
 
-/* Ends the look. If it has proved a deadlock, the ranks that it spared are read for the report. */
-static bool report_if_deadlock(struct watcher *watcher, struct job_choice choice, struct look *look)
+/* Ends the round. If it has proved a deadlock, the ranks that it spared are read for the report. */
+static bool report_if_deadlock(struct watcher *watcher, struct job_choice choice,
+                               struct round *round)
 {
-    bool deadlock = is_deadlock(look);
+    bool deadlock = is_deadlock(round);
     if (deadlock) {
         choice.ranks = (struct rank_set){0};
-        struct look whole =
-            is_of_whole_job(look) ? (struct look){0} : take_look(&choice, false, NULL);
-        report(watcher, is_deadlock(&whole) ? &whole : look);
-        look_deinit(&whole);
+        struct round whole = is_of_whole_job(round) ? (struct round){0} : run_round(&choice, false);
+        report(watcher, is_deadlock(&whole) ? &whole : round);
+        round_deinit(&whole);
     }
-    look_deinit(look);
+    round_deinit(round);
     return deadlock;
 }
 
-/* ---- One round ---- */
+/* ---- One tick ---- */
 
 /* One job below the launcher. */
 struct watched_job {
     struct job_choice choice;
-    struct job_glance glance;
+    struct job_progress progress;
     bool spans_hosts;
 };
 
 static bool check_cluster(struct watcher *watcher, const struct job_choice *choice)
 {
     double now = monotonic_seconds(), pause = (now - watcher->started) * CLUSTER_PAUSE_SHARE;
-    if (now - watcher->last_cluster_look < pause &&
-        now - watcher->last_cluster_look < CLUSTER_PAUSE_LIMIT)
+    if (now - watcher->last_cluster_round < pause &&
+        now - watcher->last_cluster_round < CLUSTER_PAUSE_LIMIT)
         return false;
-    struct look look = take_look(choice, true, NULL);
-    watcher->last_cluster_look = monotonic_seconds();
+    struct round round = run_round(choice, true);
+    watcher->last_cluster_round = monotonic_seconds();
 
     uint64_t digest = 0;
-    bool all_seen = look.diagnosis && json_array_size(look.records) == (size_t)look.diagnosis->size;
-    for (size_t i = 0; i < json_array_size(look.records); i++) {
-        const json_t *record = json_array_get(look.records, i);
-        const char *progress = member_text(record, "progress");
-        all_seen &= *progress || member_flag(record, "exited");
-        digest += progress_digest((int)i, strtoull(progress, NULL, 16));
+    bool all_seen = has_all_ranks(&round);
+    for (size_t i = 0; i < round.records.count; i++) {
+        const struct rank_record *record = round.records.items[i];
+        all_seen &= is_known(record->progress) || record->exited;
+        digest += progress_digest((int)i, record->progress.value);
     }
     if (!all_seen || digest != watcher->cluster_digest)
-        watcher->last_movement = watcher->last_cluster_look;
-    watcher->has_read_twice &= digest == watcher->cluster_digest;
+        watcher->last_movement = watcher->last_cluster_round;
+    watcher->has_had_second_round &= digest == watcher->cluster_digest;
     watcher->cluster_digest = digest;
 
-    /* Hosts are read each in its own time, and only a second round orders them. */
-    if (all_seen && look.diagnosis->wants_second_reading && !watcher->has_read_twice) {
-        struct look first = look;
-        look = take_look(choice, false, first.diagnosis);
-        watcher->has_read_twice = look.diagnosis && !look.diagnosis->unread.count;
-        look_deinit(&first);
-    }
-    return report_if_deadlock(watcher, *choice, &look);
+    if (all_seen && !watcher->has_had_second_round && round_run_second_if_useful(&round))
+        watcher->has_had_second_round = !round.diagnosis->unread.count;
+    return report_if_deadlock(watcher, *choice, &round);
 }
 
 static struct job_choice choose_local(const struct watcher *watcher, const char *id)
@@ -204,14 +173,14 @@ static struct job_choice choose_local(const struct watcher *watcher, const char 
     choice.source = JOB_LAUNCHER;
     choice.launcher = watcher->launcher;
     choice.job = id;
-    choice.interval = 0.2; /* the ranks have stood still for a round already */
+    choice.interval = 0.2; /* the ranks have stood still for a tick already */
     return choice;
 }
 
 static struct watched_job watch_job(struct watcher *watcher, const struct local_job *job)
 {
     struct watched_job watched = {.choice = choose_local(watcher, job->id),
-                                  .glance = glance_at_job(&watcher->glancer, job)};
+                                  .progress = progress_sampler_sample_job(&watcher->sampler, job)};
     if (job->all_here || (int)job->ranks.count >= job->size)
         return watched;
     watched.spans_hosts = watcher->options->hosts || *job->slurm.job;
@@ -219,8 +188,8 @@ static struct watched_job watch_job(struct watcher *watcher, const struct local_
         watched.choice.source = watcher->options->hosts ? JOB_HOSTS : JOB_SLURM;
         watched.choice.cluster = watcher->options->hosts ? watcher->options->hosts : job->slurm.job;
     } else {
-        watched.glance.moved = true; /* the others may */
-        if (watched.glance.waits)
+        watched.progress.moved = true; /* the others may */
+        if (watched.progress.waits)
             warn_once(watcher, "some ranks are on other hosts. Name the job's hosts with --hosts");
     }
     return watched;
@@ -229,16 +198,16 @@ static struct watched_job watch_job(struct watcher *watcher, const struct local_
 static bool check_local(struct watcher *watcher, const struct watched_job *job)
 {
     struct job_choice suspects = job->choice;
-    suspects.ranks = job->glance.suspects;
-    struct look look = take_look(&suspects, true, NULL);
-    watcher->last_local_look = monotonic_seconds();
-    return report_if_deadlock(watcher, job->choice, &look);
+    suspects.ranks = job->progress.suspects;
+    struct round round = run_round(&suspects, true);
+    watcher->last_local_round = monotonic_seconds();
+    return report_if_deadlock(watcher, job->choice, &round);
 }
 
-/* On other hosts, only a look shows that nothing has moved. */
+/* On other hosts, only a round shows that nothing has moved. */
 static bool has_stalled(const struct watcher *watcher, bool spans_hosts)
 {
-    double known_until = spans_hosts ? watcher->last_cluster_look : monotonic_seconds();
+    double known_until = spans_hosts ? watcher->last_cluster_round : monotonic_seconds();
     return watcher->options->stall_timeout > 0 &&
            known_until - watcher->last_movement >= watcher->options->stall_timeout;
 }
@@ -248,9 +217,9 @@ static void report_stall(const struct watcher *watcher, const struct watched_job
 {
     complain("nothing has moved for %g s (--stall-timeout).", watcher->options->stall_timeout);
     for (size_t i = 0; i < count; i++) {
-        struct look look = take_look(&jobs[i].choice, false, NULL);
-        report(watcher, &look);
-        look_deinit(&look);
+        struct round round = run_round(&jobs[i].choice, false);
+        report(watcher, &round);
+        round_deinit(&round);
     }
 }
 
@@ -259,20 +228,20 @@ static int check_jobs(struct watcher *watcher, const struct watched_job *jobs, s
     uint64_t digest = 0;
     bool spans_hosts = false, moved = false, waits = false;
     for (size_t i = 0; i < count; i++) {
-        digest += jobs[i].glance.digest;
+        digest += jobs[i].progress.digest;
         spans_hosts |= jobs[i].spans_hosts;
-        moved |= jobs[i].glance.moved;
-        waits |= jobs[i].glance.waits;
+        moved |= jobs[i].progress.moved;
+        waits |= jobs[i].progress.waits;
     }
     if (moved)
         watcher->last_movement = monotonic_seconds();
     watcher->is_moving = moved && !waits;
-    bool look_is_due = digest != watcher->local_digest ||
-                       monotonic_seconds() - watcher->last_local_look >= SECOND_LOOK_SECONDS;
+    bool round_is_due = digest != watcher->local_digest ||
+                        monotonic_seconds() - watcher->last_local_round >= REPEAT_SECONDS;
     watcher->local_digest = digest;
     for (const struct watched_job *job = jobs; job < jobs + count; job++)
         if (job->spans_hosts ? check_cluster(watcher, &job->choice)
-                             : job->glance.waits && look_is_due && check_local(watcher, job))
+                             : job->progress.waits && round_is_due && check_local(watcher, job))
             return STATUS_DEADLOCK;
     if (!has_stalled(watcher, spans_hosts))
         return 0;
@@ -280,7 +249,7 @@ static int check_jobs(struct watcher *watcher, const struct watched_job *jobs, s
     return STATUS_STALLED;
 }
 
-/* srun's ranks are not below it, even on this host. gather finds them through Slurm. */
+/* srun's ranks are not below it, even on this host. collect() finds them through Slurm. */
 static bool has_srun(const struct host_processes *processes, pid_t launcher)
 {
     for (size_t i = 0; i < processes->all.count; i++) {
@@ -293,7 +262,7 @@ static bool has_srun(const struct host_processes *processes, pid_t launcher)
 }
 
 /* Gives the finding, or 0. */
-static int watch_one_round(struct watcher *watcher)
+static int watch_one_tick(struct watcher *watcher)
 {
     struct local_jobs local;
     local_jobs_init(&local, &(struct job_filter){.below = &watcher->launcher, .below_count = 1});
@@ -302,7 +271,7 @@ static int watch_one_round(struct watcher *watcher)
         watcher->last_movement = monotonic_seconds();
 
     VECTOR_OF(struct watched_job) jobs = {0};
-    glancer_begin_round(&watcher->glancer);
+    progress_sampler_begin_tick(&watcher->sampler);
     for (size_t i = 0; i < local.all.count; i++)
         *vector_append(&jobs) = watch_job(watcher, &local.all.items[i]);
     if (!jobs.count && has_srun(&local.processes, watcher->launcher))
@@ -311,7 +280,7 @@ static int watch_one_round(struct watcher *watcher)
 
     int finding = check_jobs(watcher, jobs.items, jobs.count);
     for (size_t i = 0; i < jobs.count; i++)
-        rank_set_deinit(&jobs.items[i].glance.suspects);
+        rank_set_deinit(&jobs.items[i].progress.suspects);
     free(jobs.items);
     local_jobs_deinit(&local);
     return finding;
@@ -320,18 +289,24 @@ static int watch_one_round(struct watcher *watcher)
 int watch(const struct run_options *options, pid_t launcher)
 {
     double now = monotonic_seconds();
-    struct watcher watcher = {
-        .options = options, .launcher = launcher, .started = now, .last_movement = now};
+    struct watcher watcher = {.options = options,
+                              .launcher = launcher,
+                              .started = now,
+                              .last_movement = now,
+                              .sampler.warn = warn_of_unwatched_rank};
     struct error error;
-    int finding = glancer_init(&watcher.glancer, &error) ? 0 : complain("%s", error.message);
+    char *plugin = own_plugin_path();
+    int finding =
+        progress_sampler_init(&watcher.sampler, plugin, &error) ? 0 : complain("%s", error.message);
+    free(plugin);
     while (!finding) {
-        usleep((watcher.is_moving ? MOVING_ROUND_SECONDS : ROUND_SECONDS) * 1e6);
-        finding = watch_one_round(&watcher);
+        usleep((watcher.is_moving ? MOVING_TICK_SECONDS : TICK_SECONDS) * 1e6);
+        finding = watch_one_tick(&watcher);
     }
     if (options->keep && finding != STATUS_FAILED)
         complain("the job is still running (--keep). Look at it with `mpiq stacks --launcher %d` "
                  "or a debugger, and end it with Ctrl-C.",
                  launcher);
-    glancer_deinit(&watcher.glancer);
+    progress_sampler_deinit(&watcher.sampler);
     return finding;
 }

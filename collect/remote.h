@@ -2,8 +2,8 @@
  *
  * Each host writes its rank records and then {"type":"node","format":1,"host":NAME}, with an
  * `error` if it could not do its part. A host without that last line is lost. */
-#ifndef MPIQ_CLI_FAN_OUT_H
-#define MPIQ_CLI_FAN_OUT_H
+#ifndef MPIQ_COLLECT_REMOTE_H
+#define MPIQ_COLLECT_REMOTE_H
 
 #include "collect/collection.h"
 
@@ -23,6 +23,15 @@ struct cluster {
                     const word_list *remote, word_list *words);
 };
 
-bool fan_out(struct gathering *gathering, const struct cluster *cluster, struct error *error);
+bool collect_remotely(struct collection *collection, const struct cluster *cluster,
+                      struct error *error);
+
+/* ---- One host's side ---- */
+
+/* Sets the members of `request` that the value of --node-request stands for. */
+void node_request_parse(const char *text, struct collect_request *request);
+
+/* A host's last line. `problem` is NULL if it has done its part. */
+struct rank_record *node_answer_create(const char *host, const char *problem);
 
 #endif

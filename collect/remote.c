@@ -1,11 +1,9 @@
-#include "collect/fan_out.h"
+#include "collect/remote.h"
 
 #include "collect/child.h"
-#include "cli/command.h"
 #include "snapshot/file/lines.h"
 #include "snapshot/file/merge.h"
-#include "snapshot/record.h"
-#include "support/text.h"
+#include "snapshot/record_json.h"
 
 #include <poll.h>
 #include <stdlib.h>
@@ -13,20 +11,20 @@
 #include <unistd.h>
 
 /* One dead host makes srun give up its whole step. So the hosts that have not answered are asked
- * again in groups, which shrink with each round until the dead ones are alone. */
-enum { GROUP_LIMIT = 32, ROUND_LIMIT = 5, LOSSES_SHOWN = 10 };
+ * again in further waves, whose groups shrink until the dead ones are alone. */
+enum { GROUP_LIMIT = 32, WAVE_LIMIT = 5, LOSSES_SHOWN = 10 };
 
 struct node {
     const char *name;
-    enum { NODE_AWAITED, NODE_ANSWERED, NODE_LOST } state;
+    enum { NODE_PENDING, NODE_ANSWERED, NODE_LOST } state;
     char *cause;   /* of its loss */
     bool given_up; /* by the launcher */
 };
 
-struct fan {
-    struct gathering *gathering;
+struct remote_collection {
+    struct collection *collection;
     const struct cluster *cluster;
-    word_list remote;
+    word_list command;
     VECTOR_OF(struct node) nodes; /* sorted by name */
     size_t answered;
     struct merge merge;
@@ -35,7 +33,7 @@ struct fan {
 
 /* One run of the launcher. */
 struct attempt {
-    struct fan *fan;
+    struct remote_collection *remote;
     struct node **nodes;
     size_t count;
     struct tool tool;
@@ -57,17 +55,39 @@ static void words_deinit(word_list *words)
     free(words->items);
 }
 
-static word_list remote_words(const struct gathering *gathering, const struct cluster *cluster)
+/* "PARTS,TWO_SAMPLES,SPARE_MOVING" */
+static char *node_request_option(const struct collect_request *request)
 {
-    const struct job_choice *choice = gathering->choice;
-    const struct gather_request *request = gathering->request;
+    return xasprintf("--node-request=%u,%d,%d", request->parts, request->two_samples,
+                     request->spare_moving);
+}
+
+void node_request_parse(const char *text, struct collect_request *request)
+{
+    char *rest;
+    request->parts = strtoul(text, &rest, 10) & PART_ALL;
+    request->two_samples = !strncmp(rest, ",1", 2);
+    request->spare_moving = !strcmp(rest, ",1,1");
+}
+
+struct rank_record *node_answer_create(const char *host, const char *problem)
+{
+    struct rank_record *answer = record_create();
+    answer->type = "node";
+    answer->host = record_text(answer, host);
+    answer->error = problem ? record_text(answer, problem) : NULL;
+    return answer;
+}
+
+static word_list remote_command(const struct collection *collection, const struct cluster *cluster)
+{
+    const struct job_choice *choice = collection->choice;
     const char *program = getenv("MPIQ_REMOTE");
     word_list words = {0};
     *vector_append(&words) = program ? xstrdup(program) : realpath("/proc/self/exe", NULL);
     words_add(&words, "snapshot");
     words_add(&words, "--output=-");
-    *vector_append(&words) = xasprintf("--node-request=%u,%d,%d", request->parts,
-                                       request->two_looks, request->spare_moving);
+    *vector_append(&words) = node_request_option(collection->request);
     *vector_append(&words) = xasprintf("--interval=%g", choice->interval);
     *vector_append(&words) = xasprintf("--rank-timeout=%g", choice->rank_timeout);
     if (cluster->slurm_job)
@@ -92,18 +112,19 @@ static int by_name(const void *left, const void *right)
     return strverscmp(((const struct node *)left)->name, ((const struct node *)right)->name);
 }
 
-static struct node *node_named(const struct fan *fan, const char *name)
+static struct node *node_named(const struct remote_collection *remote, const char *name)
 {
     struct node key = {.name = name};
-    return bsearch(&key, fan->nodes.items, fan->nodes.count, sizeof key, by_name);
+    return bsearch(&key, remote->nodes.items, remote->nodes.count, sizeof key, by_name);
 }
 
-static void show_progress(const struct fan *fan, bool finished)
+static void show_progress(const struct remote_collection *remote, bool finished)
 {
-    if (fan->shows_progress && finished)
+    if (remote->shows_progress && finished)
         fputs("\r\033[K", stderr);
-    else if (fan->shows_progress)
-        fprintf(stderr, "\rmpiq: %zu of %zu hosts have answered", fan->answered, fan->nodes.count);
+    else if (remote->shows_progress)
+        fprintf(stderr, "\rmpiq: %zu of %zu hosts have answered", remote->answered,
+                remote->nodes.count);
 }
 
 /* Keeps the line likeliest to name a cause. Banners and warnings come before it; and what follows
@@ -116,33 +137,53 @@ static void remember(char **cause, const struct line *line)
     *cause = xasprintf("%.*s", line->size < 400 ? (int)line->size : 400, line->text);
 }
 
-static void take_answer(struct fan *fan, struct node *node, const char *problem)
+static void take_answer(struct remote_collection *remote, struct node *node, const char *problem)
 {
     node->state = *problem ? NODE_LOST : NODE_ANSWERED;
     free(node->cause);
     node->cause = *problem ? xstrdup(problem) : NULL;
-    fan->answered++;
+    remote->answered++;
 }
 
-/* Anything that is not JSON is a login banner, or was cut off by its host's end. */
+/* NULL unless the line is one JSON object. Anything else is a login banner, or was cut off by its
+ * host's end. */
+static struct rank_record *parse_line(const struct line *line)
+{
+    struct error ignored;
+    size_t used;
+    struct rank_record *record = record_parse(line->text, line->size, PART_ALL, &used, &ignored);
+    if (!record)
+        return NULL;
+    struct line rest = {.text = line->text + used, .size = line->size - used};
+    line_skip_blanks(&rest);
+    if (!rest.size)
+        return record;
+    record_destroy(record);
+    return NULL;
+}
+
 static bool take_output(const struct line *line, void *context, struct error *error)
 {
     struct attempt *attempt = context;
-    struct fan *fan = attempt->fan;
-    json_t *record = json_loadb(line->text, line->size, 0, NULL);
-    const char *type = member_text(record, "type");
+    struct remote_collection *remote = attempt->remote;
+    struct rank_record *record = parse_line(line);
+    if (!record)
+        return true;
+    const char *type = or_empty(record->type);
     struct node *node =
-        node_named(fan, fan->cluster->slurm_job ? member_text(record, "host") : line->label);
-    struct record_origin origin = {.source = node ? node->name : "another host"};
-    bool taken = true;
-    if (!strcmp(type, "rank"))
-        taken = merge_add(&fan->merge, record, &origin, error) ||
+        node_named(remote, remote->cluster->slurm_job ? or_empty(record->host) : line->label);
+    bool is_from_mpiq = *type, taken = true;
+    if (!strcmp(type, "rank")) {
+        struct record_origin origin = {.source = node ? node->name : "another host"};
+        taken = merge_add(&remote->merge, record, &origin, error) ||
                 fail(error, "%s: %s", origin.source, error->message);
-    else if (!strcmp(type, "node") && node && node->state == NODE_AWAITED)
-        take_answer(fan, node, member_text(record, "error"));
-    if (*type)
-        attempt->deadline = monotonic_seconds() + fan->gathering->choice->node_timeout;
-    json_decref(record);
+    } else {
+        if (!strcmp(type, "node") && node && node->state == NODE_PENDING)
+            take_answer(remote, node, or_empty(record->error));
+        record_destroy(record);
+    }
+    if (is_from_mpiq)
+        attempt->deadline = monotonic_seconds() + remote->collection->choice->node_timeout;
     return taken;
 }
 
@@ -150,18 +191,18 @@ static bool take_message(const struct line *line, void *context, struct error *e
 {
     (void)error;
     struct attempt *attempt = context;
-    struct node *node = node_named(attempt->fan, line->label);
+    struct node *node = node_named(attempt->remote, line->label);
     const char *colon = memchr(line->text, ':', line->size);
     if (!node && colon && !strcmp(line->label, "clush")) {
         char *name = xasprintf("%.*s", (int)(colon - line->text), line->text);
-        node = node_named(attempt->fan, name);
+        node = node_named(attempt->remote, name);
         free(name);
         if (node)
             node->given_up = true;
     }
     if (!node)
         remember(&attempt->message, line);
-    else if (node->state == NODE_AWAITED && !(node->given_up && node->cause))
+    else if (node->state == NODE_PENDING && !(node->given_up && node->cause))
         remember(&node->cause, line);
     return true;
 }
@@ -178,13 +219,13 @@ static char *joined_names(struct node *const *nodes, size_t count)
 
 static bool attempt_start(struct attempt *attempt, struct error *error)
 {
-    const struct fan *fan = attempt->fan;
-    const struct job_choice *choice = fan->gathering->choice;
-    char *nodeset = attempt->count == fan->nodes.count
-                        ? xstrdup(fan->cluster->nodeset)
+    const struct remote_collection *remote = attempt->remote;
+    const struct job_choice *choice = remote->collection->choice;
+    char *nodeset = attempt->count == remote->nodes.count
+                        ? xstrdup(remote->cluster->nodeset)
                         : joined_names(attempt->nodes, attempt->count);
     word_list words = {0};
-    fan->cluster->command(fan->cluster, nodeset, attempt->count, &fan->remote, &words);
+    remote->cluster->command(remote->cluster, nodeset, attempt->count, &remote->command, &words);
     *vector_append(&words) = NULL;
     bool started = tool_start(&attempt->tool, words.items, error);
     words_deinit(&words);
@@ -210,7 +251,7 @@ static bool follow(struct attempt *attempts, size_t count, struct error *error)
                 watched[i][stream] = (struct pollfd){
                     attempt_runs(&attempts[i]) ? attempts[i].tool.streams[stream] : -1, POLLIN, 0};
         }
-        show_progress(attempts->fan, false);
+        show_progress(attempts->remote, false);
         poll(watched[0], count * TOOL_STREAMS, 200);
         any = false;
         for (size_t i = 0; i < count; i++) {
@@ -230,25 +271,25 @@ static bool follow(struct attempt *attempts, size_t count, struct error *error)
     return true;
 }
 
-/* Gives up on the hosts that are to blame for their own silence, or on all at the last round. */
+/* Gives up on the hosts that are to blame for their own silence, or on all at the last wave. */
 static void attempt_end(struct attempt *attempt, double deadline, bool last)
 {
-    const struct fan *fan = attempt->fan;
+    const struct remote_collection *remote = attempt->remote;
     tool_stop(&attempt->tool, deadline);
     size_t silent = 0;
     for (size_t i = 0; i < attempt->count; i++)
-        silent += attempt->nodes[i]->state == NODE_AWAITED && !attempt->nodes[i]->given_up;
+        silent += attempt->nodes[i]->state == NODE_PENDING && !attempt->nodes[i]->given_up;
     bool to_blame =
-        attempt->timed_out ? silent == 1 : attempt->count == 1 || !fan->cluster->slurm_job;
+        attempt->timed_out ? silent == 1 : attempt->count == 1 || !remote->cluster->slurm_job;
     for (size_t i = 0; i < attempt->count; i++) {
         struct node *node = attempt->nodes[i];
-        if (node->state != NODE_AWAITED || !(to_blame || last || node->given_up))
+        if (node->state != NODE_PENDING || !(to_blame || last || node->given_up))
             continue;
         node->state = NODE_LOST;
         if (attempt->timed_out && !node->given_up) {
             free(node->cause);
             node->cause = xasprintf("timed out after %g s; --node-timeout allows longer",
-                                    fan->gathering->choice->node_timeout);
+                                    remote->collection->choice->node_timeout);
         } else if (!node->cause) {
             node->cause = xstrdup(attempt->message ? attempt->message : "mpiq ended early there");
         }
@@ -258,113 +299,115 @@ static void attempt_end(struct attempt *attempt, double deadline, bool last)
     free(attempt->message);
 }
 
-static bool run_round(struct fan *fan, int round, struct error *error)
+static bool run_wave(struct remote_collection *remote, int wave, struct error *error)
 {
-    struct node **awaited = xcalloc(fan->nodes.count, sizeof *awaited);
-    size_t count = 0, started = 0, answered_before = fan->answered;
-    for (size_t i = 0; i < fan->nodes.count; i++) {
-        if (fan->nodes.items[i].state == NODE_AWAITED)
-            awaited[count++] = &fan->nodes.items[i];
+    struct node **pending = xcalloc(remote->nodes.count, sizeof *pending);
+    size_t count = 0, started = 0, answered_before = remote->answered;
+    for (size_t i = 0; i < remote->nodes.count; i++) {
+        if (remote->nodes.items[i].state == NODE_PENDING)
+            pending[count++] = &remote->nodes.items[i];
     }
-    size_t limit = round == 0 ? 1 : GROUP_LIMIT, groups = count < limit ? count : limit;
+    size_t limit = wave == 0 ? 1 : GROUP_LIMIT, groups = count < limit ? count : limit;
     struct attempt attempts[GROUP_LIMIT];
     for (; started < groups; started++) {
         size_t first = count * started / groups, end = count * (started + 1) / groups;
         attempts[started] =
-            (struct attempt){.fan = fan, .nodes = awaited + first, .count = end - first};
+            (struct attempt){.remote = remote, .nodes = pending + first, .count = end - first};
         if (!attempt_start(&attempts[started], error))
             break;
     }
     bool good = started == groups && (!groups || follow(attempts, groups, error));
 
-    bool last = round == ROUND_LIMIT - 1 || (round > 0 && fan->answered == answered_before);
+    bool last = wave == WAVE_LIMIT - 1 || (wave > 0 && remote->answered == answered_before);
     double deadline = monotonic_seconds() + 0.5;
     for (size_t i = 0; i < started; i++)
         tool_interrupt(&attempts[i].tool);
     for (size_t i = 0; i < started; i++)
         attempt_end(&attempts[i], deadline, last);
-    free(awaited);
+    free(pending);
     return good;
 }
 
 /* Warns of each lost host, and gives the words for a rank that has no record. */
-static void report_losses(const struct fan *fan, struct error *absence)
+static void report_losses(const struct remote_collection *remote, struct error *absence)
 {
     size_t lost = 0;
-    struct error line, names = {""};
-    for (size_t i = 0; i < fan->nodes.count; i++) {
-        const struct node *node = &fan->nodes.items[i];
+    struct error line, names = {0};
+    for (size_t i = 0; i < remote->nodes.count; i++) {
+        const struct node *node = &remote->nodes.items[i];
         if (node->state != NODE_LOST || ++lost > LOSSES_SHOWN)
             continue;
         fail(&names, "%s%s%s", names.message, lost > 1 ? ", " : "", node->name);
         fail(&line, "cannot read host %s: %s%s", node->name, node->cause,
-             strstr(node->cause, fan->remote.items[0])
+             strstr(node->cause, remote->command.items[0])
                  ? ". If mpiq has another path there, set MPIQ_REMOTE to it"
                  : "");
         /* Where the job's size is known, its missing ranks are what counts as unread. */
-        (fan->merge.size ? gathering_warn : gathering_lose)(fan->gathering, line.message);
+        (remote->merge.size ? collection_warn : collection_lose)(remote->collection, line.message);
     }
     if (lost > LOSSES_SHOWN) {
         fail(&names, "%s and %zu more", names.message, lost - LOSSES_SHOWN);
         fail(&line, "cannot read %zu more hosts", lost - LOSSES_SHOWN);
-        gathering_warn(fan->gathering, line.message);
+        collection_warn(remote->collection, line.message);
     }
     if (lost)
         fail(absence, "not on any host that answered; no answer from %s", names.message);
     else
         fail(absence, "not found on %s: it has ended, or runs on another host",
-             fan->cluster->description);
+             remote->cluster->description);
 }
 
-static void add_placeholders(const struct fan *fan, const char *cause)
+static void add_placeholders(const struct remote_collection *remote, const char *cause)
 {
-    json_t *record = record_create();
-    json_object_update_new(record,
-                           json_pack("{so si si so}", "job", text_json(fan->merge.job), "rank", 0,
-                                     "size", fan->merge.size, "error", text_json(cause)));
-    for (int rank = 0; rank < fan->merge.size; rank++) {
-        json_integer_set(json_object_get(record, "rank"), rank);
-        if (!merge_has(&fan->merge, rank))
-            gathering_add(fan->gathering, record);
+    for (int rank = 0; rank < remote->merge.size; rank++) {
+        if (merge_has(&remote->merge, rank))
+            continue;
+        struct rank_record *record = record_create();
+        record->job = record_text(record, remote->merge.job);
+        record->rank = known_number(rank);
+        record->size = known_number(remote->merge.size);
+        record->error = record_text(record, cause);
+        collection_add(remote->collection, record);
     }
-    json_decref(record);
 }
 
-bool fan_out(struct gathering *gathering, const struct cluster *cluster, struct error *error)
+bool collect_remotely(struct collection *collection, const struct cluster *cluster,
+                      struct error *error)
 {
-    struct fan fan = {.gathering = gathering,
-                      .cluster = cluster,
-                      .remote = remote_words(gathering, cluster),
-                      .merge = {&gathering->consumer, .rereads = true},
-                      .shows_progress = !gathering->request->quiet && isatty(STDERR_FILENO)};
+    struct remote_collection remote = {.collection = collection,
+                                       .cluster = cluster,
+                                       .command = remote_command(collection, cluster),
+                                       .merge = {&collection->consumer, .rereads = true},
+                                       .shows_progress =
+                                           !collection->request->quiet && isatty(STDERR_FILENO)};
     for (char *rest = cluster->names, *name; (name = strsep(&rest, " \n"));) {
         if (*name)
-            vector_append(&fan.nodes)->name = name;
+            vector_append(&remote.nodes)->name = name;
     }
-    bool good = fan.nodes.count > 0;
+    bool good = remote.nodes.count > 0;
     if (good)
-        qsort(fan.nodes.items, fan.nodes.count, sizeof *fan.nodes.items, by_name);
+        qsort(remote.nodes.items, remote.nodes.count, sizeof *remote.nodes.items, by_name);
     else
         fail(error, "no host is named by %s", cluster->description);
-    for (int round = 0; good && round < ROUND_LIMIT; round++)
-        good = run_round(&fan, round, error);
-    show_progress(&fan, true);
+    for (int wave = 0; good && wave < WAVE_LIMIT; wave++)
+        good = run_wave(&remote, wave, error);
+    show_progress(&remote, true);
 
     if (good) {
         struct error absence;
-        merge_finish(&fan.merge);
-        report_losses(&fan, &absence);
-        if (fan.merge.job)
-            add_placeholders(&fan, absence.message);
-        else if (!gathering->totals->unread)
+        merge_finish(&remote.merge);
+        report_losses(&remote, &absence);
+        if (remote.merge.job)
+            add_placeholders(&remote, absence.message);
+        else if (!collection->totals->unread)
             good =
                 fail(error, "found no MPI rank of yours%s on %s",
-                     gathering->choice->ranks.count ? " among --ranks" : "", cluster->description);
+                     collection->choice->ranks.count ? " among --ranks" : "", cluster->description);
     }
-    for (size_t i = 0; i < fan.nodes.count; i++)
-        free(fan.nodes.items[i].cause);
-    free(fan.nodes.items);
-    merge_deinit(&fan.merge);
-    words_deinit(&fan.remote);
+    for (size_t i = 0; i < remote.nodes.count; i++)
+        free(remote.nodes.items[i].cause);
+    free(remote.nodes.items);
+    merge_deinit(&remote.merge);
+    words_deinit(&remote.command);
     return good;
 }

@@ -1,0 +1,91 @@
+#include "cli/round.h"
+
+#include "collect/sampler.h"
+
+struct running_round {
+    struct round *round;
+    const struct diagnosis *earlier; /* of the first round if this is the second, or else NULL */
+    char joint_id[SAMPLES_ID_SIZE];
+};
+
+static void take_record(struct rank_record *record, void *context)
+{
+    const struct running_round *running = context;
+    struct round *round = running->round;
+    diagnosis_add(round->diagnosis, record);
+    /* Ranks that have not moved since the first round stood still together, whatever their hosts.
+     * One id for all their samples lets the saved records prove that too. */
+    if (running->earlier && is_known(record->samples) &&
+        diagnosis_has_stood_still(running->earlier, record))
+        record->samples.id = record_text(record, running->joint_id);
+    if (round->writer)
+        snapshot_writer_add(round->writer, record);
+    if (round->plan.keeps_records)
+        *vector_append(&round->records) = record;
+    else
+        record_destroy(record);
+}
+
+static bool run_after(struct round *round, const struct round_plan *plan,
+                      const struct diagnosis *earlier)
+{
+    *round = (struct round){.plan = *plan};
+    if (plan->output) {
+        round->writer = snapshot_writer_create_held(plan->output, &round->error);
+        if (!round->writer)
+            return false;
+    }
+    round->diagnosis = earlier ? diagnosis_create_after(earlier) : diagnosis_create();
+    struct running_round running = {.round = round, .earlier = earlier};
+    samples_id_create(running.joint_id);
+    struct collect_request request = plan->request;
+    request.two_samples = true;
+    request.deliver = take_record;
+    request.context = &running;
+    if (!collect(plan->job, &request, &round->totals, &round->error)) {
+        round_deinit(round);
+        return false;
+    }
+    diagnosis_finish(round->diagnosis);
+    records_sort_by_rank(&round->records);
+    return true;
+}
+
+bool round_run(struct round *round, const struct round_plan *plan)
+{
+    return run_after(round, plan, NULL);
+}
+
+bool round_run_second_if_useful(struct round *round)
+{
+    enum job_source source = round->plan.job->source;
+    if (!round->diagnosis->wants_second_round || source == JOB_SNAPSHOTS || source == JOB_CORES)
+        return false;
+    struct round_plan plan = round->plan;
+    plan.request.quiet = true; /* the first round has warned */
+    plan.request.spare_moving = false;
+    struct round second;
+    bool is_better = run_after(&second, &plan, round->diagnosis) &&
+                     second.diagnosis->unread.count <= round->diagnosis->unread.count;
+    round_deinit(is_better ? round : &second);
+    if (is_better)
+        *round = second;
+    return is_better;
+}
+
+bool round_commit(struct round *round, struct error *error)
+{
+    struct snapshot_writer *writer = round->writer;
+    round->writer = NULL;
+    return snapshot_writer_commit(writer, error);
+}
+
+void round_deinit(struct round *round)
+{
+    if (round->writer)
+        snapshot_writer_abandon(round->writer);
+    if (round->diagnosis)
+        diagnosis_destroy(round->diagnosis);
+    record_vector_deinit(&round->records);
+    *round = (struct round){.plan = round->plan, .error = round->error};
+}

@@ -1,0 +1,16 @@
+noinst_LTLIBRARIES += collect/libcollect.la
+collect_libcollect_la_SOURCES = \
+	collect/child.c collect/child.h \
+	collect/cluster.c collect/cluster.h \
+	collect/collect.c collect/collect.h \
+	collect/collection.c collect/collection.h \
+	collect/host_processes.c collect/host_processes.h \
+	collect/identity.c collect/identity.h \
+	collect/local.c collect/local.h \
+	collect/local_jobs.c collect/local_jobs.h \
+	collect/progress_sampler.c collect/progress_sampler.h \
+	collect/rank_reader.c collect/rank_reader.h \
+	collect/remote.c collect/remote.h \
+	collect/sampler.c collect/sampler.h \
+	collect/worker.c collect/worker.h
+collect_libcollect_la_CPPFLAGS = $(AM_CPPFLAGS) $(ELF_CFLAGS)

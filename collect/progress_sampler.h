@@ -1,0 +1,53 @@
+/* Samples the progress of this host's ranks again and again, without stopping them. It only tells
+ * when it is worthwhile to collect records, so a sample that a running rank has torn does no harm.
+ */
+#ifndef MPIQ_COLLECT_PROGRESS_SAMPLER_H
+#define MPIQ_COLLECT_PROGRESS_SAMPLER_H
+
+#include "collect/local_jobs.h"
+#include "support/hash_table.h"
+#include "support/rank_set.h"
+
+#include <stdint.h>
+
+struct progress_sample {
+    struct process *process; /* kept for the next tick once its libraries are loaded, or NULL */
+    uint64_t progress;
+    bool initialized;
+    bool may_wait; /* it is in a blocking call, or does not show its calls */
+    int failures;  /* how many samples in a row have found no progress counter */
+};
+
+/* Set the first member and zero the rest. */
+struct progress_sampler {
+    /* Hears of the first rank that cannot be sampled several times in a row. */
+    void (*warn)(int rank, pid_t pid, const char *reason);
+
+    struct file_cache *files;
+    struct plugin *plugin;
+    HASH_TABLE_OF(pid_t, struct progress_sample) previous, current;
+    bool has_warned;
+};
+
+/* One job, compared with the tick before. */
+struct job_progress {
+    bool moved;               /* some rank did, or might have */
+    bool waits;               /* some rank has stood still, and may be blocked */
+    struct rank_set suspects; /* all ranks but those seen to move or to be outside MPI */
+    uint64_t digest;          /* of the suspects' state */
+};
+
+/* The sampler needs progress_sampler_deinit even if the plugin fails to load. */
+bool progress_sampler_init(struct progress_sampler *sampler, const char *plugin_path,
+                           struct error *error);
+void progress_sampler_deinit(struct progress_sampler *sampler);
+
+/* In one tick, each job is sampled once. The caller ends `suspects`. */
+void progress_sampler_begin_tick(struct progress_sampler *sampler);
+struct job_progress progress_sampler_sample_job(struct progress_sampler *sampler,
+                                                const struct local_job *job);
+
+/* A sum of these stands for a set of ranks and their progress. */
+uint64_t progress_digest(int rank, uint64_t progress);
+
+#endif
