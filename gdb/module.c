@@ -2,23 +2,22 @@
 
 #include "report/report.h"
 #include "snapshot/query/query.h"
-#include "snapshot/query/handle.h"
 #include "support/memory.h"
 #include "support/text.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-struct look {
-    struct reading *reading;
-    json_t *record;
+struct inferior_query {
+    struct plugin_query *plugin_query;
+    struct rank_record *record;
     enum mpidbg_object_kind_t kind; /* of the latest object sought */
 };
 
 static const struct report {
     const char *command;
     unsigned parts;
-    void (*print)(FILE *out, const json_t *records, const struct report_options *options);
+    void (*print)(FILE *out, const record_vector *records, const struct report_options *options);
 } reports[] = {
     {"queues", PART_QUEUES, report_queues},
     {"comms", PART_COMM_DETAILS, report_comms},
@@ -37,79 +36,85 @@ char *mpiq_gdb_load(const char *path)
     return plugin ? NULL : text_printable(error.message);
 }
 
-struct look *mpiq_gdb_look(const struct debuggee *debuggee, int pid)
+struct inferior_query *mpiq_gdb_query(const struct debuggee *debuggee, int pid)
 {
-    struct look *look = xcalloc(1, sizeof *look);
-    look->record = record_create();
-    json_object_update_new(look->record, json_pack("{sn sn si so}", "rank", "size", "pid", pid,
-                                                   "program", text_json(debuggee->program)));
-    look->reading = reading_take(plugin, debuggee, &(struct wanted){.parts = HANDLE_PARTS});
-    reading_fill(look->reading, look->record);
-    return look;
+    struct rank_record *record = record_create();
+    record->rank = UNKNOWN_NUMBER;
+    record->size = UNKNOWN_NUMBER;
+    record->pid = known_number(pid);
+    record->program = record_text(record, debuggee->program);
+
+    struct inferior_query *query = xcalloc(1, sizeof *query);
+    query->record = record;
+    query->plugin_query = plugin_query_create(plugin, debuggee, HANDLE_PARTS, NULL);
+    plugin_query_fill(query->plugin_query, record);
+    return query;
 }
 
-void mpiq_gdb_forget(struct look *look)
+void mpiq_gdb_forget(struct inferior_query *query)
 {
-    reading_destroy(look->reading);
-    json_decref(look->record);
-    free(look);
+    plugin_query_destroy(query->plugin_query);
+    record_destroy(query->record);
+    free(query);
 }
 
-char *mpiq_gdb_find(struct look *look, const char *kind, const char *value, unsigned flags)
+char *mpiq_gdb_find(struct inferior_query *query, const char *kind, const char *value,
+                    unsigned flags)
 {
-    if (!handle_kind_parse(kind, &look->kind))
+    if (!handle_kind_parse(kind, &query->kind))
         return xstrdup("the kinds are comm, request, status and errhandler");
-    struct handle_query query = {look->kind, value, flags & MPIQ_GDB_FORTRAN};
-    reading_find(look->reading, &query, look->record);
-    const char *reason = member_text(look->record, "not_found");
-    return *reason ? text_printable(reason) : NULL;
+    struct handle_query sought = {query->kind, value, flags & MPIQ_GDB_FORTRAN};
+    plugin_query_find(query->plugin_query, &sought, query->record);
+    return query->record->not_found ? text_printable(query->record->not_found) : NULL;
 }
 
-char *mpiq_gdb_line(const struct look *look)
+char *mpiq_gdb_line(const struct inferior_query *query)
 {
-    const struct handle_kind *kind = &handle_kinds[look->kind];
-    char *line = report_handle_line(look->record);
-    if (!line && kind->list && !handle_doubt(look->record, look->kind))
+    const struct handle_kind *kind = handle_kind_of(query->kind);
+    char *line = report_handle_line(query->record);
+    if (!line && kind->listed && !handle_doubt(query->record, query->kind))
         line = xasprintf("no live %s", kind->noun);
     return line;
 }
 
 static int by_rank(const void *left, const void *right)
 {
-    int64_t a = member_integer(*(json_t *const *)left, "rank", -1);
-    int64_t b = member_integer(*(json_t *const *)right, "rank", -1);
+    int64_t a = number_or((*(struct rank_record *const *)left)->rank, -1);
+    int64_t b = number_or((*(struct rank_record *const *)right)->rank, -1);
     return (a > b) - (a < b);
 }
 
-static json_t *records_of(struct look *const *looks, size_t count, unsigned parts)
+/* The queries still own the records, so the caller frees only the `items`. */
+static record_vector records_of(struct inferior_query *const *queries, size_t count, unsigned parts)
 {
-    json_t **sorted = xcalloc(count, sizeof *sorted), *records = json_array();
-    for (size_t i = 0; i < count; i++)
-        record_keep(sorted[i] = looks[i]->record, parts);
-    qsort(sorted, count, sizeof *sorted, by_rank);
-    for (size_t i = 0; i < count; i++)
-        json_array_append(records, sorted[i]);
-    free(sorted);
+    record_vector records = {0};
+    for (size_t i = 0; i < count; i++) {
+        record_keep(queries[i]->record, parts);
+        *vector_append(&records) = queries[i]->record;
+    }
+    if (count)
+        qsort(records.items, count, sizeof *records.items, by_rank);
     return records;
 }
 
-char *mpiq_gdb_report(const char *command, struct look *const *looks, size_t count, unsigned flags)
+char *mpiq_gdb_report(const char *command, struct inferior_query *const *queries, size_t count,
+                      unsigned flags)
 {
     const struct report *report = reports;
     while (report < reports + COUNT_OF(reports) - 1 && strcmp(report->command, command) != 0)
         report++;
-    json_t *records = records_of(looks, count, report->parts);
+    record_vector records = records_of(queries, count, report->parts);
     char *text;
     size_t length;
     FILE *out = xopen_memstream(&text, &length);
     if (flags & MPIQ_GDB_JSON)
-        report_json(out, records);
+        report_json(out, &records);
     else
-        report->print(out, records,
+        report->print(out, &records,
                       &(struct report_options){.colour = flags & MPIQ_GDB_COLOUR,
                                                .all = flags & MPIQ_GDB_ALL});
     fclose(out);
-    json_decref(records);
+    free(records.items);
     return text;
 }
 

@@ -2,7 +2,7 @@
 
     (gdb) source PREFIX/share/mpiq/mpiq-gdb.py
 
-This file serves the plugin's callbacks from GDB. Reading and formatting are mpiq's own code, in
+This file serves the plugin's callbacks from GDB. Querying and formatting are mpiq's own code, in
 lib/mpiq/libmpiq_gdb.so.
 """
 
@@ -79,7 +79,7 @@ def module() -> Any:
         ) from None
     for name, result, arguments in [
         ("load", c_void_p, [c_char_p]),
-        ("look", c_void_p, [POINTER(Debuggee), c_int]),
+        ("query", c_void_p, [POINTER(Debuggee), c_int]),
         ("forget", None, [c_void_p]),
         ("find", c_void_p, [c_void_p, c_char_p, c_char_p, c_int]),
         ("line", c_void_p, [c_void_p]),
@@ -128,8 +128,8 @@ def function_at(address: int) -> str:
     return found[1] if found else ""
 
 
-class Look:
-    """One reading of the selected inferior, which must be selected whenever it is used."""
+class InferiorQuery:
+    """What the plugin says of the selected inferior, which must be selected at each use."""
 
     # A status is decoded from GDB's copy of it, which may be in no memory or from an earlier stop.
     # The plugin is shown that copy in the first page, where no program has anything.
@@ -149,7 +149,7 @@ class Look:
             long_size=evaluate_in_c("sizeof(long)"),
             big_endian="big endian" in gdb.execute("show endian", to_string=True),
         )
-        self.handle = module().mpiq_gdb_look(self.debuggee, self.inferior.pid)
+        self.handle = module().mpiq_gdb_query(self.debuggee, self.inferior.pid)
         if self.failure:
             self.close()
             raise self.failure
@@ -288,9 +288,9 @@ def parse_options(text: str, known: dict[str, int]) -> tuple[int, list[gdb.Infer
     return flags, inferiors, option.sub("", text).strip()
 
 
-def write_report(command: str, looks: list[Look], flags: int) -> None:
-    handles = (c_void_p * len(looks))(*(look.handle for look in looks))
-    text = module().mpiq_gdb_report(command.encode(), handles, len(looks), flags)
+def write_report(command: str, queries: list[InferiorQuery], flags: int) -> None:
+    handles = (c_void_p * len(queries))(*(query.handle for query in queries))
+    text = module().mpiq_gdb_report(command.encode(), handles, len(queries), flags)
     gdb.write(take_text(module(), text) or "")
 
 
@@ -310,11 +310,11 @@ Usage: mpi {name} [--all] [--json] [--inferiors]
         if rest:
             raise gdb.GdbError(f"mpiq: `mpi {self.name}` takes only options; see its help")
         with contextlib.ExitStack() as stack:
-            looks = []
+            queries = []
             for inferior in inferiors:
                 with selected(inferior):
-                    looks.append(stack.enter_context(contextlib.closing(Look())))
-            write_report(self.name, looks, flags)
+                    queries.append(stack.enter_context(contextlib.closing(InferiorQuery())))
+            write_report(self.name, queries, flags)
 
 
 class HandleCommand(gdb.Command):
@@ -344,29 +344,29 @@ class HandleCommand(gdb.Command):
         if kind not in KINDS or not expression:
             raise gdb.GdbError(f"Usage: mpi handle {'|'.join(KINDS)} EXPRESSION")
         with contextlib.ExitStack() as stack:
-            looks, reasons = [], []
+            queries, reasons = [], []
             for inferior in inferiors:
                 with selected(inferior):
-                    looks.append(stack.enter_context(contextlib.closing(Look())))
-                    reasons.append(self.find(looks[-1], kind, expression.strip(), flags))
+                    queries.append(stack.enter_context(contextlib.closing(InferiorQuery())))
+                    reasons.append(self.find(queries[-1], kind, expression.strip(), flags))
             if all(reasons):
                 raise gdb.GdbError(f"mpiq: {reasons[0]}")
-            write_report("handle", looks, flags)
+            write_report("handle", queries, flags)
 
     @staticmethod
-    def find(look: Look, kind: str, expression: str, flags: int) -> str | None:
+    def find(query: InferiorQuery, kind: str, expression: str, flags: int) -> str | None:
         try:
             value = gdb.parse_and_eval(expression)
             value.fetch_lazy()
         except gdb.error as error:
             # Predefined names are macros, and a stripped program's variables have no type.
-            reason = look.find_text(kind, expression, flags)
+            reason = query.find_text(kind, expression, flags)
             return reason and (reason if re.fullmatch(r"\w+", expression) else str(error))
         in_fortran = "fortran" in gdb.execute("show language", to_string=True)
         if in_fortran and value.type.strip_typedefs().sizeof == 4:
             flags |= FORTRAN
         try:
-            return look.find(kind, value, flags)
+            return query.find(kind, value, flags)
         except gdb.error as error:
             raise gdb.GdbError(f"mpiq: {expression}: {error}") from None
 
@@ -396,7 +396,7 @@ class Described:
 
 
 class HandlePrinter(gdb.printing.PrettyPrinter):
-    """Keeps one look for each inferior, so that an array of requests costs one reading."""
+    """Keeps one query for each inferior, so that an array of requests reads it only once."""
 
     TYPES = {f"mpi_{kind}": kind for kind in KINDS} | {
         "ompi_communicator_t *": "comm",
@@ -408,13 +408,13 @@ class HandlePrinter(gdb.printing.PrettyPrinter):
 
     def __init__(self) -> None:
         super().__init__("mpiq")
-        self.looks: dict[tuple[int, int], Look] = {}
+        self.queries: dict[tuple[int, int], InferiorQuery] = {}
         for event in self.EVENTS.split():
             getattr(gdb.events, event).connect(self.forget)
 
     def forget(self, _event: object) -> None:
-        while self.looks:
-            self.looks.popitem()[1].close()
+        while self.queries:
+            self.queries.popitem()[1].close()
 
     def kind_of(self, layer: gdb.Type) -> str | None:
         while layer.code == gdb.TYPE_CODE_TYPEDEF and layer.name.lower() not in self.TYPES:
@@ -430,10 +430,10 @@ class HandlePrinter(gdb.printing.PrettyPrinter):
             return None
         try:
             key = (inferior.num, inferior.pid)
-            if key not in self.looks:
-                self.looks[key] = Look()
-            self.looks[key].find(kind, value, 0)
-            line = take_text(module(), module().mpiq_gdb_line(self.looks[key].handle))
+            if key not in self.queries:
+                self.queries[key] = InferiorQuery()
+            self.queries[key].find(kind, value, 0)
+            line = take_text(module(), module().mpiq_gdb_line(self.queries[key].handle))
             if line is None:
                 return None
             if kind == "status":

@@ -1,308 +1,372 @@
 /* A communicator, through the handles interface. */
 #include "snapshot/query/private.h"
 
-#include "support/memory.h"
-#include "support/text.h"
-
 #include <stdlib.h>
 
-/* An open communicator and its JSON so far. */
-struct comm {
-    const struct reading *reading;
+/* An open communicator and its record so far. */
+struct open_comm {
+    struct plugin_query *query;
     const struct handle_exports *mpidbg;
     struct mpidbg_comm_handle_t *handle;
     enum mpidbg_comm_info_bitmap_t flags;
-    json_t *json;
+    struct comm_record *record;
 };
 
-static json_t *members_json(int count, struct mpidbg_process_t *members)
+static const char *members_text(struct plugin_query *query, int count,
+                                const struct mpidbg_process_t *members)
 {
     int *ranks = xcalloc(count, sizeof *ranks);
     for (int i = 0; i < count; i++)
         ranks[i] = members[i].mpi_comm_world_rank;
-    json_t *group = group_json(ranks, count);
+    const char *group = group_text(query, ranks, count);
     free(ranks);
     return group;
 }
 
-static void add_groups(const struct comm *comm)
+static void add_groups(const struct open_comm *comm)
 {
     int local_count, remote_count;
     struct mpidbg_process_t *local = NULL, *remote = NULL;
     bool known = comm->mpidbg->comm_query_procs(comm->handle, &local_count, &local, &remote_count,
                                                 &remote) == MPIDBG_SUCCESS;
-    set_member(comm->json, "group", known ? members_json(local_count, local) : NULL);
+    comm->record->group = known ? members_text(comm->query, local_count, local) : UNKNOWN_TEXT;
     if (comm->flags & MPIDBG_COMM_INFO_INTERCOMM)
-        set_member(comm->json, "remote_group", known ? members_json(remote_count, remote) : NULL);
+        comm->record->remote_group =
+            known ? members_text(comm->query, remote_count, remote) : UNKNOWN_TEXT;
     plugin_free(local);
     plugin_free(remote);
 }
 
 /* A predefined handler's name, or else its handle. */
-static json_t *errhandler_label(const struct reading *reading, mqs_taddr_t value)
+static const char *errhandler_label(struct plugin_query *query, mqs_taddr_t value)
 {
     struct mpidbg_errhandler_handle_t *handle;
     char name[MPIDBG_MAX_OBJECT_NAME] = "";
     enum mpidbg_errhandler_info_bitmap_t flags = 0;
     int fortran;
     mqs_taddr_t cxx;
-    if (reading->mpidbg->process_open_errhandler(reading->handle, value, &handle) ==
-        MPIDBG_SUCCESS) {
-        reading->mpidbg->errhandler_query_basic(handle, name, &flags, &fortran, &cxx);
-        reading->mpidbg->errhandler_handle_free(handle);
+    if (query->mpidbg->process_open_errhandler(query->handle, value, &handle) == MPIDBG_SUCCESS) {
+        query->mpidbg->errhandler_query_basic(handle, name, &flags, &fortran, &cxx);
+        query->mpidbg->errhandler_handle_free(handle);
     }
-    return flags & MPIDBG_ERRH_INFO_PREDEFINED && *name ? text_json(name) : address_json(value);
+    if (flags & MPIDBG_ERRH_INFO_PREDEFINED && *name)
+        return shared_text(query, name);
+    return shared_text(query, address_text(value).text);
 }
 
+/* ---- Topologies ---- */
+
 /* Frees the plugin's array. */
-static json_t *numbers_json(int *numbers, int count, bool as_flags)
+static number_list take_numbers(struct plugin_query *query, int code, int count, int *numbers)
 {
-    json_t *list = json_array();
-    for (int i = 0; i < count; i++)
-        json_array_append_new(list, as_flags ? json_boolean(numbers[i]) : json_integer(numbers[i]));
+    number_list list;
+    list_for_answer(query, &list, code, count);
+    for (size_t i = 0; i < list.count; i++)
+        list.items[i] = known_number(numbers[i]);
     plugin_free(numbers);
     return list;
 }
 
-static json_t *distributed_graph_json(const struct comm *comm)
+/* A part of a topology is of no use, so any code but success becomes a failure. */
+static int whole_or_nothing(int code)
 {
-    int in, out, *sources, *source_weights, *destinations, *destination_weights;
-    if (comm->mpidbg->comm_query_dist_graph(comm->handle, &in, &sources, &source_weights, &out,
-                                            &destinations, &destination_weights) != MPIDBG_SUCCESS)
-        return json_pack("{ss sn sn}", "kind", "distributed-graph", "sources", "destinations");
-    json_t *graph = json_pack("{ss so so}", "kind", "distributed-graph", "sources",
-                              numbers_json(sources, in, false), "destinations",
-                              numbers_json(destinations, out, false));
-    if (source_weights || destination_weights) {
-        set_member(graph, "source_weights",
-                   numbers_json(source_weights, source_weights ? in : 0, false));
-        set_member(graph, "destination_weights",
-                   numbers_json(destination_weights, destination_weights ? out : 0, false));
-    }
-    return graph;
+    return code == MPIDBG_SUCCESS ? code : MPIDBG_ERR_UNAVAILABLE;
 }
 
-static json_t *topology_json(const struct comm *comm)
+static void add_distributed_graph(const struct open_comm *comm, struct topology_record *graph)
 {
-    if (comm->flags & MPIDBG_COMM_INFO_DIST_GRAPH)
-        return distributed_graph_json(comm);
-    int length, *first, *second;
-    bool known =
-        comm->mpidbg->comm_query_topo(comm->handle, &length, &first, &second) == MPIDBG_SUCCESS;
-    if (comm->flags & MPIDBG_COMM_INFO_CARTESIAN)
-        return json_pack("{ss so? so?}", "kind", "cartesian", "dims",
-                         known ? numbers_json(first, length, false) : NULL, "periods",
-                         known ? numbers_json(second, length, true) : NULL);
-    if (comm->flags & MPIDBG_COMM_INFO_GRAPH) {
-        int edges = known && length ? first[length - 1] : 0;
-        return json_pack("{ss so? so?}", "kind", "graph", "index",
-                         known ? numbers_json(first, length, false) : NULL, "edges",
-                         known ? numbers_json(second, edges, false) : NULL);
+    struct plugin_query *query = comm->query;
+    int in = 0, out = 0;
+    int *sources = NULL, *source_weights = NULL, *destinations = NULL, *destination_weights = NULL;
+    int code = whole_or_nothing(comm->mpidbg->comm_query_dist_graph(
+        comm->handle, &in, &sources, &source_weights, &out, &destinations, &destination_weights));
+    graph->kind = TOPOLOGY_DISTRIBUTED_GRAPH;
+    graph->sources = take_numbers(query, code, in, sources);
+    graph->destinations = take_numbers(query, code, out, destinations);
+    if (code != MPIDBG_SUCCESS) {
+        plugin_free(source_weights);
+        plugin_free(destination_weights);
+    } else if (source_weights || destination_weights) {
+        graph->source_weights = take_numbers(query, code, source_weights ? in : 0, source_weights);
+        graph->destination_weights =
+            take_numbers(query, code, destination_weights ? out : 0, destination_weights);
     }
-    return known ? json_pack("{ss}", "kind", "none") : NULL;
 }
 
-static void add_queues(const struct comm *comm)
+static void add_topology(const struct open_comm *comm)
 {
-    json_t *internal = comm->reading->wanted.parts & PART_EVIDENCE ? json_object() : NULL;
-    for (mqs_op_class queue = mqs_pending_sends; queue <= mqs_unexpected_messages; queue++) {
+    struct plugin_query *query = comm->query;
+    struct topology_record *topology = &comm->record->topology;
+    topology->presence = VALUE_KNOWN;
+    if (comm->flags & MPIDBG_COMM_INFO_DIST_GRAPH) {
+        add_distributed_graph(comm, topology);
+        return;
+    }
+    int length = 0, *first = NULL, *second = NULL;
+    int code =
+        whole_or_nothing(comm->mpidbg->comm_query_topo(comm->handle, &length, &first, &second));
+    if (comm->flags & MPIDBG_COMM_INFO_CARTESIAN) {
+        topology->kind = TOPOLOGY_CARTESIAN;
+        topology->dims = take_numbers(query, code, length, first);
+        list_for_answer(query, &topology->periods, code, length);
+        for (size_t i = 0; i < topology->periods.count; i++)
+            topology->periods.items[i] = truth_of(second[i]);
+        plugin_free(second);
+    } else if (comm->flags & MPIDBG_COMM_INFO_GRAPH) {
+        int edges = code == MPIDBG_SUCCESS && length > 0 ? first[length - 1] : 0;
+        topology->kind = TOPOLOGY_GRAPH;
+        topology->index = take_numbers(query, code, length, first);
+        topology->edges = take_numbers(query, code, edges, second);
+    } else if (code == MPIDBG_SUCCESS) {
+        topology->kind = TOPOLOGY_NONE;
+    } else {
+        topology->presence = VALUE_UNKNOWN;
+    }
+}
+
+/* ---- Queues ---- */
+
+/* Picks from a plugin's queue either the program's operations or the MPI's internal ones. */
+static operation_list pick_operations(struct plugin_query *query, mqs_op_class queue, int code,
+                                      int count, const struct mpidbg_operation_t *operations,
+                                      bool internal)
+{
+    int picked = 0;
+    for (int i = 0; i < count; i++)
+        picked += (bool)(operations[i].flags & MPIDBG_OP_INFO_INTERNAL) == internal;
+    operation_list list;
+    list_for_answer(query, &list, code, picked);
+    for (size_t from = 0, to = 0; to < list.count; from++)
+        if ((bool)(operations[from].flags & MPIDBG_OP_INFO_INTERNAL) == internal)
+            fill_operation(query, &operations[from], queue, &list.items[to++]);
+    return list;
+}
+
+static void add_queues(const struct open_comm *comm)
+{
+    struct internal_operations_record *internal = &comm->record->internal_operations;
+    if (comm->query->parts & PART_EVIDENCE)
+        internal->presence = VALUE_KNOWN;
+    for (int queue = 0; queue < QUEUE_COUNT; queue++) {
         int count = 0;
         struct mpidbg_operation_t *operations = NULL;
         int code = comm->mpidbg->comm_query_operations(comm->handle, queue, &count, &operations);
-        json_t *lists[2] = {set_list(comm->json, queue_names[queue], code),
-                            internal ? set_list(internal, queue_names[queue], code) : NULL};
-        for (int i = 0; i < count; i++) {
-            json_t *list = lists[(operations[i].flags & MPIDBG_OP_INFO_INTERNAL) != 0];
-            if (list)
-                json_array_append_new(list, operation_json(comm->reading, &operations[i], queue));
-        }
-        for (size_t i = 0; queue != mqs_pending_receives && i < COUNT_OF(lists); i++)
-            sort_by_peer(lists[i]);
+        comm->record->queues[queue] =
+            pick_operations(comm->query, queue, code, count, operations, false);
+        if (is_present(*internal))
+            internal->queues[queue] =
+                pick_operations(comm->query, queue, code, count, operations, true);
         plugin_free(operations);
     }
-    if (internal)
-        set_member(comm->json, "internal_operations", internal);
+    sort_queues(comm->record->queues);
+    sort_queues(internal->queues);
 }
 
-static void add_attributes(const struct comm *comm)
+/* ---- Details ---- */
+
+static void add_attributes(const struct open_comm *comm)
 {
     int count = 0;
     struct mpidbg_attribute_pair_t *pairs = NULL;
-    json_t *list = set_list(comm->json, "attributes",
-                            comm->mpidbg->comm_query_attrs(comm->handle, &count, &pairs));
-    for (int i = 0; list && i < count; i++)
-        json_array_append_new(
-            list, json_pack("{so so* so?}", "keyval", number_json(pairs[i].keyval), "name",
-                            pairs[i].keyval_name ? text_json(pairs[i].keyval_name) : NULL, "value",
-                            pairs[i].value ? text_json(pairs[i].value) : NULL));
+    int code = comm->mpidbg->comm_query_attrs(comm->handle, &count, &pairs);
+    list_for_answer(comm->query, &comm->record->attributes, code, count);
+    for (size_t i = 0; i < comm->record->attributes.count; i++)
+        comm->record->attributes.items[i] = (struct attribute_record){
+            .presence = VALUE_KNOWN,
+            .keyval = plugin_number(pairs[i].keyval),
+            .name = pairs[i].keyval_name ? shared_text(comm->query, pairs[i].keyval_name) : NULL,
+            .value = shared_text(comm->query, pairs[i].value)};
     plugin_free(pairs);
 }
 
-static json_t *derived_json(const struct reading *reading, const struct mpidbg_derived_t *object)
+static struct lock_record lock_of(const struct mpidbg_derived_t *given)
 {
-    json_t *id = object->id == MPIDBG_UNKNOWN ? json_null() : id_json(object->id);
-    note_id(reading, object->handle, id);
-    json_t *json = json_pack("{so so so so}", "id", id, "handle", address_json(object->handle),
-                             "name", text_json_bounded(object->name, sizeof object->name),
-                             "collectives", number_json(object->collectives));
-    if (object->errhandler)
-        set_member(json, "errhandler", errhandler_label(reading, object->errhandler));
-    if (object->kind == MPIDBG_OBJECT_WINDOW && object->lock == MPIDBG_UNKNOWN)
-        set_member(json, "lock", NULL);
-    else if (object->kind == MPIDBG_OBJECT_WINDOW && object->lock != MPIDBG_LOCK_NONE)
-        set_member(json, "lock",
-                   json_pack("{ss so}", "mode",
-                             object->lock == MPIDBG_LOCK_SHARED ? "shared" : "exclusive", "target",
-                             rank_json(object->lock_target)));
-    return json;
+    if (given->kind != MPIDBG_OBJECT_WINDOW || given->lock == MPIDBG_LOCK_NONE)
+        return (struct lock_record){0};
+    if (given->lock == MPIDBG_UNKNOWN)
+        return (struct lock_record){.presence = VALUE_UNKNOWN};
+    return (struct lock_record){.presence = VALUE_KNOWN,
+                                .mode = given->lock == MPIDBG_LOCK_SHARED ? LOCK_MODE_SHARED
+                                                                          : LOCK_MODE_EXCLUSIVE,
+                                .target = plugin_number(given->lock_target)};
 }
 
-static void add_derived(const struct comm *comm)
+static void fill_derived(struct plugin_query *query, const struct mpidbg_derived_t *given,
+                         struct derived_record *derived)
 {
-    int count = 0;
+    *derived = (struct derived_record){
+        .presence = VALUE_KNOWN,
+        .id = given->id == MPIDBG_UNKNOWN ? UNKNOWN_TEXT : id_text(query, given->id),
+        .handle = known_address(given->handle),
+        .name = record_text_bounded(query->record, given->name, sizeof given->name),
+        .collectives = plugin_number(given->collectives),
+        .errhandler = given->errhandler ? errhandler_label(query, given->errhandler) : NULL,
+        .lock = lock_of(given)};
+    *hash_insert(&query->ids, NULL, given->handle) = derived->id;
+}
+
+static void add_windows_and_files(const struct open_comm *comm)
+{
+    int count = 0, windows = 0;
     struct mpidbg_derived_t *objects = NULL;
     int code = comm->mpidbg->comm_query_derived_details(comm->handle, &count, &objects);
-    json_t *windows = set_list(comm->json, "windows", code);
-    json_t *files = set_list(comm->json, "files", code);
-    for (int i = 0; windows && i < count; i++)
-        json_array_append_new(objects[i].kind == MPIDBG_OBJECT_WINDOW ? windows : files,
-                              derived_json(comm->reading, &objects[i]));
+    count = (int)answer_size(code, count);
+    for (int i = 0; i < count; i++)
+        windows += objects[i].kind == MPIDBG_OBJECT_WINDOW;
+    list_for_answer(comm->query, &comm->record->windows, code, windows);
+    list_for_answer(comm->query, &comm->record->files, code, count - windows);
+    struct derived_record *window = comm->record->windows.items, *file = comm->record->files.items;
+    for (int i = 0; i < count; i++)
+        fill_derived(comm->query, &objects[i],
+                     objects[i].kind == MPIDBG_OBJECT_WINDOW ? window++ : file++);
     plugin_free(objects);
 }
 
-static json_t *collectives_json(const struct comm *comm)
+static void add_collectives(const struct open_comm *comm)
 {
+    struct collectives_record *collectives = &comm->record->collectives;
     int64_t started;
     int in_progress, root;
     char name[MPIDBG_MAX_SHORT_NAME];
     if (comm->mpidbg->comm_query_collective(comm->handle, &started, &in_progress, name, &root) !=
-        MPIDBG_SUCCESS)
-        return NULL;
-    return json_pack("{so so so so}", "started", number_json(started), "in_progress",
-                     in_progress == MPIDBG_UNKNOWN ? json_null() : json_boolean(in_progress),
-                     "name", name_json(name, sizeof name), "root", rank_json(root));
-}
+        MPIDBG_SUCCESS) {
+        collectives->presence = VALUE_UNKNOWN;
+        return;
+    }
+    *collectives = (struct collectives_record){
+        .presence = VALUE_KNOWN,
+        .started = plugin_number(started),
+        .in_progress = in_progress == MPIDBG_UNKNOWN ? WORD_UNKNOWN : truth_of(in_progress),
+        .name = shared_name(comm->query, name, sizeof name),
+        .root = plugin_number(root)};
 
-static void add_recent_collectives(const struct comm *comm, json_t *collectives)
-{
     int count = 0;
     struct mpidbg_call_t *calls = NULL;
-    json_t *list =
-        set_list(collectives, "recent",
-                 comm->mpidbg->comm_query_recent_collectives(comm->handle, &count, &calls));
-    for (int i = 0; list && i < count; i++)
-        json_array_append_new(list, origin_json(comm->reading, &calls[i], true));
+    int code = comm->mpidbg->comm_query_recent_collectives(comm->handle, &count, &calls);
+    list_for_answer(comm->query, &collectives->recent, code, count);
+    for (size_t i = 0; i < collectives->recent.count; i++)
+        fill_origin(comm->query, &calls[i], true, &collectives->recent.items[i]);
     plugin_free(calls);
 }
 
-static void add_details(const struct comm *comm)
+static void add_details(const struct open_comm *comm)
 {
     add_attributes(comm);
     int count = 0;
     mqs_taddr_t *requests = NULL;
     int code = comm->mpidbg->comm_query_requests(comm->handle, &count, &requests);
-    set_handles(comm->json, "requests", code, count, requests);
-    add_derived(comm);
-    json_t *collectives = collectives_json(comm);
-    if (collectives)
-        add_recent_collectives(comm, collectives);
-    set_member(comm->json, "collectives", collectives);
+    comm->record->requests = take_handles(comm->query, code, count, requests);
+    add_windows_and_files(comm);
+    add_collectives(comm);
     struct mpidbg_vendor_pair_t *pairs = NULL;
     comm->mpidbg->comm_query_vendor(comm->handle, &count, &pairs);
-    set_vendor(comm->json, count, pairs);
+    comm->record->vendor = take_vendor(comm->query, count, pairs);
 }
 
-static json_t *peer_traffic_json(const struct comm *comm, const struct mpidbg_traffic_t *peer)
+/* ---- Evidence ---- */
+
+static struct peer_traffic_record peer_traffic(const struct plugin_query *query,
+                                               const struct mpidbg_traffic_t *given)
 {
-    json_t *json = json_pack("{so so so}", "peer", rank_json(peer->peer), "world_peer",
-                             rank_json(peer->world_peer), "sent", number_json(peer->sent));
-    if (comm->reading->flags & MPIDBG_PROCESS_INFO_SEES_MATCHING) {
-        set_member(json, "arrived", number_json(peer->arrived));
+    struct peer_traffic_record peer = {.presence = VALUE_KNOWN,
+                                       .peer = plugin_number(given->peer),
+                                       .world_peer = plugin_number(given->world_peer),
+                                       .sent = plugin_number(given->sent)};
+    if (query->flags & MPIDBG_PROCESS_INFO_SEES_MATCHING) {
+        peer.arrived = plugin_number(given->arrived);
     } else {
-        set_member(json, "received", number_json(peer->received));
-        set_member(json, "sent_digest", address_json(peer->sent_digest));
-        set_member(json, "received_digest", address_json(peer->received_digest));
+        peer.received = plugin_number(given->received);
+        peer.sent_digest = known_address(given->sent_digest);
+        peer.received_digest = known_address(given->received_digest);
     }
-    return json;
+    return peer;
 }
 
 /* A peer that is left out counts as all zeros, so a part of the list is no use. */
-static json_t *traffic_json(const struct comm *comm)
+static void add_traffic(const struct open_comm *comm)
 {
+    struct traffic_record *traffic = &comm->record->traffic;
     int bits, count;
     struct mpidbg_traffic_t *peers = NULL;
-    json_t *traffic = NULL;
+    traffic->presence = VALUE_UNKNOWN;
     if (comm->mpidbg->comm_query_traffic(comm->handle, &bits, &count, &peers) == MPIDBG_SUCCESS) {
-        json_t *list = json_array();
-        for (int i = 0; i < count; i++)
-            json_array_append_new(list, peer_traffic_json(comm, &peers[i]));
-        traffic = json_pack("{si so}", "bits", bits, "peers", list);
+        traffic->presence = VALUE_KNOWN;
+        traffic->bits = known_number(bits);
+        list_for_answer(comm->query, &traffic->peers, MPIDBG_SUCCESS, count);
+        for (size_t i = 0; i < traffic->peers.count; i++)
+            traffic->peers.items[i] = peer_traffic(comm->query, &peers[i]);
     }
     plugin_free(peers);
-    return traffic;
 }
 
-static void add_history(const struct comm *comm)
+static void add_history(const struct open_comm *comm)
 {
     int count = 0;
     struct mpidbg_message_t *messages = NULL;
-    json_t *list = set_list(comm->json, "history",
-                            comm->mpidbg->comm_query_history(comm->handle, &count, &messages));
-    for (int i = 0; list && i < count; i++) {
-        const struct mpidbg_message_t *message = &messages[i];
-        json_t *json =
-            json_pack("{ss so so so so so}", "direction", message->received ? "received" : "sent",
-                      "peer", rank_json(message->peer), "world_peer",
-                      rank_json(message->world_peer), "tag", tag_json(message->tag), "bytes",
-                      number_json(message->bytes), "sequence", number_json(message->sequence));
-        set_location(comm->reading, json, message->call_site);
-        json_array_append_new(list, json);
+    int code = comm->mpidbg->comm_query_history(comm->handle, &count, &messages);
+    list_for_answer(comm->query, &comm->record->history, code, count);
+    for (size_t i = 0; i < comm->record->history.count; i++) {
+        const struct mpidbg_message_t *given = &messages[i];
+        comm->record->history.items[i] = (struct past_message_record){
+            .presence = VALUE_KNOWN,
+            .direction = given->received ? DIRECTION_RECEIVED : DIRECTION_SENT,
+            .peer = plugin_number(given->peer),
+            .world_peer = plugin_number(given->world_peer),
+            .tag = plugin_number(given->tag),
+            .bytes = plugin_number(given->bytes),
+            .sequence = plugin_number(given->sequence),
+            .location = location_of(comm->query, given->call_site)};
     }
     plugin_free(messages);
 }
 
-static void add_state(const struct comm *comm)
+/* ---- The whole communicator ---- */
+
+static void add_state(const struct open_comm *comm)
 {
-    const struct reading *reading = comm->reading;
+    unsigned parts = comm->query->parts;
     add_groups(comm);
     mqs_taddr_t errhandler;
     bool known = comm->mpidbg->comm_query_errhandler(comm->handle, &errhandler) == MPIDBG_SUCCESS;
-    set_member(comm->json, "errhandler", known ? errhandler_label(reading, errhandler) : NULL);
-    set_member(comm->json, "topology", topology_json(comm));
-    if (reading->wanted.parts & (PART_QUEUES | PART_EVIDENCE))
+    comm->record->errhandler = known ? errhandler_label(comm->query, errhandler) : UNKNOWN_TEXT;
+    add_topology(comm);
+    if (parts & (PART_QUEUES | PART_EVIDENCE))
         add_queues(comm);
-    if (reading->wanted.parts & (PART_COMM_DETAILS | PART_EVIDENCE))
+    /* Calls refer to the ids of windows and files. */
+    if (parts & (PART_COMM_DETAILS | PART_EVIDENCE))
         add_details(comm);
-    if (reading->wanted.parts & PART_EVIDENCE) {
-        set_member(comm->json, "traffic", traffic_json(comm));
+    if (parts & PART_EVIDENCE) {
+        add_traffic(comm);
         add_history(comm);
     }
 }
 
-json_t *comm_json(const struct reading *reading, mqs_taddr_t value)
+bool fill_comm(struct plugin_query *query, mqs_taddr_t value, struct comm_record *record)
 {
-    struct comm comm = {.reading = reading, .mpidbg = reading->mpidbg};
-    if (comm.mpidbg->process_open_comm(reading->handle, value, &comm.handle) != MPIDBG_SUCCESS)
-        return NULL;
+    struct open_comm comm = {.query = query, .mpidbg = query->mpidbg, .record = record};
+    if (comm.mpidbg->process_open_comm(query->handle, value, &comm.handle) != MPIDBG_SUCCESS)
+        return false;
     char name[MPIDBG_MAX_OBJECT_NAME] = "";
     int rank = MPIDBG_UNKNOWN, size = MPIDBG_UNKNOWN, fortran = MPIDBG_UNKNOWN;
     mqs_taddr_t cxx;
     comm.mpidbg->comm_query_basic(comm.handle, name, &comm.flags, &rank, &size, &fortran, &cxx);
-    uint64_t number;
-    bool has_id = comm.mpidbg->comm_query_id(comm.handle, &number) == MPIDBG_SUCCESS;
-    json_t *id = has_id ? id_json(number) : json_null();
-    note_id(reading, value, id);
+    uint64_t id;
+    bool has_id = comm.mpidbg->comm_query_id(comm.handle, &id) == MPIDBG_SUCCESS;
 
-    comm.json = json_pack("{so so so so so so}", "id", id, "name", text_json(name), "handle",
-                          address_json(value), "fortran_handle", number_json(fortran), "rank",
-                          number_json(rank), "size", number_json(size));
-    set_flag(comm.json, "predefined", comm.flags & MPIDBG_COMM_INFO_PREDEFINED);
-    set_flag(comm.json, "freed",
-             comm.flags & (MPIDBG_COMM_INFO_FREED_HANDLE | MPIDBG_COMM_INFO_FREED_OBJECT));
-    set_flag(comm.json, "internal", comm.flags & MPIDBG_COMM_INFO_INTERNAL);
-    set_flag(comm.json, "null", comm.flags & MPIDBG_COMM_INFO_COMM_NULL);
-    if (!(comm.flags & MPIDBG_COMM_INFO_COMM_NULL))
+    record->presence = VALUE_KNOWN;
+    record->id = has_id ? id_text(query, id) : UNKNOWN_TEXT;
+    *hash_insert(&query->ids, NULL, value) = record->id;
+    record->name = record_text_bounded(query->record, name, sizeof name);
+    record->handle = known_address(value);
+    record->fortran_handle = plugin_number(fortran);
+    record->rank = plugin_number(rank);
+    record->size = plugin_number(size);
+    record->predefined = comm.flags & MPIDBG_COMM_INFO_PREDEFINED;
+    record->freed = comm.flags & (MPIDBG_COMM_INFO_FREED_HANDLE | MPIDBG_COMM_INFO_FREED_OBJECT);
+    record->internal = comm.flags & MPIDBG_COMM_INFO_INTERNAL;
+    record->null = comm.flags & MPIDBG_COMM_INFO_COMM_NULL;
+    if (!record->null)
         add_state(&comm);
     comm.mpidbg->comm_handle_free(comm.handle);
-    return comm.json;
+    return true;
 }

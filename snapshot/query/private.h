@@ -1,13 +1,23 @@
-/* What the files that turn a plugin's answers into JSON share. Hosts use snapshot/collect.h. */
-#ifndef MPIQ_SNAPSHOT_READING_H
-#define MPIQ_SNAPSHOT_READING_H
+/* What the files that turn a plugin's answers into a record share. Hosts use query.h. */
+#ifndef MPIQ_SNAPSHOT_QUERY_PRIVATE_H
+#define MPIQ_SNAPSHOT_QUERY_PRIVATE_H
 
 #include "snapshot/query/query.h"
+#include "support/hash_table.h"
+#include "support/text_pool.h"
 
-struct reading {
+/* What the stopped process has shown of the object that is sought. */
+struct process_search {
+    const struct handle_query *sought; /* or NULL */
+    uint64_t value;                    /* of the number or the variable that it names */
+    bool has_value;
+    struct mpidbg_request_handle_t *unlisted_request; /* which has that value; or NULL */
+};
+
+struct plugin_query {
     const struct debuggee *debuggee;
     const struct handle_exports *mpidbg;
-    struct wanted wanted;
+    unsigned parts;
     mqs_process *process;
     struct mpidbg_process_handle_t *handle; /* NULL if the handles interface gave nothing */
     char runtime[MPIDBG_MAX_OBJECT_NAME];
@@ -15,68 +25,108 @@ struct reading {
     enum mpidbg_phase_t phase;
     int rank;
     int size;
-    json_t *members;   /* those that had to be made while the process was stopped */
-    json_t *ids;       /* of communicators, windows and files, by handle */
-    json_t *locations; /* of the call sites looked up so far, by address */
-    uint64_t value;    /* of the number or the variable in wanted.handle */
-    bool has_value;
-    struct mpidbg_request_handle_t *unlisted_request; /* which has that value; or NULL */
+    struct process_search search;
+
+    /* Where answers go. Until the query is `filled`, this is a record of its own, for the members
+     * that have to be made while the process is stopped. From then on it is the caller's. */
+    struct rank_record *record;
+    bool filled;
+    struct rank_record *last_found; /* owns the object that plugin_query_find found; or NULL */
+
+    /* These point into the caller's record, so they are not for use while the process is stopped.
+     */
+    HASH_TABLE_OF(mqs_taddr_t, const char *) ids;       /* of communicators, windows and files */
+    HASH_TABLE_OF(mqs_taddr_t, const char *) locations; /* of the call sites looked up so far */
+    struct text_pool plugin_texts;
+    VECTOR_OF(const char *) record_texts; /* by the text_number of each of plugin_texts */
 };
 
-/* ---- values.c. Setters take over their value; NULL becomes null. ---- */
+/* ---- values.c: the values of the plugin's interfaces, as those of a record ---- */
 
-void set_member(json_t *object, const char *key, json_t *value);
-void set_flag(json_t *object, const char *key, bool flag); /* absent when false */
-void append_text(json_t *object, const char *key, const char *text);
+/* A zeroed object in the record's arena. */
+#define new_in_record(query, type) ((type *)arena_allocate(&(query)->record->arena, sizeof(type)))
 
-/* Sets a list that an accessor returned with `code`: null unless some of it could be read, and
- * named in `incomplete` if only some. Gives the new array, or NULL. */
-json_t *set_list(json_t *object, const char *key, int code);
-bool list_was_read(int code);
+/* Gives a list the `size` zeroed items that an accessor returned with `code`. If the accessor
+ * failed, the list is unknown and has none. */
+#define list_for_answer(query, list, code, size)                                                   \
+    (list_allocate(&(query)->record->arena, list, answer_size(code, size)),                        \
+     (list)->presence = answer_presence(code))
 
-json_t *number_json(int64_t number); /* null for MPIDBG_UNKNOWN */
-json_t *rank_json(int rank);         /* the special values are words */
-json_t *tag_json(int tag);
-json_t *state_json(int state);
-json_t *envelope_json(int peer, int world_peer, int tag, int64_t bytes);
-json_t *id_json(uint64_t id);
-json_t *name_json(const char *name, size_t size); /* null if empty */
-json_t *word_json(const char *const *words, size_t count, unsigned index);
-json_t *group_json(const int *ranks, int count); /* null unless all are ranks of this job */
+enum presence answer_presence(int code);
+size_t answer_size(int code, int count);
 
-json_t *id_of(const struct reading *reading, mqs_taddr_t handle);
-void note_id(const struct reading *reading, mqs_taddr_t handle, json_t *id);
-void set_location(const struct reading *reading, json_t *object, mqs_taddr_t call_site);
-json_t *function_json(const struct reading *reading, mqs_taddr_t address);
+/* The record's word for a plugin's value, by a table that the value indexes. */
+#define word_from(table, value)                                                                    \
+    ((size_t)(value) < COUNT_OF(table) && (table)[value] ? (table)[value] : WORD_UNKNOWN)
+
+/* MPIDBG_UNKNOWN is unknown. Special ranks and tags stay as they are. */
+static inline struct number plugin_number(int64_t number)
+{
+    return number == MPIDBG_UNKNOWN ? UNKNOWN_NUMBER : known_number(number);
+}
+
+/* As record_text, but equal texts share one copy. */
+const char *shared_text(struct plugin_query *query, const char *text);
+/* The same for a field of `size` bytes, which is unknown if it is empty. */
+const char *shared_name(struct plugin_query *query, const char *name, size_t size);
+/* The same for the name of a JSON member; NULL if the text is not UTF-8, and so cannot be one. */
+const char *shared_key(struct plugin_query *query, const char *key);
+
+const char *id_text(struct plugin_query *query, uint64_t id);
+/* Unknown unless all are ranks of this job. */
+const char *group_text(struct plugin_query *query, const int *ranks, int count);
+
+/* The id of a communicator, window or file that is already in the record; otherwise unknown. */
+const char *id_of(const struct plugin_query *query, mqs_taddr_t handle);
+/* Absent if the call site is 0. */
+const char *location_of(struct plugin_query *query, mqs_taddr_t call_site);
+struct function_record function_at(struct plugin_query *query, mqs_taddr_t address);
 
 /* These free the plugin's array. */
-void set_handles(json_t *object, const char *key, int code, int count, mqs_taddr_t *handles);
-void set_vendor(json_t *object, int count, struct mpidbg_vendor_pair_t *pairs);
+address_list take_handles(struct plugin_query *query, int code, int count, mqs_taddr_t *handles);
+vendor_list take_vendor(struct plugin_query *query, int count, struct mpidbg_vendor_pair_t *pairs);
 void plugin_free(void *array);
 
-/* Keeps the order of each peer's operations. */
-void sort_by_peer(json_t *operations);
+/* Sorts the sends and the unexpected messages by peer, and keeps the order of each peer's. */
+void sort_queues(operation_list queues[QUEUE_COUNT]);
 
-/* ---- Objects, through the handles interface; NULL for a value that is no such object. ---- */
+/* ---- Objects, through the handles interface. Each function fills a zeroed object. One that gives
+ * false has found no such object, and has changed nothing. ---- */
 
-json_t *comm_json(const struct reading *reading, mqs_taddr_t value);
-json_t *request_json(const struct reading *reading, mqs_taddr_t value);
-json_t *opened_request_json(const struct reading *reading, struct mpidbg_request_handle_t *handle);
-json_t *errhandler_json(const struct reading *reading, mqs_taddr_t value);
-json_t *object_json(const struct reading *reading, enum mpidbg_object_kind_t kind,
-                    mqs_taddr_t value);
-json_t *status_json(const struct mpidbg_status_t *status);
-json_t *operation_json(const struct reading *reading, const struct mpidbg_operation_t *operation,
-                       mqs_op_class queue);
-json_t *origin_json(const struct reading *reading, const struct mpidbg_call_t *call,
-                    bool collective);
-json_t *call_json(const struct reading *reading, const struct mpidbg_call_t *call);
+bool fill_comm(struct plugin_query *query, mqs_taddr_t value, struct comm_record *record);
+bool fill_request(struct plugin_query *query, mqs_taddr_t value, struct request_record *request);
+void fill_opened_request(struct plugin_query *query, struct mpidbg_request_handle_t *handle,
+                         struct request_record *request);
+bool fill_errhandler(struct plugin_query *query, mqs_taddr_t value,
+                     struct errhandler_record *errhandler);
+void fill_status(const struct mpidbg_status_t *given, struct status_record *status);
+void fill_operation(struct plugin_query *query, const struct mpidbg_operation_t *given,
+                    mqs_op_class queue, struct operation_record *operation);
+void fill_origin(struct plugin_query *query, const struct mpidbg_call_t *given, bool collective,
+                 struct call_record *call);
+void fill_call(struct plugin_query *query, const struct mpidbg_call_t *given,
+               struct call_record *call);
 
-/* Fills reading->members through the message-queue interface alone. */
-void read_queues(struct reading *reading);
+/* A communicator, request or error handler that stands alone; absent if the value is none. */
+struct any_object query_object(struct plugin_query *query, enum mpidbg_object_kind_t kind,
+                               mqs_taddr_t value);
 
-/* The two halves of finding wanted.handle: while the process is stopped, and afterwards. */
-void handle_read(struct reading *reading);
-void handle_fill(const struct reading *reading, json_t *record);
+/* Adds to the record all that the handles interface has of the query's parts. */
+void fill_rank(struct plugin_query *query);
+
+/* ---- queues.c ---- */
+
+/* Adds to the record what the message-queue interface alone gives. The queues are not yet sorted.
+ */
+void query_message_queues(struct plugin_query *query);
+
+/* ---- search_process.c ---- */
+
+/* The two halves of finding an object: while the process is stopped, and once the record is filled.
+ * A copy of what is found goes into the arena of `storage`. */
+void process_search_read(struct plugin_query *query, struct process_search *search);
+void process_search_finish(struct plugin_query *query, const struct process_search *search,
+                           struct rank_record *storage);
+void process_search_deinit(const struct plugin_query *query, struct process_search *search);
 
 #endif

@@ -33,7 +33,8 @@ void plugin_query_destroy(struct plugin_query *query);
 void plugin_query_fill(struct plugin_query *query, struct rank_record *record);
 
 /* Finds another object for the record that this query has filled with HANDLE_PARTS. The process
- * must not have run since the query was created. */
+ * must not have run since the query was created. The object belongs to the query, and lasts until
+ * the next search. */
 void plugin_query_find(struct plugin_query *query, const struct handle_query *sought,
                        struct rank_record *record);
 

@@ -1,201 +1,262 @@
 /* Operations, calls, requests, statuses and error handlers, through the handles interface. */
 #include "snapshot/query/private.h"
 
-#include "support/memory.h"
-#include "support/text.h"
+/* ---- Operations ---- */
 
-static void add_operation(const struct reading *reading, json_t *json,
-                          const struct mpidbg_operation_t *operation, mqs_op_class queue)
+static enum transfer_state state_of(int state)
 {
-    json_object_update_new(json, envelope_json(operation->peer, operation->world_peer,
-                                               operation->tag, operation->bytes));
+    static const enum transfer_state states[] = {[MPIDBG_STATE_PENDING] = STATE_PENDING,
+                                                 [MPIDBG_STATE_MATCHED] = STATE_MATCHED,
+                                                 [MPIDBG_STATE_COMPLETE] = STATE_COMPLETE,
+                                                 [MPIDBG_STATE_INACTIVE] = STATE_INACTIVE};
+    return word_from(states, state);
+}
+
+/* Sets the members that an operation has both in a queue and in a request. */
+static void fill_transfer(struct plugin_query *query, const struct mpidbg_operation_t *given,
+                          mqs_op_class queue, struct operation_record *operation)
+{
+    operation->peer = plugin_number(given->peer);
+    operation->world_peer = plugin_number(given->world_peer);
+    operation->tag = plugin_number(given->tag);
+    operation->bytes = plugin_number(given->bytes);
     if (queue != mqs_unexpected_messages) {
-        set_member(json, "count", number_json(operation->count));
-        set_member(json, "datatype", name_json(operation->datatype, sizeof operation->datatype));
-        set_member(json, "buffer", address_json(operation->buffer));
+        operation->count = plugin_number(given->count);
+        operation->datatype = shared_name(query, given->datatype, sizeof given->datatype);
+        operation->buffer = known_address(given->buffer);
     }
-    if (queue != mqs_pending_receives)
-        set_member(json, "sequence", number_json(operation->sequence));
-    else if (operation->actual_peer != MPIDBG_UNKNOWN)
-        set_member(json, "actual",
-                   envelope_json(operation->actual_peer, operation->actual_world_peer,
-                                 operation->actual_tag, operation->actual_bytes));
-    set_flag(json, "probe", operation->flags & MPIDBG_OP_INFO_PROBE);
-    set_flag(json, "synchronous", operation->flags & MPIDBG_OP_INFO_SYNCHRONOUS);
-    set_flag(json, "buffered", operation->flags & MPIDBG_OP_INFO_BUFFERED);
-    set_flag(json, "blocking", operation->flags & MPIDBG_OP_INFO_BLOCKING);
-    set_flag(json, "sender_waits", operation->flags & MPIDBG_OP_INFO_SENDER_WAITS);
-    set_location(reading, json, operation->call_site);
+    if (queue != mqs_pending_receives) {
+        operation->sequence = plugin_number(given->sequence);
+    } else if (given->actual_peer != MPIDBG_UNKNOWN) {
+        operation->actual = new_in_record(query, struct envelope_record);
+        *operation->actual =
+            (struct envelope_record){.presence = VALUE_KNOWN,
+                                     .peer = plugin_number(given->actual_peer),
+                                     .world_peer = plugin_number(given->actual_world_peer),
+                                     .tag = plugin_number(given->actual_tag),
+                                     .bytes = plugin_number(given->actual_bytes)};
+    }
+    operation->probe = given->flags & MPIDBG_OP_INFO_PROBE;
+    operation->synchronous = given->flags & MPIDBG_OP_INFO_SYNCHRONOUS;
+    operation->buffered = given->flags & MPIDBG_OP_INFO_BUFFERED;
+    operation->blocking = given->flags & MPIDBG_OP_INFO_BLOCKING;
+    operation->sender_waits = given->flags & MPIDBG_OP_INFO_SENDER_WAITS;
+    operation->location = location_of(query, given->call_site);
 }
 
-json_t *operation_json(const struct reading *reading, const struct mpidbg_operation_t *operation,
-                       mqs_op_class queue)
+void fill_operation(struct plugin_query *query, const struct mpidbg_operation_t *given,
+                    mqs_op_class queue, struct operation_record *operation)
 {
-    json_t *json = json_object();
-    set_member(json, "state", state_json(operation->state));
-    add_operation(reading, json, operation, queue);
+    operation->presence = VALUE_KNOWN;
+    operation->state = state_of(given->state);
+    fill_transfer(query, given, queue, operation);
     if (queue != mqs_unexpected_messages)
-        set_member(json, "request", operation->request ? address_json(operation->request) : NULL);
-    return json;
+        operation->request = given->request ? known_address(given->request) : UNKNOWN_ADDRESS;
 }
 
-json_t *origin_json(const struct reading *reading, const struct mpidbg_call_t *call,
-                    bool collective)
+/* ---- Calls ---- */
+
+void fill_origin(struct plugin_query *query, const struct mpidbg_call_t *given, bool collective,
+                 struct call_record *call)
 {
-    json_t *json = json_pack("{so}", "name", name_json(call->name, sizeof call->name));
-    set_location(reading, json, call->call_site);
+    call->presence = VALUE_KNOWN;
+    call->name = shared_name(query, given->name, sizeof given->name);
+    call->location = location_of(query, given->call_site);
     if (collective) {
-        set_member(json, "sequence", number_json(call->sequence));
-        set_member(json, "root", rank_json(call->root));
-        set_member(json, "bytes", number_json(call->bytes));
+        call->sequence = plugin_number(given->sequence);
+        call->root = plugin_number(given->root);
+        call->bytes = plugin_number(given->bytes);
     }
-    return json;
 }
 
-json_t *call_json(const struct reading *reading, const struct mpidbg_call_t *call)
+void fill_call(struct plugin_query *query, const struct mpidbg_call_t *given,
+               struct call_record *call)
 {
-    static const char *const kinds[] = {"other",      "wait-all", "wait-any", "poll",
-                                        "collective", "window",   "file",     "finalize"};
-    json_t *json = origin_json(
-        reading, call, call->kind >= MPIDBG_CALL_COLLECTIVE && call->kind <= MPIDBG_CALL_FILE);
-    set_member(json, "kind", word_json(kinds, COUNT_OF(kinds), call->kind));
-    set_member(json, "thread", call->thread > 0 ? json_integer(call->thread) : NULL);
-    if (call->stack_address)
-        set_member(json, "stack_address", address_json(call->stack_address));
-    json_t *requests = set_list(json, "requests",
-                                call->num_requests < 0 ? MPIDBG_ERR_UNAVAILABLE : MPIDBG_SUCCESS);
-    for (int i = 0; i < call->num_requests; i++)
-        json_array_append_new(requests, address_json(call->requests[i]));
-    if (call->comm)
-        set_member(json, "communicator", id_of(reading, call->comm));
-    if (call->object)
-        set_member(json, "object", id_of(reading, call->object));
-    return json;
+    static const enum call_kind kinds[] = {
+        [MPIDBG_CALL_OTHER] = CALL_KIND_OTHER,
+        [MPIDBG_CALL_WAIT_ALL] = CALL_KIND_WAIT_ALL,
+        [MPIDBG_CALL_WAIT_ANY] = CALL_KIND_WAIT_ANY,
+        [MPIDBG_CALL_POLL] = CALL_KIND_POLL,
+        [MPIDBG_CALL_COLLECTIVE] = CALL_KIND_COLLECTIVE,
+        [MPIDBG_CALL_WINDOW] = CALL_KIND_WINDOW,
+        [MPIDBG_CALL_FILE] = CALL_KIND_FILE,
+        [MPIDBG_CALL_FINALIZE] = CALL_KIND_FINALIZE,
+    };
+    call->kind = word_from(kinds, given->kind);
+    bool collective = call->kind == CALL_KIND_COLLECTIVE || call->kind == CALL_KIND_WINDOW ||
+                      call->kind == CALL_KIND_FILE;
+    fill_origin(query, given, collective, call);
+    call->thread = given->thread > 0 ? known_number(given->thread) : UNKNOWN_NUMBER;
+    if (given->stack_address)
+        call->stack_address = known_address(given->stack_address);
+    int code = given->num_requests < 0 ? MPIDBG_ERR_UNAVAILABLE : MPIDBG_SUCCESS;
+    list_for_answer(query, &call->requests, code, given->num_requests);
+    for (size_t i = 0; i < call->requests.count; i++)
+        call->requests.items[i] = known_address(given->requests[i]);
+    if (given->comm)
+        call->communicator = id_of(query, given->comm);
+    if (given->object)
+        call->object = id_of(query, given->object);
 }
 
-json_t *status_json(const struct mpidbg_status_t *status)
+/* ---- Statuses and requests ---- */
+
+void fill_status(const struct mpidbg_status_t *given, struct status_record *status)
 {
-    return json_pack("{so so so so sb}", "source", rank_json(status->source), "tag",
-                     tag_json(status->tag), "error", number_json(status->error), "bytes",
-                     number_json(status->bytes), "cancelled",
-                     (status->flags & MPIDBG_STATUS_INFO_CANCELLED) != 0);
+    status->presence = VALUE_KNOWN;
+    status->source = plugin_number(given->source);
+    status->tag = plugin_number(given->tag);
+    status->error = plugin_number(given->error);
+    status->bytes = plugin_number(given->bytes);
+    status->cancelled = truth_of(given->flags & MPIDBG_STATUS_INFO_CANCELLED);
 }
 
-static void add_request_details(const struct reading *reading, json_t *json,
-                                struct mpidbg_request_handle_t *handle,
-                                enum mpidbg_request_kind_t kind)
+static struct generalized_record *generalized_of(struct plugin_query *query,
+                                                 struct mpidbg_request_handle_t *handle)
 {
-    const struct handle_exports *mpidbg = reading->mpidbg;
+    mqs_taddr_t on_query, on_free, on_cancel, extra_state;
+    if (query->mpidbg->request_query_generalized(handle, &on_query, &on_free, &on_cancel,
+                                                 &extra_state) != MPIDBG_SUCCESS)
+        return NULL;
+    struct generalized_record *generalized = new_in_record(query, struct generalized_record);
+    generalized->presence = VALUE_KNOWN;
+    generalized->query = function_at(query, on_query);
+    generalized->free = function_at(query, on_free);
+    generalized->cancel = function_at(query, on_cancel);
+    generalized->extra_state = known_address(extra_state);
+    return generalized;
+}
+
+static void add_request_details(struct plugin_query *query, struct mpidbg_request_handle_t *handle,
+                                struct request_record *request)
+{
+    const struct handle_exports *mpidbg = query->mpidbg;
     struct mpidbg_operation_t operation;
     if (mpidbg->request_query_operation(handle, &operation) == MPIDBG_SUCCESS)
-        add_operation(reading, json, &operation,
-                      kind == MPIDBG_REQUEST_SEND ? mqs_pending_sends : mqs_pending_receives);
+        fill_transfer(query, &operation,
+                      request->kind == REQUEST_SEND ? mqs_pending_sends : mqs_pending_receives,
+                      &request->operation);
     struct mpidbg_call_t call;
-    if (mpidbg->request_query_origin(handle, &call) == MPIDBG_SUCCESS)
-        set_member(json, "origin", origin_json(reading, &call, kind == MPIDBG_REQUEST_COLLECTIVE));
+    if (mpidbg->request_query_origin(handle, &call) == MPIDBG_SUCCESS) {
+        request->origin = new_in_record(query, struct call_record);
+        fill_origin(query, &call, request->kind == REQUEST_COLLECTIVE, request->origin);
+    }
     struct mpidbg_status_t status;
-    if (mpidbg->request_query_status(handle, &status) == MPIDBG_SUCCESS)
-        set_member(json, "status", status_json(&status));
-    mqs_taddr_t query, release, cancel, extra_state;
-    if (mpidbg->request_query_generalized(handle, &query, &release, &cancel, &extra_state) ==
-        MPIDBG_SUCCESS)
-        set_member(json, "generalized",
-                   json_pack("{so so so so}", "query", function_json(reading, query), "free",
-                             function_json(reading, release), "cancel",
-                             function_json(reading, cancel), "extra_state",
-                             address_json(extra_state)));
+    if (mpidbg->request_query_status(handle, &status) == MPIDBG_SUCCESS) {
+        request->status = new_in_record(query, struct status_record);
+        fill_status(&status, request->status);
+    }
+    request->generalized = generalized_of(query, handle);
     int count = 0;
     struct mpidbg_vendor_pair_t *pairs = NULL;
     mpidbg->request_query_vendor(handle, &count, &pairs);
-    set_vendor(json, count, pairs);
+    request->vendor = take_vendor(query, count, pairs);
 }
 
-json_t *opened_request_json(const struct reading *reading, struct mpidbg_request_handle_t *handle)
+void fill_opened_request(struct plugin_query *query, struct mpidbg_request_handle_t *handle,
+                         struct request_record *request)
 {
-    static const char *const kinds[] = {"none",        "send",        "receive", "probe",
-                                        "collective",  "generalized", "window",  "file",
-                                        "partitioned", "other"};
+    static const enum request_kind kinds[] = {
+        [MPIDBG_REQUEST_NONE] = REQUEST_NONE,
+        [MPIDBG_REQUEST_SEND] = REQUEST_SEND,
+        [MPIDBG_REQUEST_RECEIVE] = REQUEST_RECEIVE,
+        [MPIDBG_REQUEST_PROBE] = REQUEST_PROBE,
+        [MPIDBG_REQUEST_COLLECTIVE] = REQUEST_COLLECTIVE,
+        [MPIDBG_REQUEST_GENERALIZED] = REQUEST_GENERALIZED,
+        [MPIDBG_REQUEST_WINDOW] = REQUEST_WINDOW,
+        [MPIDBG_REQUEST_FILE] = REQUEST_FILE,
+        [MPIDBG_REQUEST_PARTITIONED] = REQUEST_PARTITIONED,
+        [MPIDBG_REQUEST_OTHER] = REQUEST_OTHER,
+    };
     enum mpidbg_request_kind_t kind = MPIDBG_REQUEST_OTHER;
     enum mpidbg_state_t state = MPIDBG_STATE_UNOBSERVED;
     enum mpidbg_request_info_bitmap_t flags = 0;
     mqs_taddr_t comm = 0;
     int fortran = MPIDBG_UNKNOWN;
-    reading->mpidbg->request_query_basic(handle, &kind, &state, &flags, &comm, &fortran);
+    query->mpidbg->request_query_basic(handle, &kind, &state, &flags, &comm, &fortran);
 
-    json_t *json = json_object();
-    set_member(json, "handle", address_json(handle->c_request));
-    set_member(json, "fortran_handle", number_json(fortran));
-    set_member(json, "kind", word_json(kinds, COUNT_OF(kinds), kind));
-    set_member(json, "state", state_json(state));
+    request->presence = VALUE_KNOWN;
+    request->handle = known_address(handle->c_request);
+    request->fortran_handle = plugin_number(fortran);
+    request->kind = word_from(kinds, kind);
+    request->operation.presence = VALUE_KNOWN;
+    request->operation.state = state_of(state);
     if (comm)
-        set_member(json, "communicator", id_of(reading, comm));
-    set_flag(json, "persistent", flags & MPIDBG_REQUEST_INFO_PERSISTENT);
-    set_flag(json, "cancelled", flags & MPIDBG_REQUEST_INFO_CANCELLED);
-    set_flag(json, "freed", flags & MPIDBG_REQUEST_INFO_FREED_HANDLE);
-    set_flag(json, "internal", flags & MPIDBG_REQUEST_INFO_INTERNAL);
-    set_flag(json, "predefined", flags & MPIDBG_REQUEST_INFO_PREDEFINED);
-    set_flag(json, "null", flags & MPIDBG_REQUEST_INFO_REQUEST_NULL);
-    add_request_details(reading, json, handle, kind);
-    return json;
+        request->communicator = id_of(query, comm);
+    request->persistent = flags & MPIDBG_REQUEST_INFO_PERSISTENT;
+    request->cancelled = flags & MPIDBG_REQUEST_INFO_CANCELLED;
+    request->freed = flags & MPIDBG_REQUEST_INFO_FREED_HANDLE;
+    request->internal = flags & MPIDBG_REQUEST_INFO_INTERNAL;
+    request->predefined = flags & MPIDBG_REQUEST_INFO_PREDEFINED;
+    request->null = flags & MPIDBG_REQUEST_INFO_REQUEST_NULL;
+    add_request_details(query, handle, request);
 }
 
-json_t *request_json(const struct reading *reading, mqs_taddr_t value)
+bool fill_request(struct plugin_query *query, mqs_taddr_t value, struct request_record *request)
 {
     struct mpidbg_request_handle_t *handle;
-    if (reading->mpidbg->process_open_request(reading->handle, value, &handle) != MPIDBG_SUCCESS)
-        return NULL;
-    json_t *json = opened_request_json(reading, handle);
-    reading->mpidbg->request_handle_free(handle);
-    return json;
+    if (query->mpidbg->process_open_request(query->handle, value, &handle) != MPIDBG_SUCCESS)
+        return false;
+    fill_opened_request(query, handle, request);
+    query->mpidbg->request_handle_free(handle);
+    return true;
 }
 
-static json_t *errhandler_kind_json(enum mpidbg_errhandler_info_bitmap_t flags)
+/* ---- Error handlers ---- */
+
+static enum errhandler_kind errhandler_kind_of(enum mpidbg_errhandler_info_bitmap_t flags)
 {
     switch (flags &
             (MPIDBG_ERRH_INFO_COMMUNICATOR | MPIDBG_ERRH_INFO_WINDOW | MPIDBG_ERRH_INFO_FILE)) {
     case MPIDBG_ERRH_INFO_COMMUNICATOR:
-        return json_string("communicator");
+        return ERRHANDLER_FOR_COMM;
     case MPIDBG_ERRH_INFO_WINDOW:
-        return json_string("window");
+        return ERRHANDLER_FOR_WINDOW;
     case MPIDBG_ERRH_INFO_FILE:
-        return json_string("file");
+        return ERRHANDLER_FOR_FILE;
     default:
-        return flags & MPIDBG_ERRH_INFO_PREDEFINED ? json_string("any") : json_null();
+        return flags & MPIDBG_ERRH_INFO_PREDEFINED ? ERRHANDLER_FOR_ANY : WORD_UNKNOWN;
     }
 }
 
-json_t *errhandler_json(const struct reading *reading, mqs_taddr_t value)
+static enum language language_of(enum mpidbg_errhandler_info_bitmap_t flags)
 {
-    const struct handle_exports *mpidbg = reading->mpidbg;
+    return flags & MPIDBG_ERRH_INFO_C_CALLBACK         ? LANGUAGE_C
+           : flags & MPIDBG_ERRH_INFO_FORTRAN_CALLBACK ? LANGUAGE_FORTRAN
+           : flags & MPIDBG_ERRH_INFO_CXX_CALLBACK     ? LANGUAGE_CXX
+                                                       : WORD_UNKNOWN;
+}
+
+bool fill_errhandler(struct plugin_query *query, mqs_taddr_t value,
+                     struct errhandler_record *errhandler)
+{
+    const struct handle_exports *mpidbg = query->mpidbg;
     struct mpidbg_errhandler_handle_t *handle;
-    if (mpidbg->process_open_errhandler(reading->handle, value, &handle) != MPIDBG_SUCCESS)
-        return NULL;
+    if (mpidbg->process_open_errhandler(query->handle, value, &handle) != MPIDBG_SUCCESS)
+        return false;
     char name[MPIDBG_MAX_OBJECT_NAME] = "";
     enum mpidbg_errhandler_info_bitmap_t flags = 0;
     int fortran = MPIDBG_UNKNOWN, count = 0;
     mqs_taddr_t cxx, callback = 0, *users = NULL;
     mpidbg->errhandler_query_basic(handle, name, &flags, &fortran, &cxx);
 
-    json_t *json = json_pack("{so so so so}", "handle", address_json(value), "fortran_handle",
-                             number_json(fortran), "name", text_json(name), "kind",
-                             errhandler_kind_json(flags));
-    set_flag(json, "predefined", flags & MPIDBG_ERRH_INFO_PREDEFINED);
-    set_flag(json, "freed",
-             flags & (MPIDBG_ERRH_INFO_FREED_HANDLE | MPIDBG_ERRH_INFO_FREED_OBJECT));
-    if (!(flags & MPIDBG_ERRH_INFO_PREDEFINED)) {
-        set_member(json, "language",
-                   flags & MPIDBG_ERRH_INFO_C_CALLBACK         ? json_string("C")
-                   : flags & MPIDBG_ERRH_INFO_FORTRAN_CALLBACK ? json_string("Fortran")
-                   : flags & MPIDBG_ERRH_INFO_CXX_CALLBACK     ? json_string("C++")
-                                                               : NULL);
+    errhandler->presence = VALUE_KNOWN;
+    errhandler->handle = known_address(value);
+    errhandler->fortran_handle = plugin_number(fortran);
+    errhandler->name = record_text_bounded(query->record, name, sizeof name);
+    errhandler->kind = errhandler_kind_of(flags);
+    errhandler->predefined = flags & MPIDBG_ERRH_INFO_PREDEFINED;
+    errhandler->freed = flags & (MPIDBG_ERRH_INFO_FREED_HANDLE | MPIDBG_ERRH_INFO_FREED_OBJECT);
+    if (!errhandler->predefined) {
+        errhandler->language = language_of(flags);
         mpidbg->errhandler_query_callback(handle, &callback);
-        set_member(json, "callback", function_json(reading, callback));
+        errhandler->callback = function_at(query, callback);
     }
     int code = mpidbg->errhandler_query_handles(handle, &count, &users);
-    set_handles(json, "users", code, count, users);
+    errhandler->users = take_handles(query, code, count, users);
     struct mpidbg_vendor_pair_t *pairs = NULL;
     mpidbg->errhandler_query_vendor(handle, &count, &pairs);
-    set_vendor(json, count, pairs);
+    errhandler->vendor = take_vendor(query, count, pairs);
     mpidbg->errhandler_handle_free(handle);
-    return json;
+    return true;
 }

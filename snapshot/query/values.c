@@ -1,149 +1,108 @@
-/* The values of the plugin interfaces, as JSON. */
+/* The values of the plugin's interfaces, as those of a record. */
 #include "snapshot/query/private.h"
 
 #include "support/rank_set.h"
-#include "support/text.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-void set_member(json_t *object, const char *key, json_t *value)
+enum presence answer_presence(int code)
 {
-    json_object_set_new_nocheck(object, key, value ? value : json_null());
+    if (code == MPIDBG_SUCCESS)
+        return VALUE_KNOWN;
+    return code == MPIDBG_INCOMPLETE ? VALUE_PARTIAL : VALUE_UNKNOWN;
 }
 
-void set_flag(json_t *object, const char *key, bool flag)
+size_t answer_size(int code, int count)
 {
-    if (flag)
-        set_member(object, key, json_true());
+    return answer_presence(code) != VALUE_UNKNOWN && count > 0 ? (size_t)count : 0;
 }
 
-void append_text(json_t *object, const char *key, const char *text)
+const char *shared_text(struct plugin_query *query, const char *text)
 {
-    if (!json_object_get(object, key))
-        set_member(object, key, json_array());
-    if (!member_lists(object, key, text))
-        json_array_append_new(json_object_get(object, key), text_json(text));
+    if (!text)
+        return UNKNOWN_TEXT;
+    size_t number = (size_t)text_number(text_intern(&query->plugin_texts, text));
+    if (number == query->record_texts.count)
+        *vector_append(&query->record_texts) = record_text(query->record, text);
+    return query->record_texts.items[number];
 }
 
-bool list_was_read(int code)
+const char *shared_name(struct plugin_query *query, const char *name, size_t size)
 {
-    return code == MPIDBG_SUCCESS || code == MPIDBG_INCOMPLETE;
+    if (!*name)
+        return UNKNOWN_TEXT;
+    return memchr(name, '\0', size) ? shared_text(query, name)
+                                    : record_text_bounded(query->record, name, size);
 }
 
-json_t *set_list(json_t *object, const char *key, int code)
+const char *shared_key(struct plugin_query *query, const char *key)
 {
-    json_t *list = list_was_read(code) ? json_array() : NULL;
-    set_member(object, key, list);
-    if (code == MPIDBG_INCOMPLETE)
-        append_text(object, "incomplete", key);
-    return list;
+    const char *valid = shared_text(query, key);
+    return key && strcmp(valid, key) == 0 ? valid : NULL;
 }
 
-json_t *number_json(int64_t number)
+const char *id_text(struct plugin_query *query, uint64_t id)
 {
-    return number == MPIDBG_UNKNOWN ? json_null() : json_integer(number);
+    char digits[sizeof "18446744073709551615"];
+    snprintf(digits, sizeof digits, "%" PRIu64, id);
+    return record_text(query->record, digits);
 }
 
-json_t *rank_json(int rank)
-{
-    return rank == MPIDBG_ANY         ? json_string("any")
-           : rank == MPIDBG_PROC_NULL ? json_string("null")
-           : rank == MPIDBG_ROOT      ? json_string("root")
-                                      : number_json(rank);
-}
-
-/* An MPI's own tags are negative, and stay numbers. */
-json_t *tag_json(int tag)
-{
-    return tag == MPIDBG_ANY ? json_string("any") : number_json(tag);
-}
-
-json_t *state_json(int state)
-{
-    static const char *const words[] = {"pending", "matched", "complete", "inactive"};
-    return word_json(words, COUNT_OF(words), state);
-}
-
-json_t *envelope_json(int peer, int world_peer, int tag, int64_t bytes)
-{
-    json_t *json = json_object();
-    set_member(json, "peer", rank_json(peer));
-    set_member(json, "world_peer", rank_json(world_peer));
-    set_member(json, "tag", tag_json(tag));
-    set_member(json, "bytes", number_json(bytes));
-    return json;
-}
-
-json_t *id_json(uint64_t id)
-{
-    return json_sprintf("%" PRIu64, id);
-}
-
-json_t *name_json(const char *name, size_t size)
-{
-    return *name ? text_json_bounded(name, size) : json_null();
-}
-
-json_t *word_json(const char *const *words, size_t count, unsigned index)
-{
-    return index < count && words[index] ? json_string_nocheck(words[index]) : json_null();
-}
-
-json_t *group_json(const int *ranks, int count)
+const char *group_text(struct plugin_query *query, const int *ranks, int count)
 {
     for (int i = 0; i < count; i++)
         if (ranks[i] < 0 || ranks[i] >= RANK_LIMIT || i >= RANK_LIMIT)
-            return json_null();
+            return UNKNOWN_TEXT;
     struct rank_set group = {0};
     for (int i = 0; i < count; i++)
         rank_set_append(&group, ranks[i]);
     char *text = rank_group_text(&group);
-    json_t *string = json_string(text);
+    const char *copy = record_text(query->record, text);
     free(text);
     rank_set_deinit(&group);
-    return string;
+    return copy;
 }
 
-json_t *id_of(const struct reading *reading, mqs_taddr_t handle)
+const char *id_of(const struct plugin_query *query, mqs_taddr_t handle)
 {
-    json_t *id = json_object_get(reading->ids, address_text(handle).text);
-    return id ? json_copy(id) : json_null();
+    const char **id = hash_find(&query->ids, handle);
+    return id ? *id : UNKNOWN_TEXT;
 }
 
-void note_id(const struct reading *reading, mqs_taddr_t handle, json_t *id)
-{
-    json_object_set(reading->ids, address_text(handle).text, id);
-}
-
-static struct code_place place_of(const struct reading *reading, mqs_taddr_t address)
+static struct code_place place_of(const struct plugin_query *query, mqs_taddr_t address)
 {
     struct code_place place = {0};
-    reading->debuggee->calls->describe_code(reading->debuggee->context, address, &place);
+    query->debuggee->calls->describe_code(query->debuggee->context, address, &place);
     return place;
 }
 
-void set_location(const struct reading *reading, json_t *object, mqs_taddr_t call_site)
+const char *location_of(struct plugin_query *query, mqs_taddr_t call_site)
 {
     if (!call_site)
-        return;
-    struct address_text key = address_text(call_site);
-    if (!json_object_get(reading->locations, key.text)) {
+        return NULL;
+    bool is_new;
+    const char **location = hash_insert(&query->locations, &is_new, call_site);
+    if (is_new) {
         /* A return address may lie on the line after its call. */
-        struct code_place place = place_of(reading, call_site - 1);
-        set_member(reading->locations, key.text, name_json(place.location, sizeof place.location));
+        struct code_place place = place_of(query, call_site - 1);
+        *location = shared_name(query, place.location, sizeof place.location);
     }
-    json_object_set(object, "location", json_object_get(reading->locations, key.text));
+    return *location;
 }
 
-json_t *function_json(const struct reading *reading, mqs_taddr_t address)
+struct function_record function_at(struct plugin_query *query, mqs_taddr_t address)
 {
     if (!address)
-        return json_null();
-    struct code_place place = place_of(reading, address);
-    return json_pack("{so so so}", "address", address_json(address), "name",
-                     name_json(place.function, sizeof place.function), "location",
-                     name_json(place.location, sizeof place.location));
+        return (struct function_record){.presence = VALUE_UNKNOWN};
+    struct code_place place = place_of(query, address);
+    return (struct function_record){
+        .presence = VALUE_KNOWN,
+        .address = known_address(address),
+        .name = shared_name(query, place.function, sizeof place.function),
+        .location = shared_name(query, place.location, sizeof place.location)};
 }
 
 void plugin_free(void *array)
@@ -151,49 +110,83 @@ void plugin_free(void *array)
     plugin_basic_callbacks.mqs_free_fp(array);
 }
 
-void set_handles(json_t *object, const char *key, int code, int count, mqs_taddr_t *handles)
+address_list take_handles(struct plugin_query *query, int code, int count, mqs_taddr_t *handles)
 {
-    json_t *list = set_list(object, key, code);
-    for (int i = 0; list && i < count; i++)
-        json_array_append_new(list, address_json(handles[i]));
+    address_list list;
+    list_for_answer(query, &list, code, count);
+    for (size_t i = 0; i < list.count; i++)
+        list.items[i] = known_address(handles[i]);
     plugin_free(handles);
+    return list;
 }
 
-void set_vendor(json_t *object, int count, struct mpidbg_vendor_pair_t *pairs)
+/* A key that is given twice has its first place and its last value. */
+vendor_list take_vendor(struct plugin_query *query, int count, struct mpidbg_vendor_pair_t *pairs)
 {
-    if (pairs) {
-        json_t *vendor = json_object();
-        for (int i = 0; i < count; i++)
-            json_object_set_new(vendor, pairs[i].key, text_json(pairs[i].value));
-        set_member(object, "vendor", vendor);
+    vendor_list list = {0};
+    if (!pairs)
+        return list;
+    list_for_answer(query, &list, MPIDBG_SUCCESS, count);
+    list.count = 0;
+    for (int i = 0; i < count; i++) {
+        const char *key = shared_key(query, pairs[i].key);
+        if (!key)
+            continue;
+        size_t place = 0;
+        while (place < list.count && list.items[place].key != key)
+            place++;
+        list.count += place == list.count;
+        list.items[place] = (struct vendor_pair){key, shared_text(query, pairs[i].value)};
     }
     plugin_free(pairs);
+    return list;
 }
 
-struct placed_operation {
+/* ---- Sorting queues ---- */
+
+struct sort_key {
     int64_t peer;
     size_t place;
-    json_t *operation;
 };
+
+/* Operations with no one peer come last. */
+static int64_t sorted_peer(const struct operation_record *operation)
+{
+    int64_t peer = number_or(operation->peer, INT64_MAX);
+    return peer == MPIDBG_ANY || peer == MPIDBG_PROC_NULL || peer == MPIDBG_ROOT ? INT64_MAX : peer;
+}
 
 static int by_peer(const void *left, const void *right)
 {
-    const struct placed_operation *a = left, *b = right;
+    const struct sort_key *a = left, *b = right;
     if (a->peer != b->peer)
         return a->peer < b->peer ? -1 : 1;
-    return a->place < b->place ? -1 : 1;
+    return (a->place > b->place) - (a->place < b->place);
 }
 
-void sort_by_peer(json_t *operations)
+/* Operations are large, so small keys are sorted, and then each operation moves once. */
+static void sort_by_peer(operation_list *list)
 {
-    size_t count = json_array_size(operations), i;
-    struct placed_operation *placed = xcalloc(count, sizeof *placed);
-    json_t *item;
-    json_array_foreach (operations, i, item)
-        placed[i] = (struct placed_operation){member_integer(item, "peer", INT64_MAX), i,
-                                              json_incref(item)};
-    qsort(placed, count, sizeof *placed, by_peer);
-    for (i = 0; i < count; i++)
-        json_array_set_new(operations, i, placed[i].operation);
-    free(placed);
+    if (list->count < 2)
+        return;
+    struct sort_key *keys = xcalloc(list->count, sizeof *keys);
+    for (size_t i = 0; i < list->count; i++)
+        keys[i] = (struct sort_key){sorted_peer(&list->items[i]), i};
+    qsort(keys, list->count, sizeof *keys, by_peer);
+    for (size_t start = 0; start < list->count; start++) {
+        if (keys[start].place == start)
+            continue;
+        struct operation_record displaced = list->items[start];
+        for (size_t to = start, from; (from = keys[to].place) != to; to = from) {
+            list->items[to] = from == start ? displaced : list->items[from];
+            keys[to].place = to;
+        }
+    }
+    free(keys);
+}
+
+void sort_queues(operation_list queues[QUEUE_COUNT])
+{
+    sort_by_peer(&queues[mqs_pending_sends]);
+    sort_by_peer(&queues[mqs_unexpected_messages]);
 }
