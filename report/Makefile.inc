@@ -1,9 +1,11 @@
-# The reports of report.h, which GDB loads too.
+# The reports of report.h and stacks.h, which GDB loads too.
 noinst_LTLIBRARIES += report/libobjects.la
 report_libobjects_la_SOURCES = \
+	report/comm_index.c report/comm_index.h \
 	report/comms.c \
 	report/errhandlers.c \
 	report/handle.c \
+	report/json.c \
 	report/objects.h \
 	report/overview.c \
 	report/phrases.c report/phrases.h \
@@ -12,10 +14,21 @@ report_libobjects_la_SOURCES = \
 	report/requests.c \
 	report/stack_tree.c report/stack_tree.h \
 	report/stacks.c report/stacks.h \
-	report/sheet.c report/sheet.h report/sheet_print.c report/sheet_private.h
-report_libobjects_la_CPPFLAGS = $(AM_CPPFLAGS) $(YAJL_CFLAGS)
+	report/text_table.c report/text_table.h \
+	report/text_table_print.c \
+	report/text_table_private.h
 
 noinst_LTLIBRARIES += report/libreport.la
 report_libreport_la_SOURCES =
-report_libreport_la_CPPFLAGS = $(AM_CPPFLAGS) $(YAJL_CFLAGS)
 report_libreport_la_LIBADD = report/libobjects.la
+
+# The reports of why.h, which need the diagnosis.
+noinst_LTLIBRARIES += report/libwhy.la
+report_libwhy_la_SOURCES = \
+	report/why.h \
+	report/why_dot.c \
+	report/why_html.c report/why_html.h \
+	report/why_json.c \
+	report/why_svg.c \
+	report/why_text.c \
+	report/why_words.c report/why_words.h

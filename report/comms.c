@@ -5,223 +5,237 @@
 
 enum { NUMBERS_SHOWN = 16, GROUP_WIDTH = 60 };
 
-static void add_group(struct sheet *sheet, const char *label, const json_t *comm, const char *key)
+static void add_group(struct text_table *table, const char *label, const char *group)
 {
-    const char *group = member_text(comm, key);
-    add_field(sheet, label);
-    if (!*group)
-        sheet_add(sheet, "cannot tell");
-    else if (strlen(group) <= GROUP_WIDTH || sheet_shows_all(sheet))
-        sheet_add(sheet, "%s", group);
+    add_field(table, label);
+    if (!*or_empty(group))
+        text_table_add(table, "cannot tell");
+    else if (strlen(group) <= GROUP_WIDTH || text_table_shows_all(table))
+        text_table_add(table, "%s", group);
     else
-        sheet_add(sheet, "%.*s... (--all shows the rest)", GROUP_WIDTH, group);
+        text_table_add(table, "%.*s... (--all shows the rest)", GROUP_WIDTH, group);
 }
 
-/* `world` says that the numbers are world ranks, and so may fold by offset. */
-static void add_numbers(struct sheet *sheet, const char *label, const json_t *topology,
-                        const char *key, bool world)
+/* World ranks may fold by their offset from each rank. */
+static void add_numbers(struct text_table *table, const char *label, number_list numbers,
+                        bool are_world_ranks)
 {
-    json_t *numbers = json_object_get(topology, key), *number;
-    if (!numbers)
+    if (!is_present(numbers))
         return;
-    add_field(sheet, label);
-    size_t i, count = json_array_size(numbers);
-    if (!count)
-        sheet_add(sheet, json_is_array(numbers) ? "none" : "cannot tell");
-    json_array_foreach (numbers, i, number) {
-        if (i == NUMBERS_SHOWN && !sheet_shows_all(sheet)) {
-            sheet_add(sheet, " ... %zu more; --all shows them", count - i);
+    add_field(table, label);
+    if (!numbers.count)
+        text_table_add(table, is_whole(numbers) ? "none" : "cannot tell");
+    for (size_t i = 0; i < numbers.count; i++) {
+        if (i == NUMBERS_SHOWN && !text_table_shows_all(table)) {
+            text_table_add(table, " ... %zu more; --all shows them", numbers.count - i);
             break;
         }
-        sheet_add(sheet, "%s", i ? " " : "");
-        if (world)
-            sheet_peer(sheet, json_integer_value(number));
+        text_table_add(table, "%s", i ? " " : "");
+        if (are_world_ranks && is_known(numbers.items[i]))
+            text_table_peer(table, numbers.items[i].value);
         else
-            sheet_add(sheet, "%" JSON_INTEGER_FORMAT, json_integer_value(number));
+            text_table_add(table, "%s", number_phrase(numbers.items[i]).text);
     }
 }
 
 /* "Cartesian 2 (periodic) x 3", or "" where there is no topology to speak of. */
-static struct phrase topology_phrase(const json_t *topology)
+static struct phrase topology_phrase(const struct topology_record *topology)
 {
-    const char *kind = member_text(topology, "kind");
-    if (strcmp(kind, "cartesian") != 0)
-        return phrase("%s", strcmp(kind, "none") == 0                ? ""
-                            : strcmp(kind, "distributed-graph") == 0 ? "distributed graph"
-                                                                     : kind);
+    if (topology->kind == TOPOLOGY_GRAPH)
+        return phrase("graph");
+    if (topology->kind == TOPOLOGY_DISTRIBUTED_GRAPH)
+        return phrase("distributed graph");
+    if (topology->kind != TOPOLOGY_CARTESIAN)
+        return (struct phrase){""};
     struct phrase words = phrase("Cartesian");
-    size_t i;
-    json_t *length;
-    json_array_foreach (json_object_get(topology, "dims"), i, length) {
-        const json_t *periodic = json_array_get(json_object_get(topology, "periods"), i);
-        words = phrase("%s%s%" JSON_INTEGER_FORMAT "%s", words.text, i ? " x " : " ",
-                       json_integer_value(length), json_is_true(periodic) ? " (periodic)" : "");
+    for (size_t i = 0; i < topology->dims.count; i++) {
+        bool periodic = i < topology->periods.count && topology->periods.items[i] == TRUTH_YES;
+        words = phrase("%s%s%s%s", words.text, i ? " x " : " ",
+                       number_phrase(topology->dims.items[i]).text, periodic ? " (periodic)" : "");
     }
     return words;
 }
 
-static void add_attributes(struct sheet *sheet, const json_t *comm)
+static void add_attributes(struct text_table *table, const struct comm_record *comm)
 {
-    json_t *attributes = json_object_get(comm, "attributes"), *attribute;
-    size_t i;
-    json_array_foreach (attributes, i, attribute) {
-        sheet_item(sheet, i, json_array_size(attributes), 1, "attributes");
-        add_field(sheet, "attribute");
-        const char *name = member_text(attribute, "name"), *value = member_text(attribute, "value");
-        if (*name)
-            sheet_add(sheet, "%s", name);
+    for (size_t i = 0; i < comm->attributes.count; i++) {
+        const struct attribute_record *attribute = &comm->attributes.items[i];
+        const char *value = or_empty(attribute->value);
+        text_table_item(table, i, comm->attributes.count, 1, "attributes");
+        add_field(table, "attribute");
+        if (*or_empty(attribute->name))
+            text_table_add(table, "%s", attribute->name);
         else
-            sheet_add(sheet, "key %" PRId64, member_integer(attribute, "keyval", -1));
+            text_table_add(table, "key %" PRId64, number_or(attribute->keyval, -1));
         if (strncmp(value, "0x", 2) == 0)
-            sheet_detail(sheet, " = %s", value);
+            text_table_detail(table, " = %s", value);
         else if (*value)
-            sheet_add(sheet, " = %s", value);
+            text_table_add(table, " = %s", value);
     }
-    add_if_incomplete(sheet, 1, comm, "attributes", "attributes");
+    add_if_partial(table, 1, comm->attributes.presence, "attributes");
 }
 
-static void add_derived(struct sheet *sheet, const json_t *comm, const char *key, const char *label)
+static void add_windows_or_files(struct text_table *table, derived_list objects,
+                                 const char *singular, const char *plural)
 {
-    json_t *objects = json_object_get(comm, key), *object;
-    size_t i;
-    json_array_foreach (objects, i, object) {
-        sheet_item(sheet, i, json_array_size(objects), 1, key);
-        add_field(sheet, label);
-        const char *name = member_text(object, "name");
-        sheet_add(sheet, *name ? "\"%s\"" : "unnamed%s", name);
-        sheet_detail(sheet, " %s", member_text(object, "handle"));
-        const json_t *lock = json_object_get(object, "lock");
-        int64_t target = member_integer(lock, "target", -1);
-        if (json_is_object(lock))
-            sheet_note(sheet, "%s lock on %s", member_text(lock, "mode"),
-                       target < 0 ? "every rank" : phrase("its rank %" PRId64, target).text);
+    for (size_t i = 0; i < objects.count; i++) {
+        const struct derived_record *object = &objects.items[i];
+        text_table_item(table, i, objects.count, 1, plural);
+        add_field(table, singular);
+        if (*or_empty(object->name))
+            text_table_add(table, "\"%s\"", object->name);
+        else
+            text_table_add(table, "unnamed");
+        text_table_detail(table, " %s", address_phrase(object->handle).text);
+        int64_t target = number_or(object->lock.target, -1);
+        if (is_known(object->lock))
+            text_table_note(table, "%s lock on %s", lock_mode_word(object->lock.mode),
+                            target < 0 ? "every rank" : phrase("its rank %" PRId64, target).text);
     }
-    add_if_incomplete(sheet, 1, comm, key, key);
+    add_if_partial(table, 1, objects.presence, plural);
 }
 
-static void add_activity(struct sheet *sheet, const json_t *comm)
+static void add_activity(struct text_table *table, const struct comm_record *comm)
 {
-    size_t requests = json_array_size(json_object_get(comm, "requests"));
-    const json_t *collectives = json_object_get(comm, "collectives");
-    bool in_collective = member_flag(collectives, "in_progress");
-    if (requests || in_collective)
-        sheet_line(sheet, 1);
-    if (requests)
-        sheet_note(sheet, "%s%s", member_lists(comm, "incomplete", "requests") ? "at least " : "",
-                   count_phrase((int64_t)requests, "pending request").text);
+    bool in_collective = comm->collectives.in_progress == TRUTH_YES;
+    if (comm->requests.count || in_collective)
+        text_table_line(table, 1);
+    if (comm->requests.count)
+        text_table_note(table, "%s%s", is_whole(comm->requests) ? "" : "at least ",
+                        count_phrase(comm->requests.count, "pending request").text);
     if (in_collective)
-        sheet_note(sheet, "in %s",
-                   *member_text(collectives, "name") ? member_text(collectives, "name")
-                                                     : "a collective");
+        text_table_note(table, "in %s",
+                        *or_empty(comm->collectives.name) ? comm->collectives.name
+                                                          : "a collective");
 }
 
-/* Says which members the record has as null. A plugin with no handles knows none of them. */
-static void add_unknowns(struct sheet *sheet, const json_t *comm)
+static bool cannot_be_told(enum presence presence)
 {
-    static const char *const members[][2] = {
-        {"errhandler", "error handler"}, {"topology", "topology"}, {"attributes", "attributes"},
-        {"requests", "requests"},        {"windows", "windows"},   {"files", "files"}};
+    return presence == VALUE_UNKNOWN || presence == VALUE_FOREIGN;
+}
+
+/* Names the members that were asked for and are not known. A plugin with no handles knows none. */
+static void add_unknowns(struct text_table *table, const struct comm_record *comm)
+{
+    const struct topology_record *topology = &comm->topology;
+    const struct {
+        bool unknown;
+        const char *name;
+    } members[] = {
+        {comm->errhandler == UNKNOWN_TEXT, "error handler"},
+        {is_present(*topology) && !*topology_kind_word(topology->kind), "topology"},
+        {cannot_be_told(comm->attributes.presence), "attributes"},
+        {cannot_be_told(comm->requests.presence), "requests"},
+        {cannot_be_told(comm->windows.presence), "windows"},
+        {cannot_be_told(comm->files.presence), "files"},
+    };
     bool begun = false;
     for (size_t i = 0; i < COUNT_OF(members); i++) {
-        if (!json_is_null(json_object_get(comm, members[i][0])))
+        if (!members[i].unknown)
             continue;
         if (!begun)
-            add_field(sheet, "cannot tell");
+            add_field(table, "cannot tell");
         begun = true;
-        sheet_note(sheet, "%s", members[i][1]);
+        text_table_note(table, "%s", members[i].name);
     }
 }
 
-static void add_identity(struct sheet *sheet, const json_t *comm)
+static void add_identity(struct text_table *table, const struct comm_record *comm)
 {
-    bool inter = json_object_get(comm, "remote_group");
-    int64_t size = member_integer(comm, "size", -1), rank = member_integer(comm, "rank", -1);
-    bool alone = size == 1 && !inter;
-    bool named = *member_text(comm, "name");
-    sheet_add(sheet, "%s", alone && !named ? "a communicator" : comm_phrase(comm).text);
-    if (inter)
-        sheet_note(sheet, "an intercommunicator");
-    sheet_note(sheet, "%s",
-               alone      ? "the rank alone"
-               : size < 0 ? "of unknown size"
-                          : count_phrase(size, "member").text);
-    if (member_flag(comm, "freed"))
-        sheet_note(sheet, "freed but still in use");
+    bool is_intercomm = comm->remote_group != NULL;
+    int64_t size = number_or(comm->size, -1), rank = number_or(comm->rank, -1);
+    bool alone = size == 1 && !is_intercomm;
+    bool named = *or_empty(comm->name);
+    text_table_add(table, "%s", alone && !named ? "a communicator" : comm_phrase(comm).text);
+    if (is_intercomm)
+        text_table_note(table, "an intercommunicator");
+    text_table_note(table, "%s",
+                    alone      ? "the rank alone"
+                    : size < 0 ? "of unknown size"
+                               : count_phrase(size, "member").text);
+    if (comm->freed)
+        text_table_note(table, "freed but still in use");
     if (alone)
         return;
-    sheet_detail(sheet, "%s", rank < 0 ? "" : phrase(", own rank %" PRId64, rank).text);
-    add_group(sheet, "members", comm, "group");
-    if (inter)
-        add_group(sheet, "remote group", comm, "remote_group");
+    text_table_detail(table, "%s", rank < 0 ? "" : phrase(", own rank %" PRId64, rank).text);
+    add_group(table, "members", comm->group);
+    if (is_intercomm)
+        add_group(table, "remote group", comm->remote_group);
     if (named) {
-        add_field(sheet, "id");
-        sheet_add(sheet, "%s", member_text(comm, "id"));
+        add_field(table, "id");
+        text_table_add(table, "%s", or_empty(comm->id));
     }
 }
 
-void add_comm(struct sheet *sheet, const json_t *comm)
+void add_comm(struct text_table *table, const struct comm_record *comm)
 {
-    add_identity(sheet, comm);
-    add_handles(sheet, comm);
-    const json_t *topology = json_object_get(comm, "topology");
+    const struct topology_record *topology = &comm->topology;
+    add_identity(table, comm);
+    add_handles(table, comm->handle, comm->fortran_handle);
     if (*topology_phrase(topology).text) {
-        add_field(sheet, "topology");
-        sheet_add(sheet, "%s", topology_phrase(topology).text);
+        add_field(table, "topology");
+        text_table_add(table, "%s", topology_phrase(topology).text);
     }
-    add_numbers(sheet, "index", topology, "index", false);
-    add_numbers(sheet, "edges", topology, "edges", false);
+    add_numbers(table, "index", topology->index, false);
+    add_numbers(table, "edges", topology->edges, false);
 
-    sheet_part(sheet);
-    const char *errhandler = member_text(comm, "errhandler");
+    text_table_part(table);
+    const char *errhandler = or_empty(comm->errhandler);
     if (*errhandler) {
         bool own = strncmp(errhandler, "0x", 2) == 0;
-        add_field(sheet, "error handler");
-        sheet_add(sheet, "%s", own ? "the program's own" : errhandler);
-        sheet_detail(sheet, "%s%s", own ? " " : "", own ? errhandler : "");
+        add_field(table, "error handler");
+        text_table_add(table, "%s", own ? "the program's own" : errhandler);
+        text_table_detail(table, "%s%s", own ? " " : "", own ? errhandler : "");
     }
-    add_attributes(sheet, comm);
-    add_derived(sheet, comm, "windows", "window");
-    add_derived(sheet, comm, "files", "file");
-    add_unknowns(sheet, comm);
+    add_attributes(table, comm);
+    add_windows_or_files(table, comm->windows, "window", "windows");
+    add_windows_or_files(table, comm->files, "file", "files");
+    add_unknowns(table, comm);
 
-    sheet_part(sheet);
-    int64_t size = member_integer(comm, "size", 0);
-    bool world =
-        size > 0 && strcmp(member_text(comm, "group"), phrase("0-%" PRId64, size - 1).text) == 0;
-    add_numbers(sheet, "sources", topology, "sources", world);
-    add_numbers(sheet, "  weights", topology, "source_weights", false);
-    add_numbers(sheet, "destinations", topology, "destinations", world);
-    add_numbers(sheet, "  weights", topology, "destination_weights", false);
+    text_table_part(table);
+    int64_t size = number_or(comm->size, 0);
+    bool are_world_ranks =
+        size > 0 && strcmp(or_empty(comm->group), phrase("0-%" PRId64, size - 1).text) == 0;
+    add_numbers(table, "sources", topology->sources, are_world_ranks);
+    add_numbers(table, "  weights", topology->source_weights, false);
+    add_numbers(table, "destinations", topology->destinations, are_world_ranks);
+    add_numbers(table, "  weights", topology->destination_weights, false);
 
-    sheet_part(sheet);
-    add_activity(sheet, comm);
+    text_table_part(table);
+    add_activity(table, comm);
 }
 
-struct phrase comm_summary(const json_t *comm)
+struct phrase comm_summary(const struct comm_record *comm)
 {
-    const char *remote = member_text(comm, "remote_group");
-    struct phrase topology = topology_phrase(json_object_get(comm, "topology"));
+    const char *remote = or_empty(comm->remote_group);
+    struct phrase topology = topology_phrase(&comm->topology);
     return phrase("%s, rank %" PRId64 " of %" PRId64 "%s%.60s%s%s%s", comm_phrase(comm).text,
-                  member_integer(comm, "rank", -1), member_integer(comm, "size", -1),
+                  number_or(comm->rank, -1), number_or(comm->size, -1),
                   *remote ? ", remote group " : "", remote, *topology.text ? ", " : "",
-                  topology.text, member_flag(comm, "freed") ? ", freed" : "");
+                  topology.text, comm->freed ? ", freed" : "");
 }
 
-void report_comms(FILE *out, const json_t *records, const struct report_options *options)
+static bool has_partial_comms(const struct rank_record *record)
+{
+    return record->communicators.presence == VALUE_PARTIAL;
+}
+
+void report_comms(FILE *out, const record_vector *records, const struct report_options *options)
 {
     print_overview(out, records, "");
-    struct sheet *sheet = sheet_create(records, options);
-    size_t i, k;
-    json_t *record, *comm;
-    json_array_foreach (records, i, record) {
-        const json_t *comms = list_or_explain(sheet, records, i, "communicators", "communicators");
-        json_array_foreach (comms, k, comm) {
-            if (!member_flag(comm, "internal")) {
-                sheet_entry(sheet, i);
-                add_comm(sheet, comm);
+    struct text_table *table = text_table_create(records, options);
+    for (size_t i = 0; i < records->count; i++) {
+        const struct rank_record *record = records->items[i];
+        if (!has_list_or_explain(table, records, i, record->communicators.presence,
+                                 "communicators"))
+            continue;
+        FOR_EACH_ITEM (comm, record->communicators) {
+            if (!comm->internal) {
+                text_table_entry(table, i);
+                add_comm(table, comm);
             }
         }
     }
-    sheet_finish(sheet, out);
-    print_troubles(out, records, "communicators", options);
+    text_table_finish(table, out);
+    print_troubles(out, records, has_partial_comms, options);
 }

@@ -1,67 +1,77 @@
 #include "report/objects.h"
 
-#include <string.h>
+#include "report/comm_index.h"
 
-struct phrase errhandler_summary(const json_t *errhandler)
+static struct phrase errhandler_summary(const struct errhandler_record *errhandler)
 {
-    if (member_flag(errhandler, "predefined"))
-        return phrase("%s", member_text(errhandler, "name"));
-    const char *kind = member_text(errhandler, "kind");
-    const char *language = member_text(errhandler, "language");
+    if (errhandler->predefined)
+        return phrase("%s", or_empty(errhandler->name));
+    const char *kind = errhandler_kind_word(errhandler->kind);
+    const char *language = language_word(errhandler->language);
     return phrase("%s%s%s%serror handler %s%s", language, *language ? " " : "", kind,
-                  *kind ? " " : "", function_phrase(json_object_get(errhandler, "callback")).text,
-                  member_flag(errhandler, "freed") ? ", freed but still in use" : "");
+                  *kind ? " " : "", function_phrase(&errhandler->callback).text,
+                  errhandler->freed ? ", freed but still in use" : "");
 }
 
-void add_errhandler(struct sheet *sheet, const json_t *errhandler, const json_t *comms_by_handle,
-                    bool with_handles)
+/* What a user must be if it is none of the program's communicators. */
+static const char *other_user_words(enum errhandler_kind kind)
 {
-    sheet_add(sheet, "%s", errhandler_summary(errhandler).text);
-    if (list_is_whole(errhandler, "users") &&
-        !json_array_size(json_object_get(errhandler, "users")))
-        sheet_note(sheet, "unused");
-    if (with_handles)
-        add_handles(sheet, errhandler);
+    return kind == ERRHANDLER_FOR_WINDOW || kind == ERRHANDLER_FOR_FILE
+               ? errhandler_kind_word(kind)
+               : "a window, a file or one of the MPI's own";
+}
 
-    sheet_part(sheet);
-    json_t *users = json_object_get(errhandler, "users"), *user;
-    if (!json_is_array(users)) {
-        add_field(sheet, "used by");
-        sheet_add(sheet, "cannot tell");
+void add_errhandler(struct text_table *table, const struct errhandler_record *errhandler,
+                    const struct comm_index *comms, bool with_handles)
+{
+    address_list users = errhandler->users;
+    text_table_add(table, "%s", errhandler_summary(errhandler).text);
+    if (is_whole(users) && !users.count)
+        text_table_note(table, "unused");
+    if (with_handles)
+        add_handles(table, errhandler->handle, errhandler->fortran_handle);
+
+    text_table_part(table);
+    if (!is_known(users)) {
+        add_field(table, "used by");
+        text_table_add(table, "cannot tell");
     }
-    size_t i;
-    json_array_foreach (users, i, user) {
-        const char *handle = json_is_string(user) ? json_string_value(user) : "";
-        const json_t *comm = json_object_get(comms_by_handle, handle);
-        sheet_item(sheet, i, json_array_size(users), 1, "users");
-        add_field(sheet, "used by");
+    for (size_t i = 0; i < users.count; i++) {
+        const struct comm_record *comm = comm_index_find_handle(comms, users.items[i]);
+        text_table_item(table, i, users.count, 1, "users");
+        add_field(table, "used by");
         if (comm) {
-            sheet_add(sheet, "%s", comm_phrase(comm).text);
+            text_table_add(table, "%s", comm_phrase(comm).text);
         } else {
-            const char *kind = member_text(errhandler, "kind");
-            bool derived = strcmp(kind, "window") == 0 || strcmp(kind, "file") == 0;
-            sheet_add(sheet, "%s", derived ? kind : "a window, a file or one of the MPI's own");
-            sheet_detail(sheet, " %s", handle);
+            text_table_add(table, "%s", other_user_words(errhandler->kind));
+            text_table_detail(table, " %s", address_phrase(users.items[i]).text);
         }
     }
-    add_if_incomplete(sheet, 1, errhandler, "users", "users");
+    add_if_partial(table, 1, users.presence, "users");
 }
 
-void report_errhandlers(FILE *out, const json_t *records, const struct report_options *options)
+static bool has_partial_errhandlers(const struct rank_record *record)
+{
+    return record->errhandlers.presence == VALUE_PARTIAL;
+}
+
+void report_errhandlers(FILE *out, const record_vector *records,
+                        const struct report_options *options)
 {
     print_overview(out, records, "");
-    struct sheet *sheet = sheet_create(records, options);
-    size_t i, k;
-    json_t *record, *errhandler;
-    json_array_foreach (records, i, record) {
-        const json_t *list = list_or_explain(sheet, records, i, "errhandlers", "error handlers");
-        json_t *comms = comms_by(record, "handle");
-        json_array_foreach (list, k, errhandler) {
-            sheet_entry(sheet, i);
-            add_errhandler(sheet, errhandler, comms, !member_flag(errhandler, "predefined"));
+    struct text_table *table = text_table_create(records, options);
+    for (size_t i = 0; i < records->count; i++) {
+        const struct rank_record *record = records->items[i];
+        if (!has_list_or_explain(table, records, i, record->errhandlers.presence, "error handlers"))
+            continue;
+        struct comm_index comms;
+        comm_index_init(&comms, record);
+        FOR_EACH_ITEM (errhandler, record->errhandlers) {
+            text_table_entry(table, i);
+            add_errhandler(table, errhandler, &comms, !errhandler->predefined);
         }
-        json_decref(comms);
+        comm_index_deinit(&comms);
     }
-    sheet_finish(sheet, out);
-    print_troubles(out, records, "errhandlers", options);
+    text_table_finish(table, out);
+    print_troubles(out, records, has_partial_errhandlers, options);
 }

@@ -1,99 +1,124 @@
 #include "report/objects.h"
 
+#include "report/comm_index.h"
+
 #include <string.h>
 
-static bool has_type(const json_t *object, const char *type)
+static void add_null_handle(struct text_table *table, const char *name, struct address handle,
+                            struct number fortran_handle)
 {
-    return strcmp(member_text(object, "type"), type) == 0;
+    text_table_add(table, "%s", *or_empty(name) ? name : "the null handle");
+    add_handles(table, handle, fortran_handle);
 }
 
-static bool is_null_handle(const json_t *object)
+static void add_vendor(struct text_table *table, vendor_list vendor)
 {
-    return member_flag(object, "null") ||
-           strcmp(member_text(object, "name"), "MPI_ERRHANDLER_NULL") == 0;
-}
-
-static void add_request_details(struct sheet *sheet, const json_t *request)
-{
-    add_handles(sheet, request);
-    if (*member_text(request, "buffer")) {
-        add_field(sheet, "buffer");
-        sheet_address(sheet, member_text(request, "buffer"));
-    }
-    if (json_is_object(json_object_get(request, "status"))) {
-        add_field(sheet, "status");
-        sheet_add(sheet, "%s", status_summary(json_object_get(request, "status")).text);
-    }
-    add_generalized(sheet, 1, json_object_get(request, "generalized"));
-}
-
-static void add_vendor(struct sheet *sheet, const json_t *object)
-{
-    const char *key;
-    json_t *value;
-    sheet_part(sheet);
-    json_object_foreach (json_object_get(object, "vendor"), key, value) {
-        add_field(sheet, key);
-        sheet_address(sheet, json_is_string(value) ? json_string_value(value) : "");
+    text_table_part(table);
+    FOR_EACH_ITEM (pair, vendor) {
+        add_field(table, or_empty(pair->key));
+        text_table_address(table, or_empty(pair->value));
     }
 }
 
-static void add_object(struct sheet *sheet, const json_t *record, const json_t *object)
+static void add_whole_comm(struct text_table *table, const struct comm_record *comm)
 {
-    json_t *comms = comms_by(record, has_type(object, "request") ? "id" : "handle");
-    if (is_null_handle(object)) {
-        const char *name = member_text(object, "name");
-        sheet_add(sheet, "%s", *name ? name : "the null handle");
-        add_handles(sheet, object);
-    } else if (has_type(object, "comm")) {
-        add_comm(sheet, object);
-        sheet_part(sheet);
-        add_queues(sheet, 1, object, 0);
-    } else if (has_type(object, "request")) {
-        add_request(sheet, object, comms);
-        add_request_details(sheet, object);
-    } else if (has_type(object, "errhandler")) {
-        add_errhandler(sheet, object, comms, true);
+    if (comm->null) {
+        add_null_handle(table, comm->name, comm->handle, comm->fortran_handle);
     } else {
-        sheet_add(sheet, "%s", status_summary(object).text);
+        add_comm(table, comm);
+        text_table_part(table);
+        add_queues(table, 1, comm);
     }
-    add_vendor(sheet, object);
-    json_decref(comms);
+    add_vendor(table, comm->vendor);
 }
 
-void report_handle(FILE *out, const json_t *records, const struct report_options *options)
+static void add_request_details(struct text_table *table, const struct request_record *request)
+{
+    add_handles(table, request->handle, request->fortran_handle);
+    if (is_known(request->operation.buffer)) {
+        add_field(table, "buffer");
+        text_table_address(table, address_phrase(request->operation.buffer).text);
+    }
+    if (request->status) {
+        add_field(table, "status");
+        text_table_add(table, "%s", status_summary(request->status).text);
+    }
+    add_generalized(table, 1, request->generalized);
+}
+
+static void add_whole_request(struct text_table *table, const struct request_record *request,
+                              const struct comm_index *comms)
+{
+    if (request->null) {
+        add_null_handle(table, request->name, request->handle, request->fortran_handle);
+    } else {
+        add_request(table, request, comms);
+        add_request_details(table, request);
+    }
+    add_vendor(table, request->vendor);
+}
+
+static void add_whole_errhandler(struct text_table *table,
+                                 const struct errhandler_record *errhandler,
+                                 const struct comm_index *comms)
+{
+    if (strcmp(or_empty(errhandler->name), "MPI_ERRHANDLER_NULL") == 0)
+        add_null_handle(table, errhandler->name, errhandler->handle, errhandler->fortran_handle);
+    else
+        add_errhandler(table, errhandler, comms, true);
+    add_vendor(table, errhandler->vendor);
+}
+
+static void add_object(struct text_table *table, const struct rank_record *record)
+{
+    const struct any_object *object = &record->object;
+    struct comm_index comms;
+    comm_index_init(&comms, record);
+    if (object->comm)
+        add_whole_comm(table, object->comm);
+    else if (object->request)
+        add_whole_request(table, object->request, &comms);
+    else if (object->errhandler)
+        add_whole_errhandler(table, object->errhandler, &comms);
+    else if (object->status)
+        text_table_add(table, "%s", status_summary(object->status).text);
+    comm_index_deinit(&comms);
+}
+
+void report_handle(FILE *out, const record_vector *records, const struct report_options *options)
 {
     print_overview(out, records, "");
-    struct sheet *sheet = sheet_create(records, options);
-    size_t i;
-    json_t *record;
+    struct text_table *table = text_table_create(records, options);
     /* An address usually means something on one rank only, and that one comes first. */
-    for (int found = 1; found >= 0; found--) {
-        json_array_foreach (records, i, record) {
-            const json_t *object = json_object_get(record, "object");
-            if (!object || json_is_object(object) != found)
-                continue;
-            sheet_entry(sheet, i);
-            if (found)
-                add_object(sheet, record, object);
-            else
-                sheet_add(sheet, "%s", member_text(record, "not_found"));
+    for (size_t i = 0; i < records->count; i++) {
+        if (is_known(records->items[i]->object)) {
+            text_table_entry(table, i);
+            add_object(table, records->items[i]);
         }
     }
-    sheet_finish(sheet, out);
+    for (size_t i = 0; i < records->count; i++) {
+        const struct rank_record *record = records->items[i];
+        if (is_present(record->object) && !is_known(record->object)) {
+            text_table_entry(table, i);
+            text_table_add(table, "%s",
+                           text_is_known(record->not_found) ? record->not_found : "cannot tell");
+        }
+    }
+    text_table_finish(table, out);
     print_troubles(out, records, NULL, options);
 }
 
-char *report_handle_line(const json_t *record)
+char *report_handle_line(const struct rank_record *record)
 {
-    const json_t *object = json_object_get(record, "object");
-    if (!json_is_object(object))
+    if (!is_known(record->object))
         return NULL;
-    struct sheet *sheet = sheet_create(NULL, &(struct report_options){0});
-    sheet_entry(sheet, 0);
-    if (has_type(object, "comm") && !is_null_handle(object))
-        sheet_add(sheet, "%s", comm_summary(object).text);
+    const struct comm_record *comm = record->object.comm;
+    const record_vector no_ranks = {0};
+    struct text_table *table = text_table_create(&no_ranks, &(struct report_options){0});
+    text_table_entry(table, 0);
+    if (comm && !comm->null)
+        text_table_add(table, "%s", comm_summary(comm).text);
     else
-        add_object(sheet, record, object);
-    return sheet_finish_line(sheet);
+        add_object(table, record);
+    return text_table_finish_line(table);
 }

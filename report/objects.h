@@ -3,56 +3,57 @@
 #define MPIQ_REPORT_OBJECTS_H
 
 #include "report/phrases.h"
-#include "report/sheet.h"
+#include "report/text_table.h"
 #include "snapshot/record.h"
 
 /* ---- overview.c ---- */
 
 /* Prints the first line: the job, and then `summary` if it is not empty. */
-void print_overview(FILE *out, const json_t *records, const char *summary);
+void print_overview(FILE *out, const record_vector *records, const char *summary);
 
-/* Prints the ranks that could not be read, every rank's warnings and, if `list` names a
- * member, the ranks where it is incomplete. */
-void print_troubles(FILE *out, const json_t *records, const char *list,
+/* Prints the ranks that could not be read, and every rank's warnings. `has_partial_list`, unless it
+ * is NULL, picks the ranks of which the report could show only a part. */
+void print_troubles(FILE *out, const record_vector *records,
+                    bool (*has_partial_list)(const struct rank_record *record),
                     const struct report_options *options);
 
-/* One of a record's lists, or else NULL after adding an entry that says why it is missing. A rank
- * that could not be read at all is left to print_troubles. */
-const json_t *list_or_explain(struct sheet *sheet, const json_t *records, size_t index,
-                              const char *key, const char *plural);
+/* Whether the record at this index has a list to show, given that list's presence. If not, this
+ * adds an entry that says why. A rank that could not be read at all is left to print_troubles. */
+bool has_list_or_explain(struct text_table *table, const record_vector *records, size_t index,
+                         enum presence list, const char *plural);
 
-/* Adds a line if only a part of that list could be read. */
-void add_if_incomplete(struct sheet *sheet, int depth, const json_t *object, const char *key,
-                       const char *plural);
+/* Adds a line if only a part of the list could be read. */
+void add_if_partial(struct text_table *table, int depth, enum presence list, const char *plural);
 
-/* The record's communicators by one of their members, as a new object. */
-json_t *comms_by(const json_t *record, const char *key);
+/* Begins a line of an entry with a label, and moves to the column of its value. */
+void add_field(struct text_table *table, const char *label);
+/* A line with the C and Fortran handles. */
+void add_handles(struct text_table *table, struct address handle, struct number fortran_handle);
 
 /* ---- queues.c ---- */
 
 /* Columns for an operation's peer, tag and size, and then one that its notes have begun. */
-void add_envelope(struct sheet *sheet, const json_t *operation, bool sending);
-void add_operation_notes(struct sheet *sheet, const json_t *operation);
-/* Lines for a communicator's three queues; `silent` names those whose absence is already said. */
-void add_queues(struct sheet *sheet, int depth, const json_t *comm, unsigned silent);
+void add_envelope(struct text_table *table, const struct operation_record *operation, bool sending);
+void add_operation_notes(struct text_table *table, const struct operation_record *operation);
+/* Lines for a communicator's three queues. */
+void add_queues(struct text_table *table, int depth, const struct comm_record *comm);
 
 /* ---- An entry's text for one object ---- */
 
-void add_comm(struct sheet *sheet, const json_t *comm);
-void add_request(struct sheet *sheet, const json_t *request, const json_t *comms_by_id);
-void add_generalized(struct sheet *sheet, int depth, const json_t *generalized);
-void add_errhandler(struct sheet *sheet, const json_t *errhandler, const json_t *comms_by_handle,
-                    bool with_handles);
+struct comm_index;
 
-/* Begins a line of an entry with a label, and moves to the column of its value. */
-void add_field(struct sheet *sheet, const char *label);
-/* A line with the C and Fortran handles. */
-void add_handles(struct sheet *sheet, const json_t *object);
+void add_comm(struct text_table *table, const struct comm_record *comm);
+void add_request(struct text_table *table, const struct request_record *request,
+                 const struct comm_index *comms);
+/* NULL adds nothing. */
+void add_generalized(struct text_table *table, int depth,
+                     const struct generalized_record *generalized);
+void add_errhandler(struct text_table *table, const struct errhandler_record *errhandler,
+                    const struct comm_index *comms, bool with_handles);
 
 /* ---- The same in a few words ---- */
 
-struct phrase comm_summary(const json_t *comm);
-struct phrase errhandler_summary(const json_t *errhandler);
-struct phrase status_summary(const json_t *status);
+struct phrase comm_summary(const struct comm_record *comm);
+struct phrase status_summary(const struct status_record *status);
 
 #endif

@@ -5,26 +5,19 @@
 #include <inttypes.h>
 #include <string.h>
 
-static const char *first_text(const json_t *records, const char *key)
-{
-    size_t i;
-    json_t *record;
-    json_array_foreach (records, i, record)
-        if (*member_text(record, key))
-            return member_text(record, key);
-    return "";
-}
-
-void print_overview(FILE *out, const json_t *records, const char *summary)
+void print_overview(FILE *out, const record_vector *records, const char *summary)
 {
     int64_t read = 0, size = 0;
-    size_t i;
-    json_t *record;
-    json_array_foreach (records, i, record) {
-        read += !json_object_get(record, "error");
-        size = member_integer(record, "size", size);
+    const char *program = "", *runtime = "";
+    for (size_t i = 0; i < records->count; i++) {
+        const struct rank_record *record = records->items[i];
+        read += !record->error;
+        size = number_or(record->size, size);
+        if (!*program)
+            program = or_empty(record->program);
+        if (!*runtime)
+            runtime = or_empty(record->runtime);
     }
-    const char *program = first_text(records, "program"), *runtime = first_text(records, "runtime");
     if (strrchr(program, '/'))
         program = strrchr(program, '/') + 1;
     struct phrase ranks = read < size
@@ -36,108 +29,89 @@ void print_overview(FILE *out, const json_t *records, const char *summary)
     fprintf(out, "%s%s\n", *summary ? ": " : "", summary);
 }
 
-void print_troubles(FILE *out, const json_t *records, const char *list,
+static void print_unread_ranks(FILE *out, const record_vector *records,
+                               const struct report_options *options)
+{
+    struct text_table *table = text_table_create(records, options);
+    for (size_t i = 0; i < records->count; i++) {
+        const struct rank_record *record = records->items[i];
+        if (!record->error)
+            continue;
+        text_table_entry(table, i);
+        if (record->exited)
+            text_table_add(table, "exited");
+        else
+            text_table_add(table, "not read: %s", record->error);
+    }
+    text_table_finish(table, out);
+}
+
+void print_troubles(FILE *out, const record_vector *records,
+                    bool (*has_partial_list)(const struct rank_record *record),
                     const struct report_options *options)
 {
-    struct sheet *sheet = sheet_create(records, options);
-    size_t i, k;
-    json_t *record, *warning;
-    json_array_foreach (records, i, record) {
-        if (json_object_get(record, "error")) {
-            sheet_entry(sheet, i);
-            if (member_flag(record, "exited"))
-                sheet_add(sheet, "exited");
-            else
-                sheet_add(sheet, "not read: %s", member_text(record, "error"));
+    print_unread_ranks(out, records, options);
+    struct text_table *table = text_table_create(records, options);
+    for (size_t i = 0; i < records->count; i++) {
+        const struct rank_record *record = records->items[i];
+        if (has_partial_list && has_partial_list(record)) {
+            text_table_entry(table, i);
+            text_table_add(table, "there may be more: the rest of the list is unreadable");
+        }
+        if (record->changing) {
+            text_table_entry(table, i);
+            text_table_add(table,
+                           "warning: caught while changing its records, so one may be missing");
+        }
+        FOR_EACH_ITEM (warning, record->warnings) {
+            text_table_entry(table, i);
+            text_table_add(table, "warning: %s", or_empty(*warning));
         }
     }
-    sheet_finish(sheet, out);
-
-    sheet = sheet_create(records, options);
-    json_array_foreach (records, i, record) {
-        if (list && member_lists(record, "incomplete", list)) {
-            sheet_entry(sheet, i);
-            sheet_add(sheet, "there may be more: the rest of the list is unreadable");
-        }
-        if (member_flag(record, "changing")) {
-            sheet_entry(sheet, i);
-            sheet_add(sheet, "warning: caught while changing its records, so one may be missing");
-        }
-        json_array_foreach (json_object_get(record, "warnings"), k, warning) {
-            sheet_entry(sheet, i);
-            sheet_add(sheet, "warning: %s",
-                      json_is_string(warning) ? json_string_value(warning) : "");
-        }
-    }
-    sheet_finish(sheet, out);
+    text_table_finish(table, out);
 }
 
-const json_t *list_or_explain(struct sheet *sheet, const json_t *records, size_t index,
-                              const char *key, const char *plural)
+bool has_list_or_explain(struct text_table *table, const record_vector *records, size_t index,
+                         enum presence list, const char *plural)
 {
-    const json_t *record = json_array_get(records, index), *list = json_object_get(record, key);
-    if (json_object_get(record, "error"))
-        return NULL;
-    if (json_is_array(list))
-        return list;
-    const char *problem = member_text(record, "problem");
-    sheet_entry(sheet, index);
-    if (*problem)
-        sheet_add(sheet, "cannot tell: %s", problem);
-    else if (json_object_get(record, "plugin"))
-        sheet_add(sheet, "cannot tell: this plugin lists no %s; leave out --plugin", plural);
+    const struct rank_record *record = records->items[index];
+    if (record->error)
+        return false;
+    if (list == VALUE_KNOWN || list == VALUE_PARTIAL)
+        return true;
+    text_table_entry(table, index);
+    if (*or_empty(record->problem))
+        text_table_add(table, "cannot tell: %s", record->problem);
+    else if (record->plugin)
+        text_table_add(table, "cannot tell: this plugin lists no %s; leave out --plugin", plural);
     else
-        sheet_add(sheet, "cannot tell: its %s are not known", plural);
-    return NULL;
+        text_table_add(table, "cannot tell: its %s are not known", plural);
+    return false;
 }
 
-void add_if_incomplete(struct sheet *sheet, int depth, const json_t *object, const char *key,
-                       const char *plural)
+void add_if_partial(struct text_table *table, int depth, enum presence list, const char *plural)
 {
-    if (!member_lists(object, "incomplete", key))
+    if (list != VALUE_PARTIAL)
         return;
-    sheet_line(sheet, depth);
-    sheet_add(sheet, "there may be more %s: the rest of the list is unreadable", plural);
+    text_table_line(table, depth);
+    text_table_add(table, "there may be more %s: the rest of the list is unreadable", plural);
 }
 
-json_t *comms_by(const json_t *record, const char *key)
+void add_field(struct text_table *table, const char *label)
 {
-    json_t *index = json_object(), *comm;
-    size_t i;
-    json_array_foreach (json_object_get(record, "communicators"), i, comm)
-        if (*member_text(comm, key))
-            json_object_set(index, member_text(comm, key), comm);
-    return index;
+    text_table_line(table, 1);
+    text_table_add(table, "%-13s", label);
+    text_table_column(table);
 }
 
-void add_field(struct sheet *sheet, const char *label)
+void add_handles(struct text_table *table, struct address handle, struct number fortran_handle)
 {
-    sheet_line(sheet, 1);
-    sheet_add(sheet, "%-13s", label);
-    sheet_column(sheet);
-}
-
-void add_handles(struct sheet *sheet, const json_t *object)
-{
-    if (!*member_text(object, "handle"))
+    if (!is_known(handle))
         return;
-    add_field(sheet, "handle");
-    sheet_address(sheet, member_text(object, "handle"));
-    int64_t fortran = member_integer(object, "fortran_handle", INT64_MIN);
-    sheet_detail(sheet, "%s",
-                 fortran == INT64_MIN ? "" : phrase(" (%" PRId64 " in Fortran)", fortran).text);
-}
-
-void report_json(FILE *out, json_t *records)
-{
-    size_t i;
-    json_t *record;
-    json_array_foreach (records, i, record)
-        if (json_object_get(record, "object"))
-            json_object_del(record, "communicators");
-    json_t *output = json_pack("{ss si sO}", "type", "ranks", "format", 1, "ranks", records);
-    /* Escapes keep C1 and bidirectional controls from a terminal. */
-    json_dumpf(output, out, JSON_COMPACT | JSON_ENSURE_ASCII);
-    fputc('\n', out);
-    json_decref(output);
+    add_field(table, "handle");
+    text_table_address(table, address_phrase(handle).text);
+    text_table_detail(table, "%s",
+                      is_known(fortran_handle)
+                          ? phrase(" (%" PRId64 " in Fortran)", fortran_handle.value).text
+                          : "");
 }

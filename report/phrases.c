@@ -1,6 +1,5 @@
 #include "report/phrases.h"
 
-#include "snapshot/record.h"
 #include "support/text.h"
 
 #include <inttypes.h>
@@ -39,33 +38,41 @@ struct phrase count_phrase(int64_t count, const char *singular)
     return phrase("%" PRId64 " %s%s", count, singular, count == 1 ? "" : "s");
 }
 
-struct phrase comm_phrase(const json_t *comm)
+struct phrase comm_phrase(const struct comm_record *comm)
 {
-    const char *name = member_text(comm, "name"), *id = member_text(comm, "id");
+    const char *name = comm ? or_empty(comm->name) : "", *id = comm ? or_empty(comm->id) : "";
     if (!*name)
         return *id ? phrase("communicator %s", id) : phrase("an unknown communicator");
     return phrase(strncmp(name, "MPI_COMM_", strlen("MPI_COMM_")) == 0 ? "%s" : "\"%s\"", name);
 }
 
-struct phrase tag_phrase(const json_t *object)
+struct phrase tag_phrase(struct number tag)
 {
-    int64_t tag = member_integer(object, "tag", INT64_MIN);
-    if (tag != INT64_MIN)
-        return phrase("tag %" PRId64, tag);
-    return phrase(strcmp(member_text(object, "tag"), "any") == 0 ? "any tag" : "unknown tag");
+    if (!is_known(tag))
+        return phrase("unknown tag");
+    return tag.value == MPIDBG_ANY ? phrase("any tag") : phrase("tag %" PRId64, tag.value);
 }
 
-struct phrase bytes_phrase(const json_t *object)
+struct phrase bytes_phrase(struct number bytes)
 {
-    int64_t bytes = member_integer(object, "bytes", -1);
-    return phrase("%s", bytes < 0 ? "unknown size" : size_text(bytes).text);
+    return phrase("%s", number_or(bytes, -1) < 0 ? "unknown size" : size_text(bytes.value).text);
 }
 
-struct phrase function_phrase(const json_t *function)
+struct phrase number_phrase(struct number number)
 {
-    const char *name = member_text(function, "name"), *location = member_text(function, "location");
-    if (!json_is_object(function))
+    return is_known(number) ? phrase("%" PRId64, number.value) : phrase("unknown");
+}
+
+struct address_text address_phrase(struct address address)
+{
+    return is_known(address) ? address_text(address.value) : (struct address_text){""};
+}
+
+struct phrase function_phrase(const struct function_record *function)
+{
+    const char *name = or_empty(function->name), *location = or_empty(function->location);
+    if (!is_known(*function))
         return phrase("unknown");
-    return phrase("%s%s%s", *name ? name : member_text(function, "address"),
+    return phrase("%s%s%s", *name ? name : address_phrase(function->address).text,
                   *location ? " at " : "", location);
 }

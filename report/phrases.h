@@ -27,6 +27,12 @@ struct phrase comm_phrase(const struct comm_record *comm);
 struct phrase tag_phrase(struct number tag);
 struct phrase bytes_phrase(struct number bytes);
 
+/* "7", or "unknown". */
+struct phrase number_phrase(struct number number);
+
+/* "0x55b8", or "" if it is not known. */
+struct address_text address_phrase(struct address address);
+
 /* "on_error at app.c:12". */
 struct phrase function_phrase(const struct function_record *function);
 

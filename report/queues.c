@@ -1,235 +1,234 @@
 #include "report/objects.h"
 
 #include <inttypes.h>
-#include <string.h>
 
+/* In the order in which they are shown. A set of queues has a bit for each place in this table. */
 static const struct queue {
-    const char *key;
+    mqs_op_class which;
     const char *label;
     const char *singular;
     const char *plural;
-} queues[] = {
-    {"sends", "send", "send", "sends"},
-    {"receives", "receive", "receive", "receives"},
-    {"unexpected", "unexpected", "unexpected message", "unexpected messages"},
+} queues[QUEUE_COUNT] = {
+    {mqs_pending_sends, "send", "send", "sends"},
+    {mqs_pending_receives, "receive", "receive", "receives"},
+    {mqs_unexpected_messages, "unexpected", "unexpected message", "unexpected messages"},
 };
 
-enum { QUEUE_COUNT = COUNT_OF(queues), ALL_QUEUES = (1 << QUEUE_COUNT) - 1 };
+enum { ALL_QUEUES = (1 << QUEUE_COUNT) - 1 };
 
-static void add_peer(struct sheet *sheet, const json_t *operation)
+static void add_peer(struct text_table *table, struct number peer, struct number world_peer)
 {
-    int64_t local = member_integer(operation, "peer", -1);
-    int64_t world = member_integer(operation, "world_peer", -1);
-    const char *word = member_text(operation, "peer");
+    int64_t local = number_or(peer, MPIDBG_UNKNOWN), world = number_or(world_peer, MPIDBG_UNKNOWN);
     if (world >= 0) {
-        sheet_add(sheet, "rank ");
-        sheet_peer(sheet, world);
-        sheet_detail(sheet, "%s",
-                     local < 0 || local == world ? "" : phrase(" (local %" PRId64 ")", local).text);
+        text_table_add(table, "rank ");
+        text_table_peer(table, world);
+        text_table_detail(table, "%s",
+                          local < 0 || local == world ? ""
+                                                      : phrase(" (local %" PRId64 ")", local).text);
     } else if (local >= 0) {
-        sheet_add(sheet, "local rank %" PRId64, local);
+        text_table_add(table, "local rank %" PRId64, local);
     } else {
-        sheet_add(sheet, "%s",
-                  strcmp(word, "any") == 0    ? "any rank"
-                  : strcmp(word, "null") == 0 ? "MPI_PROC_NULL"
-                                              : "an unknown rank");
+        text_table_add(table, "%s",
+                       local == MPIDBG_ANY         ? "any rank"
+                       : local == MPIDBG_PROC_NULL ? "MPI_PROC_NULL"
+                                                   : "an unknown rank");
     }
 }
 
-void add_envelope(struct sheet *sheet, const json_t *operation, bool sending)
+void add_envelope(struct text_table *table, const struct operation_record *operation, bool sending)
 {
-    sheet_column(sheet);
-    sheet_add(sheet, sending ? "to " : "from ");
-    add_peer(sheet, operation);
-    sheet_column(sheet);
-    sheet_add(sheet, "%s", tag_phrase(operation).text);
-    sheet_column(sheet);
-    if (!member_flag(operation, "probe"))
-        sheet_add(sheet, "%s", bytes_phrase(operation).text);
-    sheet_column(sheet);
+    text_table_column(table);
+    text_table_add(table, sending ? "to " : "from ");
+    add_peer(table, operation->peer, operation->world_peer);
+    text_table_column(table);
+    text_table_add(table, "%s", tag_phrase(operation->tag).text);
+    text_table_column(table);
+    if (!operation->probe)
+        text_table_add(table, "%s", bytes_phrase(operation->bytes).text);
+    text_table_column(table);
 }
 
-void add_operation_notes(struct sheet *sheet, const json_t *operation)
+void add_operation_notes(struct text_table *table, const struct operation_record *operation)
 {
-    static const char *const flags[][2] = {{"blocking", "blocking"},
-                                           {"synchronous", "synchronous"},
-                                           {"buffered", "buffered"},
-                                           {"sender_waits", "its sender waits"}};
-    int64_t count = member_integer(operation, "count", -1);
-    if (count >= 0 && *member_text(operation, "datatype") && !member_flag(operation, "probe"))
-        sheet_note(sheet, "%" PRId64 " x %s", count, member_text(operation, "datatype"));
-    for (size_t i = 0; i < COUNT_OF(flags); i++)
-        if (member_flag(operation, flags[i][0]))
-            sheet_note(sheet, "%s", flags[i][1]);
-    const json_t *actual = json_object_get(operation, "actual");
-    if (json_is_object(actual)) {
-        sheet_note(sheet, "got %s with %s from ", bytes_phrase(actual).text,
-                   tag_phrase(actual).text);
-        add_peer(sheet, actual);
+    int64_t count = number_or(operation->count, -1);
+    if (count >= 0 && *or_empty(operation->datatype) && !operation->probe)
+        text_table_note(table, "%" PRId64 " x %s", count, operation->datatype);
+    if (operation->blocking)
+        text_table_note(table, "blocking");
+    if (operation->synchronous)
+        text_table_note(table, "synchronous");
+    if (operation->buffered)
+        text_table_note(table, "buffered");
+    if (operation->sender_waits)
+        text_table_note(table, "its sender waits");
+    const struct envelope_record *actual = operation->actual;
+    if (actual) {
+        text_table_note(table, "got %s with %s from ", bytes_phrase(actual->bytes).text,
+                        tag_phrase(actual->tag).text);
+        add_peer(table, actual->peer, actual->world_peer);
     }
-    if (*member_text(operation, "location"))
-        sheet_note(sheet, "at %s", member_text(operation, "location"));
+    if (*or_empty(operation->location))
+        text_table_note(table, "at %s", operation->location);
 }
 
-static void add_operation(struct sheet *sheet, int depth, const json_t *operation,
-                          const struct queue *queue)
+static void add_operation(struct text_table *table, int depth,
+                          const struct operation_record *operation, const struct queue *queue)
 {
-    sheet_line(sheet, depth);
-    sheet_add(sheet, "%s", member_flag(operation, "probe") ? "probe" : queue->label);
-    add_envelope(sheet, operation, queue == &queues[0]);
-    const char *state = member_text(operation, "state");
-    if (strcmp(state, "matched") == 0)
-        sheet_note(sheet, "matched and still moving");
-    else if (strcmp(state, "complete") == 0)
-        sheet_note(sheet, "complete but not yet waited for");
-    add_operation_notes(sheet, operation);
-    size_t i;
-    json_t *line;
-    if (json_array_size(json_object_get(operation, "text")))
-        sheet_column(sheet);
-    json_array_foreach (json_object_get(operation, "text"), i, line)
-        sheet_detail(sheet, "%s[%s]", i ? " " : "",
-                     json_is_string(line) ? json_string_value(line) : "");
+    text_table_line(table, depth);
+    text_table_add(table, "%s", operation->probe ? "probe" : queue->label);
+    add_envelope(table, operation, queue->which == mqs_pending_sends);
+    if (operation->state == STATE_MATCHED)
+        text_table_note(table, "matched and still moving");
+    else if (operation->state == STATE_COMPLETE)
+        text_table_note(table, "complete but not yet waited for");
+    add_operation_notes(table, operation);
+    if (operation->text.count)
+        text_table_column(table);
+    for (size_t i = 0; i < operation->text.count; i++)
+        text_table_detail(table, "%s[%s]", i ? " " : "", or_empty(operation->text.items[i]));
 }
 
-void add_queues(struct sheet *sheet, int depth, const json_t *comm, unsigned silent)
+/* `said_unknown` is the set of queues that the entry has already called unknown. */
+static void add_queue_lines(struct text_table *table, int depth, const struct comm_record *comm,
+                            unsigned said_unknown)
 {
-    for (const struct queue *queue = queues; queue < queues + QUEUE_COUNT; queue++) {
-        json_t *list = json_object_get(comm, queue->key), *operation;
-        size_t i;
-        json_array_foreach (list, i, operation) {
-            sheet_item(sheet, i, json_array_size(list), depth, queue->plural);
-            add_operation(sheet, depth, operation, queue);
+    for (size_t q = 0; q < QUEUE_COUNT; q++) {
+        const struct queue *queue = &queues[q];
+        operation_list list = comm->queues[queue->which];
+        for (size_t i = 0; i < list.count; i++) {
+            text_table_item(table, i, list.count, depth, queue->plural);
+            add_operation(table, depth, &list.items[i], queue);
         }
-        add_if_incomplete(sheet, depth, comm, queue->key, queue->plural);
-        if (!json_is_array(list) && !(silent & 1U << (queue - queues))) {
-            sheet_line(sheet, depth);
-            sheet_add(sheet, "%s: cannot tell", queue->plural);
+        add_if_partial(table, depth, list.presence, queue->plural);
+        if (!is_known(list) && !(said_unknown & 1U << q)) {
+            text_table_line(table, depth);
+            text_table_add(table, "%s: cannot tell", queue->plural);
         }
     }
 }
 
-/* A bit for each queue that is not known. */
-static unsigned unknown_queues(const json_t *comm)
+void add_queues(struct text_table *table, int depth, const struct comm_record *comm)
+{
+    add_queue_lines(table, depth, comm, 0);
+}
+
+static unsigned unknown_queues(const struct comm_record *comm)
 {
     unsigned unknown = 0;
     for (size_t q = 0; q < QUEUE_COUNT; q++)
-        if (!json_is_array(json_object_get(comm, queues[q].key)))
+        if (!is_known(comm->queues[queues[q].which]))
             unknown |= 1U << q;
     return unknown;
 }
 
-static bool is_worth_showing(const json_t *comm, unsigned silent)
+static bool is_worth_showing(const struct comm_record *comm, unsigned said_unknown)
 {
-    bool worth = (unknown_queues(comm) & ~silent) != 0;
+    bool worth = (unknown_queues(comm) & ~said_unknown) != 0;
     for (size_t q = 0; q < QUEUE_COUNT; q++)
-        worth |= json_array_size(json_object_get(comm, queues[q].key)) ||
-                 member_lists(comm, "incomplete", queues[q].key);
-    return worth && !member_flag(comm, "internal");
+        worth |= comm->queues[q].count || comm->queues[q].presence == VALUE_PARTIAL;
+    return worth && !comm->internal;
 }
 
-static struct phrase queues_phrase(unsigned which, const char *conjunction)
+/* "sends, receives or unexpected messages" */
+static struct phrase queues_phrase(unsigned set)
 {
     struct phrase words = {""};
     for (size_t q = 0; q < QUEUE_COUNT; q++)
-        if (which & 1U << q)
+        if (set & 1U << q)
             words = phrase("%s%s%s", words.text,
-                           !*words.text       ? ""
-                           : which >> (q + 1) ? ", "
-                                              : conjunction,
+                           !*words.text     ? ""
+                           : set >> (q + 1) ? ", "
+                                            : " or ",
                            queues[q].plural);
     return words;
 }
 
-static void add_rank(struct sheet *sheet, const json_t *record, const json_t *comms)
+static void add_rank(struct text_table *table, const struct rank_record *record)
 {
     unsigned never_known = ALL_QUEUES;
-    size_t i, count = 0, index = 0;
-    json_t *comm;
-    json_array_foreach (comms, i, comm)
+    size_t count = 0, index = 0;
+    FOR_EACH_ITEM (comm, record->communicators)
         never_known &= unknown_queues(comm);
-    json_array_foreach (comms, i, comm)
+    FOR_EACH_ITEM (comm, record->communicators)
         count += is_worth_showing(comm, never_known);
 
-    bool partial = member_lists(record, "incomplete", "communicators");
-    if (!count && !partial && never_known != ALL_QUEUES)
-        sheet_add(sheet, "%s",
-                  never_known
-                      ? phrase("no %s", queues_phrase(~never_known & ALL_QUEUES, " or ").text).text
-                      : "nothing pending");
+    if (!count && is_whole(record->communicators) && never_known != ALL_QUEUES)
+        text_table_add(table, "%s",
+                       never_known
+                           ? phrase("no %s", queues_phrase(~never_known & ALL_QUEUES).text).text
+                           : "nothing pending");
     if (never_known)
-        sheet_note(sheet, "cannot tell its %s", queues_phrase(never_known, " or ").text);
-    json_array_foreach (comms, i, comm) {
+        text_table_note(table, "cannot tell its %s", queues_phrase(never_known).text);
+    FOR_EACH_ITEM (comm, record->communicators) {
         if (!is_worth_showing(comm, never_known))
             continue;
-        sheet_item(sheet, index++, count, 1, "communicators");
-        sheet_line(sheet, 1);
-        sheet_add(sheet, "%s%s", comm_phrase(comm).text,
-                  member_flag(comm, "freed") ? ", freed" : "");
-        add_queues(sheet, 2, comm, never_known);
+        text_table_item(table, index++, count, 1, "communicators");
+        text_table_line(table, 1);
+        text_table_add(table, "%s%s", comm_phrase(comm).text, comm->freed ? ", freed" : "");
+        add_queue_lines(table, 2, comm, never_known);
     }
-    add_if_incomplete(sheet, 1, record, "communicators", "communicators");
-    if (*member_text(record, "problem")) {
-        sheet_line(sheet, 1);
-        sheet_add(sheet, "note: %s", member_text(record, "problem"));
+    add_if_partial(table, 1, record->communicators.presence, "communicators");
+    if (*or_empty(record->problem)) {
+        text_table_line(table, 1);
+        text_table_add(table, "note: %s", record->problem);
     }
 }
 
-struct tally {
+/* One kind of queue, over all ranks and communicators. */
+struct queue_total {
     int64_t count;
     bool some_known;
     bool some_unknown;
-    bool unobserved; /* some operation's state cannot be seen */
+    bool matching_unseen; /* some operation's state cannot be seen */
 };
 
-static struct tally tally_queue(const json_t *records, const char *key)
+static struct queue_total total_of_queue(const record_vector *records, mqs_op_class which)
 {
-    struct tally tally = {0};
-    size_t i, k, n;
-    json_t *record, *comm, *operation;
-    json_array_foreach (records, i, record) {
-        const json_t *comms = json_object_get(record, "communicators");
-        tally.some_unknown |= (!json_is_array(comms) && !member_flag(record, "exited")) ||
-                              member_lists(record, "incomplete", "communicators");
-        json_array_foreach (comms, k, comm) {
-            const json_t *list = json_object_get(comm, key);
-            if (member_flag(comm, "internal"))
+    struct queue_total total = {0};
+    for (size_t i = 0; i < records->count; i++) {
+        const struct rank_record *record = records->items[i];
+        total.some_unknown |= (!is_known(record->communicators) && !record->exited) ||
+                              record->communicators.presence == VALUE_PARTIAL;
+        FOR_EACH_ITEM (comm, record->communicators) {
+            if (comm->internal)
                 continue;
-            tally.some_known |= json_is_array(list);
-            tally.some_unknown |= !json_is_array(list) || member_lists(comm, "incomplete", key);
-            tally.count += (int64_t)json_array_size(list);
-            json_array_foreach (list, n, operation)
-                tally.unobserved |= !*member_text(operation, "state");
+            operation_list list = comm->queues[which];
+            total.some_known |= is_known(list);
+            total.some_unknown |= !is_whole(list);
+            total.count += list.count;
+            FOR_EACH_ITEM (operation, list)
+                total.matching_unseen |=
+                    operation->state == WORD_ABSENT || operation->state == WORD_UNKNOWN;
         }
     }
-    return tally;
+    return total;
 }
 
-void report_queues(FILE *out, const json_t *records, const struct report_options *options)
+void report_queues(FILE *out, const record_vector *records, const struct report_options *options)
 {
     struct phrase summary = {""};
-    bool unobserved = false;
+    bool matching_unseen = false;
     for (size_t q = 0; q < QUEUE_COUNT; q++) {
-        struct tally tally = tally_queue(records, queues[q].key);
-        struct phrase part = !tally.count && (!tally.some_known || tally.some_unknown)
+        struct queue_total total = total_of_queue(records, queues[q].which);
+        struct phrase part = !total.count && (!total.some_known || total.some_unknown)
                                  ? phrase("%s unknown", queues[q].plural)
-                                 : phrase("%s%s", tally.some_unknown ? "at least " : "",
-                                          count_phrase(tally.count, queues[q].singular).text);
+                                 : phrase("%s%s", total.some_unknown ? "at least " : "",
+                                          count_phrase(total.count, queues[q].singular).text);
         summary = phrase("%s%s%s", summary.text, q ? ", " : "", part.text);
-        unobserved |= tally.unobserved;
+        matching_unseen |= total.matching_unseen;
     }
     print_overview(out, records, summary.text);
 
-    struct sheet *sheet = sheet_create(records, options);
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        const json_t *comms = list_or_explain(sheet, records, i, "communicators", "queues");
-        if (comms) {
-            sheet_entry(sheet, i);
-            add_rank(sheet, json_array_get(records, i), comms);
+    struct text_table *table = text_table_create(records, options);
+    for (size_t i = 0; i < records->count; i++) {
+        const struct rank_record *record = records->items[i];
+        if (has_list_or_explain(table, records, i, record->communicators.presence, "queues")) {
+            text_table_entry(table, i);
+            add_rank(table, record);
         }
     }
-    sheet_finish(sheet, out);
-    if (unobserved)
+    text_table_finish(table, out);
+    if (matching_unseen)
         fputs("\nMatching cannot be seen in this job: an operation is listed until the program "
               "finds it complete.\n",
               out);

@@ -2,17 +2,16 @@
 
 #include "report/phrases.h"
 #include "support/text.h"
+#include "support/text_pool.h"
 
-#include <search.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Without --all: how many different stacks are shown, and how many branches of one frame. */
 enum { STACKS_SHOWN = 32, BRANCHES_SHOWN = 16 };
 
 struct node {
     struct node *parent;
-    char *text; /* empty where a stack ends */
+    const char *text; /* interned; empty where a stack ends */
     struct rank_set ranks;
     int last_rank;
     size_t threads;
@@ -20,9 +19,15 @@ struct node {
     VECTOR_OF(struct node *) children; /* by their first rank */
 };
 
+struct node_key {
+    const struct node *parent;
+    const char *text;
+};
+
 struct stack_tree {
     struct node root;
-    void *nodes; /* a search tree, by parent and text */
+    struct text_pool texts;
+    HASH_TABLE_OF(struct node_key, struct node *) nodes; /* all but the root */
     struct node *current;
     int rank;
 };
@@ -34,7 +39,7 @@ struct printer {
 };
 
 /* A child, and how many of its stacks to show. */
-struct share {
+struct branch {
     const struct node *node;
     size_t position;
     size_t stacks;
@@ -45,28 +50,17 @@ struct stack_tree *stack_tree_create(void)
     return xcalloc(1, sizeof(struct stack_tree));
 }
 
-static void destroy_node(void *item)
-{
-    struct node *node = item;
-    rank_set_deinit(&node->ranks);
-    free(node->children.items);
-    free(node->text);
-    free(node);
-}
-
 void stack_tree_destroy(struct stack_tree *tree)
 {
-    tdestroy(tree->nodes, destroy_node);
+    FOR_EACH_ITEM (entry, tree->nodes) {
+        rank_set_deinit(&entry->value->ranks);
+        free(entry->value->children.items);
+        free(entry->value);
+    }
+    hash_deinit(&tree->nodes);
+    text_pool_deinit(&tree->texts);
     free(tree->root.children.items);
     free(tree);
-}
-
-static int compare_nodes(const void *left, const void *right)
-{
-    const struct node *a = left, *b = right;
-    if (a->parent != b->parent)
-        return (uintptr_t)a->parent < (uintptr_t)b->parent ? -1 : 1;
-    return strcmp(a->text, b->text);
 }
 
 void stack_tree_begin(struct stack_tree *tree, int rank)
@@ -77,15 +71,14 @@ void stack_tree_begin(struct stack_tree *tree, int rank)
 
 void stack_tree_add(struct stack_tree *tree, const char *text)
 {
-    struct node key = {.parent = tree->current, .text = (char *)text, .last_rank = -1};
-    struct node **found = tfind(&key, &tree->nodes, compare_nodes);
-    struct node *node = found ? *found : xcalloc(1, sizeof *node);
-    if (!found) {
-        *node = key;
-        node->text = xstrdup(text);
-        *vector_append(&node->parent->children) = node;
-        tsearch(node, &tree->nodes, compare_nodes);
+    struct node_key key = {tree->current, text_intern(&tree->texts, text)};
+    struct node **child = hash_insert(&tree->nodes, NULL, key);
+    if (!*child) {
+        *child = xcalloc(1, sizeof **child);
+        **child = (struct node){.parent = tree->current, .text = key.text, .last_rank = -1};
+        *vector_append(&tree->current->children) = *child;
     }
+    struct node *node = *child;
     if (node->last_rank < tree->rank)
         rank_set_append(&node->ranks, node->last_rank = tree->rank);
     node->threads++;
@@ -107,41 +100,41 @@ static int compare_sizes(size_t a, size_t b)
 
 static int by_position(const void *left, const void *right)
 {
-    return compare_sizes(((const struct share *)left)->position,
-                         ((const struct share *)right)->position);
+    return compare_sizes(((const struct branch *)left)->position,
+                         ((const struct branch *)right)->position);
 }
 
 static int by_threads(const void *left, const void *right)
 {
-    const struct share *a = left, *b = right;
+    const struct branch *a = left, *b = right;
     int order = compare_sizes(a->node->threads, b->node->threads);
     return order ? order : by_position(a, b);
 }
 
 static int by_stacks(const void *left, const void *right)
 {
-    const struct share *a = left, *b = right;
+    const struct branch *a = left, *b = right;
     int order = compare_sizes(a->node->stacks, b->node->stacks);
     return order ? order : by_position(a, b);
 }
 
 /* Keeps the most common branch and the rarest ones, where the odd rank out is, and divides the
  * stacks that may be shown among them. Gives how many are kept. */
-static size_t choose_branches(struct share *shares, size_t count, size_t budget)
+static size_t choose_branches(struct branch *branches, size_t count, size_t budget)
 {
     size_t kept = budget < BRANCHES_SHOWN ? budget : BRANCHES_SHOWN;
     if (kept < count) {
-        qsort(shares, count, sizeof *shares, by_threads);
-        shares[kept - 1] = shares[count - 1];
+        qsort(branches, count, sizeof *branches, by_threads);
+        branches[kept - 1] = branches[count - 1];
         count = kept;
     }
-    qsort(shares, count, sizeof *shares, by_stacks);
+    qsort(branches, count, sizeof *branches, by_stacks);
     for (size_t i = 0; i < count; i++) {
         size_t even = budget / (count - i);
-        shares[i].stacks = shares[i].node->stacks < even ? shares[i].node->stacks : even;
-        budget -= shares[i].stacks;
+        branches[i].stacks = branches[i].node->stacks < even ? branches[i].node->stacks : even;
+        budget -= branches[i].stacks;
     }
-    qsort(shares, count, sizeof *shares, by_position);
+    qsort(branches, count, sizeof *branches, by_position);
     return count;
 }
 
@@ -160,7 +153,7 @@ static const struct node *print_frames(FILE *out, const struct node *node, const
 {
     for (;; node = node->children.items[0]) {
         size_t repeats = 1;
-        for (; node->children.count == 1 && !strcmp(node->text, node->children.items[0]->text);
+        for (; node->children.count == 1 && node->text == node->children.items[0]->text;
              node = node->children.items[0])
             repeats++;
         fputs(margin, out);
@@ -177,11 +170,12 @@ static void print_branches(struct printer *printer, const struct node *parent, c
                            size_t budget)
 {
     size_t count = parent->children.count, shown = count, hidden = parent->stacks;
-    struct share *shares = xcalloc(count + 1, sizeof *shares);
+    struct branch *branches = xcalloc(count + 1, sizeof *branches);
     for (size_t i = 0; i < count; i++)
-        shares[i] = (struct share){parent->children.items[i], i, parent->children.items[i]->stacks};
+        branches[i] =
+            (struct branch){parent->children.items[i], i, parent->children.items[i]->stacks};
     if (budget < parent->stacks)
-        shown = budget > 1 ? choose_branches(shares, count, budget) : 0;
+        shown = budget > 1 ? choose_branches(branches, count, budget) : 0;
 
     for (size_t i = 0; i < shown; i++) {
         bool is_last = i + 1 == count;
@@ -189,19 +183,19 @@ static void print_branches(struct printer *printer, const struct node *parent, c
             fprintf(printer->out, "%s%s ", margin, is_last ? "`-" : "+-");
         else
             fputc('\n', printer->out);
-        print_heading(printer, shares[i].node);
+        print_heading(printer, branches[i].node);
         char *inner = xasprintf("%s%s", margin, !parent->parent ? "  " : is_last ? "   " : "|  ");
-        const struct node *fork = print_frames(printer->out, shares[i].node, inner);
+        const struct node *fork = print_frames(printer->out, branches[i].node, inner);
         if (fork->children.count > 1)
-            print_branches(printer, fork, inner, shares[i].stacks);
+            print_branches(printer, fork, inner, branches[i].stacks);
         free(inner);
-        hidden -= shares[i].node->stacks;
+        hidden -= branches[i].node->stacks;
     }
     if (hidden)
         fprintf(printer->out, "%s%s... %zu %s stack%s\n", margin, parent->parent ? "`- " : "\n",
                 hidden, shown ? "more" : "different", hidden == 1 ? "" : "s");
     printer->left_out |= hidden > 0;
-    free(shares);
+    free(branches);
 }
 
 bool stack_tree_print(const struct stack_tree *tree, FILE *out,

@@ -14,19 +14,18 @@ static bool starts_with(const char *text, const char *prefix)
 }
 
 /* What every process and thread begins with. */
-static bool is_start_up(const json_t *frame, bool is_outermost)
+static bool is_start_up(const struct frame_record *frame, bool is_outermost)
 {
-    const char *function = member_text(frame, "function"), *module = member_text(frame, "module");
-    return (is_outermost && !*member_text(frame, "location")) || starts_with(module, "libc.so") ||
+    const char *function = or_empty(frame->function), *module = or_empty(frame->module);
+    return (is_outermost && !*or_empty(frame->location)) || starts_with(module, "libc.so") ||
            starts_with(module, "libpthread") || starts_with(function, "__libc_start_") ||
            !strcmp(function, "start_thread");
 }
 
-static void add_frame(struct stack_tree *tree, const json_t *frame)
+static void add_frame(struct stack_tree *tree, const struct frame_record *frame)
 {
-    const char *function = member_text(frame, "function"),
-               *location = member_text(frame, "location");
-    const char *place = *location ? location : member_text(frame, "module");
+    const char *function = or_empty(frame->function), *location = or_empty(frame->location);
+    const char *place = *location ? location : or_empty(frame->module);
     stack_tree_add(tree, phrase("%.400s%s%s", *function ? function : "??",
                                 *location ? " at "
                                 : *place  ? " in "
@@ -36,64 +35,55 @@ static void add_frame(struct stack_tree *tree, const json_t *frame)
 }
 
 /* Of a Python program's frames, those of the interpreter say nothing. */
-static bool has_python(const json_t *frames)
+static bool has_python(const struct thread_record *thread)
 {
-    size_t i;
-    const json_t *frame;
-    json_array_foreach (frames, i, frame)
-        if (member_flag(frame, "python"))
+    FOR_EACH_ITEM (frame, thread->frames)
+        if (frame->python)
             return true;
     return false;
 }
 
-static void add_thread(struct stack_tree *tree, const json_t *thread, bool all)
+static void add_thread(struct stack_tree *tree, const struct thread_record *thread, bool all)
 {
-    const json_t *frames = json_object_get(thread, "frames"),
-                 *call = json_object_get(thread, "mpi_call");
-    size_t count = json_array_size(frames), end = count < FRAME_LIMIT ? count : FRAME_LIMIT,
-           first = 0;
-    if (member_flag(thread, "cut_short") || end < count)
+    const struct frame_record *frames = thread->frames.items;
+    size_t count = thread->frames.count, end = count < FRAME_LIMIT ? count : FRAME_LIMIT, first = 0;
+    if (thread->cut_short || end < count)
         stack_tree_add(tree, "(outer frames unknown)");
     else
-        while (!all && end > 1 && is_start_up(json_array_get(frames, end - 1), end == count))
+        while (!all && end > 1 && is_start_up(&frames[end - 1], end == count))
             end--;
 
     /* Ranks that wait in the same call are at different points of the MPI's polling loop. */
-    bool ends_at_call = !all && *member_text(call, "name");
+    bool ends_at_call = !all && *or_empty(thread->mpi_call.name);
     if (ends_at_call)
-        first = member_integer(call, "frame", end);
-    bool hides_interpreter = !all && has_python(frames);
+        first = number_or(thread->mpi_call.frame, (int64_t)end);
+    bool hides_interpreter = !all && has_python(thread);
     for (size_t i = end; i-- > first;) {
-        const json_t *frame = json_array_get(frames, i);
-        const char *module = member_text(frame, "module");
-        if (!hides_interpreter || member_flag(frame, "python") ||
+        const char *module = or_empty(frames[i].module);
+        if (!hides_interpreter || frames[i].python ||
             !(starts_with(module, "python") || starts_with(module, "libpython")))
-            add_frame(tree, frame);
+            add_frame(tree, &frames[i]);
     }
     if (ends_at_call)
-        stack_tree_add(tree, member_text(call, "name"));
+        stack_tree_add(tree, thread->mpi_call.name);
 }
 
-bool record_has_stacks(const json_t *record)
+bool record_has_stacks(const struct rank_record *record)
 {
-    size_t i;
-    const json_t *thread;
-    json_array_foreach (json_object_get(record, "threads"), i, thread)
-        if (json_array_size(json_object_get(thread, "frames")))
+    FOR_EACH_ITEM (thread, record->threads)
+        if (thread->frames.count)
             return true;
     return false;
 }
 
-static void add_rank(struct stack_tree *tree, const json_t *record, bool all)
+static void add_rank(struct stack_tree *tree, const struct rank_record *record, bool all)
 {
-    int64_t rank = member_integer(record, "rank", -1);
-    size_t i;
-    const json_t *thread;
-    json_array_foreach (json_object_get(record, "threads"), i, thread) {
-        if (!all && !strcmp(member_text(thread, "role"), "runtime"))
+    int64_t rank = number_or(record->rank, -1);
+    FOR_EACH_ITEM (thread, record->threads) {
+        if (!all && thread->role == THREAD_OF_RUNTIME)
             continue;
-        stack_tree_begin(tree, rank < RANK_LIMIT ? rank : -1);
-        if (json_array_size(json_object_get(thread, "frames")))
+        stack_tree_begin(tree, rank >= 0 && rank < RANK_LIMIT ? (int)rank : -1);
+        if (thread->frames.count)
             add_thread(tree, thread, all);
         else
             stack_tree_add(tree, "(this thread's stack cannot be read)");
@@ -101,29 +91,28 @@ static void add_rank(struct stack_tree *tree, const json_t *record, bool all)
     }
 }
 
-void report_stacks(FILE *out, const json_t *records, const struct report_options *options)
+void report_stacks(FILE *out, const record_vector *records, const struct report_options *options)
 {
     struct stack_tree *tree = stack_tree_create();
-    struct sheet *missing = sheet_create(records, options);
+    struct text_table *missing = text_table_create(records, options);
     bool any = false;
-    size_t i;
-    const json_t *record;
-    json_array_foreach (records, i, record) {
+    for (size_t i = 0; i < records->count; i++) {
+        const struct rank_record *record = records->items[i];
         if (record_has_stacks(record)) {
             add_rank(tree, record, options->all);
             any = true;
-        } else if (!json_object_get(record, "error")) {
-            sheet_entry(missing, i);
-            sheet_add(missing, "cannot tell: %s",
-                      json_array_size(json_object_get(record, "threads"))
-                          ? "mpiq cannot unwind this kind of processor's stacks; GDB can"
-                          : "its record has no threads");
+        } else if (!record->error) {
+            text_table_entry(missing, i);
+            text_table_add(missing, "cannot tell: %s",
+                           record->threads.count
+                               ? "mpiq cannot unwind this kind of processor's stacks; GDB can"
+                               : "its record has no threads");
         }
     }
     print_overview(out, records, any ? "stacks, outermost frame first" : "");
     bool left_out = stack_tree_print(tree, out, options);
     stack_tree_destroy(tree);
-    sheet_finish(missing, out);
+    text_table_finish(missing, out);
     print_troubles(out, records, NULL, options);
     if (any && !options->all)
         fprintf(out, "\n--all adds %sthe MPI's own frames and threads%s.\n",

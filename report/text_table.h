@@ -11,6 +11,7 @@
 
 #define TEXT_TABLE_FORMAT(at) __attribute__((format(printf, (at), (at) + 1)))
 
+/* The records must last as long as the table. */
 struct text_table *text_table_create(const record_vector *records,
                                      const struct report_options *options);
 /* Prints the table and ends it. */

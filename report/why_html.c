@@ -84,7 +84,12 @@ void html_print(FILE *out, const char *text)
 
 const char *html_role(enum rank_role role)
 {
-    static const char *const classes[] = {"cause", "awaited", "behind", "other"};
+    static const char *const classes[] = {
+        [ROLE_CAUSE] = "cause",
+        [ROLE_AWAITED] = "awaited",
+        [ROLE_BEHIND] = "behind",
+        [ROLE_OTHER] = "other",
+    };
     return classes[role];
 }
 
@@ -143,7 +148,7 @@ static void print_group(FILE *out, const struct diagnosis *diagnosis, size_t ind
     int first = rank_set_at(&group->ranks, 0);
     struct rank_summary rank = diagnosis_rank(diagnosis, first);
     fprintf(out, "<details id=\"group%zu\" class=\"group %s\"%s", index, html_role(group->role),
-            group->role <= ROLE_AWAITED ? " open" : "");
+            why_group_stands_out(group) ? " open" : "");
     print_between(out, " data-ranks=\"", rank_set_text(&group->ranks), "\"><summary>");
     print_between(out, "<b>", ranks_in_words(&group->ranks), "</b>");
     for (size_t i = 0; i < group->lines.count; i++) {

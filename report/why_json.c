@@ -1,105 +1,123 @@
 /* The diagnosis as JSON, written a rank at a time so that its memory does not grow with the job. */
 #include "report/why_words.h"
-#include "support/text.h"
+#include "support/json_writer.h"
 
 #include <stdlib.h>
 
 enum { DIAGNOSIS_FORMAT = 1 };
 
-static json_t *text_or_null(const char *text)
+static void write_text_or_null(struct json_writer *writer, const char *key, const char *text)
 {
-    return text && *text ? text_json(text) : json_null();
+    json_write_text(writer, key, text && *text ? text : NULL);
 }
 
-static json_t *taken_text(char *text)
+static void write_and_free_text(struct json_writer *writer, const char *key, char *text)
 {
-    json_t *value = text_json(text);
+    json_write_text(writer, key, text);
     free(text);
-    return value;
 }
 
-static json_t *findings_json(const struct diagnosis *diagnosis)
+static void write_finding(struct json_writer *writer, const struct finding *finding)
 {
-    json_t *findings = json_array();
-    for (size_t i = 0; i < diagnosis->findings.count; i++) {
-        const struct finding *finding = &diagnosis->findings.items[i];
-        json_array_append_new(findings,
-                              json_pack("{ss so so ss sb}", "kind", finding->kind, "ranks",
-                                        taken_text(rank_set_text(&finding->ranks)), "text",
-                                        taken_text(why_finding_words(finding)), "fix", finding->fix,
-                                        "cause", finding->role == FINDING_CAUSE));
-    }
-    return findings;
+    json_begin_object(writer, NULL);
+    json_write_text(writer, "kind", finding->kind);
+    write_and_free_text(writer, "ranks", rank_set_text(&finding->ranks));
+    write_and_free_text(writer, "text", why_finding_words(finding));
+    json_write_text(writer, "fix", finding->fix);
+    json_write_bool(writer, "cause", finding->role == FINDING_CAUSE);
+    json_end_object(writer);
 }
 
-static json_t *cycle_json(const struct rank_set *cycle)
+static void write_cycle(struct json_writer *writer, const struct rank_set *cycle)
 {
-    json_t *array = json_array();
     int *ranks = rank_set_expand(cycle);
+    json_begin_array(writer, NULL);
     for (int i = 0; i < cycle->count; i++)
-        json_array_append_new(array, json_integer(ranks[i]));
+        json_write_integer(writer, NULL, ranks[i]);
+    json_end_array(writer);
     free(ranks);
-    return array;
 }
 
-static json_t *summary_json(const struct diagnosis *diagnosis)
+/* Every member but `ranks`. */
+static void write_summary(struct json_writer *writer, const struct diagnosis *diagnosis)
 {
-    json_t *cycles = json_array();
-    for (size_t i = 0; i < diagnosis->cycles.count; i++)
-        json_array_append_new(cycles, cycle_json(&diagnosis->cycles.items[i]));
-    json_t *summary = json_pack("{ss si ss}", "type", "diagnosis", "format", DIAGNOSIS_FORMAT,
-                                "verdict", verdict_name(diagnosis->verdict));
-    json_object_set_new(summary, "deadlocked", taken_text(rank_set_text(&diagnosis->deadlocked)));
-    json_object_set_new(summary, "waiting_for", taken_text(rank_set_text(&diagnosis->waiting_for)));
-    json_object_set_new(summary, "behind", taken_text(rank_set_text(&diagnosis->behind)));
-    json_object_set_new(summary, "unread", taken_text(rank_set_text(&diagnosis->unread)));
-    json_object_set_new(summary, "cycles", cycles);
-    json_object_set_new(summary, "job", text_or_null(diagnosis->job));
-    json_object_set_new(summary, "size", json_integer(diagnosis->size));
-    json_object_set_new(summary, "runtime", text_or_null(diagnosis->runtime));
+    json_write_text(writer, "type", "diagnosis");
+    json_write_integer(writer, "format", DIAGNOSIS_FORMAT);
+    json_write_text(writer, "verdict", verdict_name(diagnosis->verdict));
+    write_and_free_text(writer, "deadlocked", rank_set_text(&diagnosis->deadlocked));
+    write_and_free_text(writer, "waiting_for", rank_set_text(&diagnosis->waiting_for));
+    write_and_free_text(writer, "behind", rank_set_text(&diagnosis->behind));
+    write_and_free_text(writer, "unread", rank_set_text(&diagnosis->unread));
+    json_begin_array(writer, "cycles");
+    FOR_EACH_ITEM (cycle, diagnosis->cycles)
+        write_cycle(writer, cycle);
+    json_end_array(writer);
+    write_text_or_null(writer, "job", diagnosis->job);
+    json_write_integer(writer, "size", diagnosis->size);
+    write_text_or_null(writer, "runtime", diagnosis->runtime);
     if (diagnosis->relaunch)
-        json_object_set_new(summary, "relaunch", text_json(diagnosis->relaunch));
-    json_object_set_new(summary, "findings", findings_json(diagnosis));
-    return summary;
+        json_write_text(writer, "relaunch", diagnosis->relaunch);
+    json_begin_array(writer, "findings");
+    FOR_EACH_ITEM (finding, diagnosis->findings)
+        write_finding(writer, finding);
+    json_end_array(writer);
 }
 
-static json_t *call_json(struct call_summary call)
+static void write_call(struct json_writer *writer, struct call_summary call)
 {
-    json_t *waits_for = call.waits_for ? json_pack("{ss so}", "mode", call.any ? "any" : "all",
-                                                   "ranks", taken_text(call.waits_for))
-                                       : json_null();
-    return json_pack("{so so so so so}", "thread",
-                     call.thread ? json_integer(call.thread) : json_null(), "name",
-                     text_or_null(call.name), "location", text_or_null(call.location),
-                     "communicator", text_or_null(call.communicator), "waits_for", waits_for);
+    json_begin_object(writer, NULL);
+    if (call.thread)
+        json_write_integer(writer, "thread", call.thread);
+    else
+        json_write_null(writer, "thread");
+    write_text_or_null(writer, "name", call.name);
+    write_text_or_null(writer, "location", call.location);
+    write_text_or_null(writer, "communicator", call.communicator);
+    if (call.waits_for) {
+        json_begin_object(writer, "waits_for");
+        json_write_text(writer, "mode", call.any ? "any" : "all");
+        write_and_free_text(writer, "ranks", call.waits_for);
+        json_end_object(writer);
+    } else {
+        json_write_null(writer, "waits_for");
+    }
+    json_end_object(writer);
 }
 
-static json_t *rank_json(const struct diagnosis *diagnosis, int number)
+static void print_rank(FILE *out, const struct diagnosis *diagnosis, int number)
 {
     struct rank_summary rank = diagnosis_rank(diagnosis, number);
-    json_t *calls = rank.state == RANK_UNREAD ? json_null() : json_array();
-    for (int i = 0; i < rank.call_count; i++)
-        json_array_append_new(calls, call_json(diagnosis_call(diagnosis, number, i)));
-    return json_pack("{si ss so so*}", "rank", number, "state", rank_state_name(rank.state),
-                     "calls", calls, "error", *rank.error ? text_json(rank.error) : NULL);
-}
-
-static void print_value(FILE *out, json_t *value, size_t flags)
-{
-    char *text = json_dumps(value, JSON_COMPACT | JSON_ENSURE_ASCII | flags);
-    fputs(text ? text : "null", out);
-    free(text);
-    json_decref(value);
+    struct json_writer *writer = json_writer_create(out);
+    json_begin_object(writer, NULL);
+    json_write_integer(writer, "rank", number);
+    json_write_text(writer, "state", rank_state_name(rank.state));
+    if (rank.state == RANK_UNREAD) {
+        json_write_null(writer, "calls");
+    } else {
+        json_begin_array(writer, "calls");
+        for (int i = 0; i < rank.call_count; i++)
+            write_call(writer, diagnosis_call(diagnosis, number, i));
+        json_end_array(writer);
+    }
+    if (*rank.error)
+        json_write_text(writer, "error", rank.error);
+    json_end_object(writer);
+    json_writer_destroy(writer);
 }
 
 void why_print_json(FILE *out, const struct diagnosis *diagnosis)
 {
-    fputc('{', out);
-    print_value(out, summary_json(diagnosis), JSON_EMBED);
-    fputs(",\"ranks\":[", out);
+    struct json_writer *writer = json_writer_create(out);
+    json_begin_object(writer, NULL);
+    write_summary(writer, diagnosis);
+    json_begin_array(writer, "ranks");
+    /* A writer adds no blanks, so the ranks, which get a line each, have writers of their own. */
     for (int number = 0; number < diagnosis->size; number++) {
         fputs(number ? ",\n" : "\n", out);
-        print_value(out, rank_json(diagnosis, number), 0);
+        print_rank(out, diagnosis, number);
     }
-    fputs("]}\n", out);
+    json_end_array(writer);
+    json_end_object(writer);
+    json_writer_destroy(writer);
+    fputc('\n', out);
 }

@@ -38,7 +38,10 @@ static void print_wrapped(FILE *out, int column, char *text)
 
 static void print_heading(const struct page *page)
 {
-    static const char *const styles[] = {"1;31", "1;32", "1;33", "1;33", "1"};
+    static const char *const styles[] = {
+        [VERDICT_DEADLOCK] = "1;31", [VERDICT_RUNNING] = "1;32", [VERDICT_WAITING] = "1;33",
+        [VERDICT_STALLED] = "1;33",  [VERDICT_UNKNOWN] = "1",
+    };
     char *job = why_job_words(page->diagnosis);
     print_styled(page, styles[page->diagnosis->verdict], why_verdict_word(page->diagnosis));
     fputs(page->diagnosis->verdict == VERDICT_DEADLOCK ? " in " : ": ", page->out);
@@ -108,7 +111,7 @@ static void print_groups(const struct page *page, const struct folding *folding)
         char *name = group_name(page, &group->ranks);
         for (size_t line = 0; line < group->lines.count; line++) {
             fputs("  ", page->out);
-            print_cell(page, group->role <= ROLE_AWAITED ? "1" : "0", line ? "" : name, name_width);
+            print_cell(page, why_group_stands_out(group) ? "1" : "0", line ? "" : name, name_width);
             print_cell(page, "36", group->lines.items[line].location, location_width);
             text_print(page->out, group->lines.items[line].text);
             fputc('\n', page->out);

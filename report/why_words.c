@@ -7,7 +7,11 @@ enum { CYCLE_RANKS_SHOWN = 8, PICTURE_GROUPS_WANTED = 12, PICTURE_GROUP_LIMIT = 
 
 const char *why_verdict_word(const struct diagnosis *diagnosis)
 {
-    static const char *const words[] = {"DEADLOCK", "RUNNING", "WAITING", "STALLED", "UNKNOWN"};
+    static const char *const words[] = {
+        [VERDICT_DEADLOCK] = "DEADLOCK", [VERDICT_RUNNING] = "RUNNING",
+        [VERDICT_WAITING] = "WAITING",   [VERDICT_STALLED] = "STALLED",
+        [VERDICT_UNKNOWN] = "UNKNOWN",
+    };
     return words[diagnosis->verdict];
 }
 
@@ -89,6 +93,11 @@ char *why_finding_words(const struct finding *finding)
 const char *why_relaunch(const struct diagnosis *diagnosis, const struct finding *finding)
 {
     return strstr(finding->fix, "mpiq run") ? diagnosis->relaunch : NULL;
+}
+
+bool why_group_stands_out(const struct rank_group *group)
+{
+    return group->role == ROLE_CAUSE || group->role == ROLE_AWAITED;
 }
 
 void why_picture(const struct diagnosis *diagnosis, struct folding *folding)

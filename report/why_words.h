@@ -19,6 +19,9 @@ char *why_finding_words(const struct finding *finding);
 /* The exact command, if this finding is mended by a relaunch; otherwise NULL. Not to be freed. */
 const char *why_relaunch(const struct diagnosis *diagnosis, const struct finding *finding);
 
+/* Whether these are the ranks to look at first: those that cause the hang, or are waited for. */
+bool why_group_stands_out(const struct rank_group *group);
+
 /* The groups and edges that a picture shows. */
 void why_picture(const struct diagnosis *diagnosis, struct folding *folding);
 

@@ -1,7 +1,6 @@
-#include "report/sheet_private.h"
+#include "report/text_table_private.h"
 
 #include "report/phrases.h"
-#include "snapshot/record.h"
 #include "support/text.h"
 
 #include <inttypes.h>
@@ -11,7 +10,7 @@
 enum { ENTRIES_SHOWN = 20, PARTS_SHOWN = 8, COLUMN_LIMIT = 8 };
 
 struct printer {
-    const struct sheet *sheet;
+    const struct text_table *table;
     FILE *out;
     bool used_offsets;
     bool wrapped;
@@ -34,14 +33,14 @@ static void expand_slot(struct printer *printer, const struct slot *slot, FILE *
     }
 }
 
-/* The shape with its slots filled and its hidden items gone. */
+/* The layout with its slots filled and its hidden items gone. */
 static char *expand(struct printer *printer, const struct group *group)
 {
     char *expanded;
     size_t length, slot = 0;
     int hidden = 0;
     FILE *text = xopen_memstream(&expanded, &length);
-    for (const char *at = group->shape; *at; at++) {
+    for (const char *at = group->layout; *at; at++) {
         if (*at == MARK_HIDE || *at == MARK_SHOW)
             hidden += *at == MARK_HIDE ? 1 : -1;
         else if (!hidden && *at == MARK_SLOT)
@@ -74,7 +73,7 @@ static void measure_columns(const char *text, int widths[COLUMN_LIMIT])
 }
 
 /* Aligns the columns. One that is empty on every line takes no room, and no line ends in blanks. */
-static void print_table(FILE *out, const char *text, int indent)
+static void print_aligned(FILE *out, const char *text, int indent)
 {
     int widths[COLUMN_LIMIT] = {0};
     measure_columns(text, widths);
@@ -101,11 +100,10 @@ static void print_table(FILE *out, const char *text, int indent)
 
 static void print_heading(const struct printer *printer, const struct group *group)
 {
-    const json_t *record = json_array_get(printer->sheet->records, group->first_record);
-    char *heading = group->ranks.count
-                        ? ranks_phrase(&group->ranks, printer->sheet->options.all)
-                        : xasprintf("process %" PRId64, member_integer(record, "pid", 0));
-    fprintf(printer->out, printer->sheet->options.colour ? "\033[1m%s\033[0m" : "%s", heading);
+    const struct rank_record *record = printer->table->records->items[group->first_record];
+    char *heading = group->ranks.count ? ranks_phrase(&group->ranks, printer->table->options.all)
+                                       : xasprintf("process %" PRId64, number_or(record->pid, 0));
+    fprintf(printer->out, printer->table->options.colour ? "\033[1m%s\033[0m" : "%s", heading);
     free(heading);
 }
 
@@ -117,7 +115,7 @@ static void print_parts(struct printer *printer, const struct group *entry)
         for (size_t i = 0; i < entry->parts.count; i++) {
             const struct group *part = entry->parts.items[i];
             if ((part->ranks.count == entry->ranks.count) != shared ||
-                (!shared && ++headed > PARTS_SHOWN && !printer->sheet->options.all))
+                (!shared && ++headed > PARTS_SHOWN && !printer->table->options.all))
                 continue;
             char *text = expand(printer, part);
             const char *body = text;
@@ -128,23 +126,23 @@ static void print_parts(struct printer *printer, const struct group *entry)
                 if (!strchr(text + 1, '\n'))
                     body += strspn(text, "\n ") - 1; /* a single line follows its heading */
             }
-            print_table(printer->out, body, shared ? 0 : 2);
+            print_aligned(printer->out, body, shared ? 0 : 2);
             free(text);
         }
     }
-    if (headed > PARTS_SHOWN && !printer->sheet->options.all)
+    if (headed > PARTS_SHOWN && !printer->table->options.all)
         fprintf(printer->out, "\n  ... %zu more like these; --all shows them",
                 headed - PARTS_SHOWN);
 }
 
-void sheet_print(const struct sheet *sheet, FILE *out)
+void text_table_print(const struct text_table *table, FILE *out)
 {
-    struct printer printer = {.sheet = sheet, .out = out};
-    size_t count = sheet->root.parts.count;
-    size_t shown = sheet->options.all || count < ENTRIES_SHOWN ? count : ENTRIES_SHOWN;
+    struct printer printer = {.table = table, .out = out};
+    size_t count = table->root.parts.count;
+    size_t shown = table->options.all || count < ENTRIES_SHOWN ? count : ENTRIES_SHOWN;
     bool was_long = true;
     for (size_t i = 0; i < shown; i++) {
-        const struct group *entry = sheet->root.parts.items[i];
+        const struct group *entry = table->root.parts.items[i];
         char *text = expand(&printer, entry);
         bool is_long = strchr(text, '\n') || entry->parts.count;
         if (is_long || was_long)
@@ -154,9 +152,9 @@ void sheet_print(const struct sheet *sheet, FILE *out)
         fputs(*text && *text != '\n' ? ": " : "", out);
         size_t title = strcspn(text, "\n");
         char *first_line = xasprintf("%.*s", (int)title, text);
-        print_table(out, first_line, 0);
+        print_aligned(out, first_line, 0);
         free(first_line);
-        print_table(out, text + title, 0);
+        print_aligned(out, text + title, 0);
         print_parts(&printer, entry);
         fputc('\n', out);
         free(text);
@@ -174,9 +172,9 @@ void sheet_print(const struct sheet *sheet, FILE *out)
               out);
 }
 
-char *sheet_first_line(const struct sheet *sheet)
+char *text_table_first_line(const struct text_table *table)
 {
-    char *text = expand(&(struct printer){.sheet = sheet}, sheet->entry), *end = text;
+    char *text = expand(&(struct printer){.table = table}, table->entry), *end = text;
     for (const char *at = text; *at && *at != '\n'; at++)
         if (*at != MARK_COLUMN)
             *end++ = *at;
