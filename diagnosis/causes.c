@@ -1,6 +1,8 @@
 /* The likely causes of a hang. They explain a verdict, and never change it. */
 #include "diagnosis/causes.h"
 
+#include "diagnosis/passes.h"
+
 #include <stdlib.h>
 
 #define WRONG_PEER_KIND                                                                            \
@@ -9,59 +11,54 @@
             "Check both ranks, which count within the communicator, not within MPI_COMM_WORLD."    \
     }
 
-static const struct finding_kind kinds[CAUSE_COUNT] = {
-    [PEER_DIED] =
-        {"peer-died", "a peer has died",
-         "Look in the job's output for why it ended, and call MPI_Abort on fatal errors."},
-    [WRONG_COMMUNICATOR] = {"wrong-communicator", "wrong communicator",
-                            "Send and receive on the same communicator."},
-    [TAG_MISMATCH] =
-        {"tag-mismatch", "tag mismatch",
-         "Use the same tag on both sides or, if both are meant, receive in the order of sending."},
-    [NOT_STARTED] =
-        {"send-not-started", "a persistent send was not started",
-         "Call MPI_Start before every wait: waiting on an inactive request returns at once."},
-    [WRONG_PEER] = WRONG_PEER_KIND,
-    [SEND_ASTRAY] = WRONG_PEER_KIND,
-    [PEER_FINALIZED] =
-        {"peer-finalized", "a peer has finalized",
-         "Find the path that ends early. After an error on some ranks only, call MPI_Abort."},
-    [BUFFERING] = {"relies-on-buffering", "sends that rely on buffering",
-                   "Post the receives first with MPI_Irecv, or use MPI_Sendrecv."},
-    [LOCK_HELD] =
-        {"lock-held", "a window lock is held",
-         "Unlock before waiting for other ranks, and take locks in the same order everywhere."},
-    [ROOT_MISMATCH] = {"collective-root-mismatch", "roots disagree",
-                       "Pass the same root on every member."},
-    [KIND_MISMATCH] = {"collective-mismatch", "mismatched collectives",
-                       "Make every member call the same collectives in the same order; look for an "
-                       "early return or a loop count that differs by rank."},
-    [COMMUNICATOR_MISMATCH] =
-        {"collective-communicator-mismatch", "collectives on different communicators",
-         "Pass the same communicator, and use communicators in the same order on every rank."},
-    [RECEIVE_CYCLE] = {"receive-cycle", "a cycle of receives",
-                       "Let one rank send first, or use MPI_Irecv or MPI_Sendrecv."},
-    [MISSING_SEND] = {"missing-send", "a missing send",
-                      "Make the sender and the receiver agree on who sends how many messages."},
-    [SKIPPED] = {"collective-skipped", "a skipped collective",
-                 "Call it on every member, even one with no data, or on a communicator of those "
-                 "that take part."},
-};
+/* The likeliest first. */
+static const struct {
+    enum cause cause;
+    struct finding_kind kind;
+} kinds[CAUSE_COUNT] = {
+    {PEER_DIED,
+     {"peer-died", "a peer has died",
+      "Look in the job's output for why it ended, and call MPI_Abort on fatal errors."}},
+    {WRONG_COMMUNICATOR,
+     {"wrong-communicator", "wrong communicator", "Send and receive on the same communicator."}},
+    {TAG_MISMATCH,
+     {"tag-mismatch", "tag mismatch",
+      "Use the same tag on both sides or, if both are meant, receive in the order of sending."}},
+    {NOT_STARTED,
+     {"send-not-started", "a persistent send was not started",
+      "Call MPI_Start before every wait: waiting on an inactive request returns at once."}},
+    {WRONG_PEER, WRONG_PEER_KIND},
 
-bool find_gone_peer(struct search *search, const struct call *call, int peer)
-{
-    const struct rank *rank = rank_at(search->job, peer);
-    if (rank->state != RANK_EXITED && !rank->finalizing)
-        return false;
-    struct words *words =
-        add_case(&search->cases[rank->finalizing ? PEER_FINALIZED : PEER_DIED], call->rank, peer);
-    if (words) {
-        say(words, "Rank %d waits in %s for rank %d, which ", call->rank, call->step.name, peer);
-        say_whereabouts(words, search->job, peer);
-        say_text(words, rank->finalizing ? " and will send and receive nothing more." : ".");
-    }
-    return true;
-}
+    {PEER_FINALIZED,
+     {"peer-finalized", "a peer has finalized",
+      "Find the path that ends early. After an error on some ranks only, call MPI_Abort."}},
+    {SEND_ASTRAY, WRONG_PEER_KIND},
+    {BUFFERING,
+     {"relies-on-buffering", "sends that rely on buffering",
+      "Post the receives first with MPI_Irecv, or use MPI_Sendrecv."}},
+    {LOCK_HELD,
+     {"lock-held", "a window lock is held",
+      "Unlock before waiting for other ranks, and take locks in the same order everywhere."}},
+    {ROOT_MISMATCH,
+     {"collective-root-mismatch", "roots disagree", "Pass the same root on every member."}},
+    {KIND_MISMATCH,
+     {"collective-mismatch", "mismatched collectives",
+      "Make every member call the same collectives in the same order; look for an "
+      "early return or a loop count that differs by rank."}},
+    {COMMUNICATOR_MISMATCH,
+     {"collective-communicator-mismatch", "collectives on different communicators",
+      "Pass the same communicator, and use communicators in the same order on every rank."}},
+    {RECEIVE_CYCLE,
+     {"receive-cycle", "a cycle of receives",
+      "Let one rank send first, or use MPI_Irecv or MPI_Sendrecv."}},
+    {MISSING_SEND,
+     {"missing-send", "a missing send",
+      "Make the sender and the receiver agree on who sends how many messages."}},
+    {SKIPPED,
+     {"collective-skipped", "a skipped collective",
+      "Call it on every member, even one with no data, or on a communicator of those "
+      "that take part."}},
+};
 
 /* The program's operation that this entry shows to need another rank, or NULL. */
 static const struct operation *holding_up(const struct job *job, const struct call *call,
@@ -73,7 +70,7 @@ static const struct operation *holding_up(const struct job *job, const struct ca
     /* While MPI_Sendrecv waits for its send, its receive is as telling. */
     bool shown = job->awaited.items[awaited].shown ||
                  (call->step.type.class == CALL_SENDRECV && is_incomplete(operation));
-    return shown && needs_peer && !operation->internal && call->step.type.class < CALL_COLLECTIVE
+    return shown && needs_peer && !operation->internal && !waits_for_group(call->step.type.class)
                ? operation
                : NULL;
 }
@@ -101,9 +98,9 @@ static void examine_call(struct search *search, const struct call *call)
 {
     const struct job *job = search->job;
     enum call_class class = call->step.type.class;
-    if ((class == CALL_COLLECTIVE || class == CALL_DERIVED) && call->member != NONE)
+    if ((class == CALL_COLLECTIVE || class == CALL_DERIVED) && call->view != NONE)
         examine_collective(search,
-                           &(struct collective){call, &call->step, call->member, call->absent});
+                           &(struct collective){call, &call->step, call->view, call->absent});
     if (call->holder != NONE)
         examine_lock(search, call);
     if (class == CALL_FINALIZE && !search->set_seen[job->unfinalized]) {
@@ -123,7 +120,7 @@ static void examine_call(struct search *search, const struct call *call)
         else if (operation && operation->kind == OP_COLLECTIVE)
             examine_collective(search,
                                &(struct collective){call, &job->steps.items[operation->step],
-                                                    operation->member, operation->absent});
+                                                    operation->view, operation->absent});
     }
 }
 
@@ -157,8 +154,8 @@ void find_causes(struct diagnosis *diagnosis)
         for_each_stuck_call(&search, true, examine_call);
     for (size_t i = 0; i < diagnosis->cycles.count; i++)
         examine_cycle(&search, &diagnosis->cycles.items[i]);
-    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-        add_finding(diagnosis, &kinds[cause], &search.cases[cause], FINDING_CAUSE);
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        add_finding(diagnosis, &kinds[i].kind, &search.cases[kinds[i].cause], FINDING_CAUSE);
     free(search.set_seen);
     free(search.receiver_explained);
     free(search.sender_explained);

@@ -2,9 +2,12 @@
 #ifndef MPIQ_DIAGNOSIS_CAUSES_H
 #define MPIQ_DIAGNOSIS_CAUSES_H
 
+#include "diagnosis/collectives.h"
+#include "diagnosis/doubts.h"
 #include "diagnosis/findings.h"
+#include "diagnosis/messages.h"
+#include "diagnosis/sets.h"
 
-/* The likeliest first. */
 enum cause {
     PEER_DIED,
     WRONG_COMMUNICATOR,
@@ -32,6 +35,8 @@ struct search {
     bool *receiver_explained, *sender_explained;
 };
 
+/* ---- causes_peers.c ---- */
+
 /* True if the peer will never do anything again. */
 bool find_gone_peer(struct search *search, const struct call *call, int peer);
 
@@ -52,7 +57,7 @@ void examine_cycle(struct search *search, const struct rank_set *cycle);
 struct collective {
     const struct call *call;
     const struct step *step;
-    int member, absent;
+    int view, absent;
 };
 
 void examine_collective(struct search *search, const struct collective *collective);

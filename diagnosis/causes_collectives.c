@@ -1,11 +1,10 @@
 /* Causes that show in collectives and locks. */
 #include "diagnosis/causes.h"
 
-static void say_step(struct words *words, const struct job *job, const struct step *step,
-                     int member)
+static void say_step(struct words *words, const struct job *job, const struct step *step, int view)
 {
     say(words, "%s on %s", *step->name ? step->name : "a nonblocking collective",
-        member_label(job, member));
+        view_label(job, view));
     if (step->root >= 0)
         say(words, " with root %d", step->root);
 }
@@ -13,12 +12,12 @@ static void say_step(struct words *words, const struct job *job, const struct st
 static void examine_absentee(struct search *search, const struct collective *collective, int number)
 {
     const struct job *job = search->job;
-    const struct member *member = &job->members.items[collective->member];
-    const struct member *other = counterpart(job, member, number);
+    const struct view *view = &job->views.items[collective->view];
+    const struct view *other = counterpart(job, view, number);
     const struct step *step = collective->step,
                       *its_step = other ? step_of(job, other, step->sequence) : NULL;
     const struct call *its = first_blocked_call(job, number);
-    int its_member = other ? (int)(other - job->members.items) : NONE;
+    int its_view = other ? (int)(other - job->views.items) : NONE;
     enum cause cause = SKIPPED;
     if (!its_step && number >= 0 && number < job->size && search->receiver_explained[number])
         return;
@@ -27,28 +26,28 @@ static void examine_absentee(struct search *search, const struct collective *col
     } else if (find_gone_peer(search, collective->call, number) || !rank_at(job, number)->stuck) {
         if (!rank_at(job, number)->finalizing)
             return;
-    } else if (its && its->member != NONE &&
+    } else if (its && its->view != NONE &&
                (its->step.type.class == CALL_COLLECTIVE || its->step.type.class == CALL_DERIVED)) {
-        bool same_object = its->member == its_member;
+        bool same_object = its->view == its_view;
         if (same_object && step->sequence > 0)
             return; /* it is still in an earlier one */
         its_step = &its->step;
-        its_member = its->member;
+        its_view = its->view;
         cause = same_object                                ? KIND_MISMATCH
                 : its->step.type.class == step->type.class ? COMMUNICATOR_MISMATCH
                                                            : SKIPPED;
     }
-    struct words *words = add_case(&search->cases[cause], member->rank, number);
+    struct words *words = add_case(&search->cases[cause], view->rank, number);
     if (!words)
         return;
-    say(words, "Rank %d has called ", member->rank);
-    say_step(words, job, step, collective->member);
+    say(words, "Rank %d has called ", view->rank);
+    say_step(words, job, step, collective->view);
     if (cause == SKIPPED) {
         say(words, ", but rank %d ", number);
         say_whereabouts(words, job, number);
     } else {
         say(words, " where rank %d has called ", number);
-        say_step(words, job, its_step, its_member);
+        say_step(words, job, its_step, its_view);
     }
     say_text(words, ".");
 }
@@ -83,13 +82,13 @@ void examine_collective(struct search *search, const struct collective *collecti
         examine_absentee(search, collective, link->target);
         return;
     }
-    bool rooted = call->step.type.flow >= FLOW_FROM_ROOT;
+    bool rooted = is_rooted(call->step.type.flow);
     struct words *words =
         add_case(&search->cases[rooted ? ROOT_MISMATCH : KIND_MISMATCH], call->rank, link->target);
     if (words)
         say(words,
             "Every member of %s is in %s, yet rank %d waits for rank %d, so their %s differ.",
-            member_label(job, call->member), call->step.name, call->rank, link->target,
+            view_label(job, call->view), call->step.name, call->rank, link->target,
             rooted ? "roots or counts" : "counts, or the collectives that they called before,");
 }
 
@@ -98,7 +97,7 @@ void examine_lock(struct search *search, const struct call *call)
     struct words *words = add_case(&search->cases[LOCK_HELD], call->rank, call->holder);
     if (words) {
         say(words, "Rank %d needs a lock on %s that rank %d holds while it ", call->rank,
-            member_label(search->job, call->member), call->holder);
+            view_label(search->job, call->view), call->holder);
         say_whereabouts(words, search->job, call->holder);
         say_text(words, ".");
     }

@@ -41,7 +41,7 @@ static struct words *explain(struct search *search, enum cause cause,
 void find_near_miss(struct search *search, const struct operation *receive)
 {
     const struct job *job = search->job;
-    const char *id = job->members.items[receive->member].id;
+    const char *id = job->views.items[receive->view].id;
     const struct operation *message = stray(job, NULL, receive->rank, receive->peer, receive->tag);
     const struct envelope *own = envelope_at(job, id, receive->rank, receive->peer, receive->tag);
     const struct operation *inactive =
@@ -49,8 +49,8 @@ void find_near_miss(struct search *search, const struct operation *receive)
     struct words *words;
     if (message) {
         if ((words = explain(search, WRONG_COMMUNICATOR, receive, message->peer))) {
-            say(words, " on %s, but rank %d sent it on %s", member_label(job, receive->member),
-                message->peer, member_label(job, message->member));
+            say(words, " on %s, but rank %d sent it on %s", view_label(job, receive->view),
+                message->peer, view_label(job, message->view));
             say_origin(words, message);
             say_text(words, ".");
         }
@@ -79,8 +79,8 @@ static void say_misplaced(struct search *search, enum cause cause, const struct 
     *vector_append(&search->cases[cause].ranks) = message->rank;
     if (!words)
         return;
-    const struct member *there = &job->members.items[message->member];
-    say(words, " on %s, but ", member_label(job, receive->member));
+    const struct view *there = &job->views.items[message->view];
+    say(words, " on %s, but ", view_label(job, receive->view));
     if (message->rank == receive->rank)
         say(words, "the message with that tag came from rank %d", message->peer);
     else
@@ -94,7 +94,7 @@ static void say_misplaced(struct search *search, enum cause cause, const struct 
 void find_wrong_peer(struct search *search, const struct operation *receive)
 {
     const struct job *job = search->job;
-    const char *id = job->members.items[receive->member].id;
+    const char *id = job->views.items[receive->view].id;
     const struct operation *message = NULL;
     if (receive->peer != ANY || receive->tag != ANY)
         message = stray(job, id, ANY, receive->peer, receive->tag);
@@ -111,12 +111,12 @@ void find_send_astray(struct search *search, const struct operation *receive)
     const struct job *job = search->job;
     const struct operation *send = first_shown(job, first_blocked_call(job, receive->peer));
     const struct operation *message =
-        stray(job, job->members.items[receive->member].id, ANY, receive->peer, receive->tag);
+        stray(job, job->views.items[receive->view].id, ANY, receive->peer, receive->tag);
     if (!message || !send || send->kind != OP_SEND || send->peer != message->rank ||
         send->tag != message->tag || rank_at(job, send->rank)->role != ROLE_CAUSE)
         return;
     const struct call *its = first_blocked_call(job, message->rank);
-    if (!its || its->step.type.class >= CALL_COLLECTIVE)
+    if (!its || waits_for_group(its->step.type.class))
         say_misplaced(search, SEND_ASTRAY, receive, message);
 }
 
@@ -125,7 +125,7 @@ static void examine_sender(struct search *search, const struct call *call,
 {
     const struct call *its = first_blocked_call(search->job, sender);
     if (find_gone_peer(search, call, sender) || search->receiver_explained[receive->rank] || !its ||
-        its->step.type.class < CALL_COLLECTIVE)
+        !waits_for_group(its->step.type.class))
         return;
     struct words *words = add_case(&search->cases[MISSING_SEND], receive->rank, sender);
     if (!words)
@@ -147,7 +147,7 @@ void examine_receive(struct search *search, const struct call *call,
         examine_sender(search, call, receive, receive->peer);
         return;
     }
-    int set = set_of_group(job, job->members.items[receive->member].peers);
+    int set = set_of_group(job, job->views.items[receive->view].peers);
     if (set == NONE || search->set_seen[set])
         return;
     search->set_seen[set] = true;

@@ -1,44 +1,43 @@
-/* Collectives and window calls, judged by who has come to them. Each is worked out once for its
- * whole group. */
-#include "diagnosis/job.h"
+#include "diagnosis/collectives.h"
+
+#include "diagnosis/sets.h"
 
 static const struct judgement undecided = {DOUBT_NODE, NONE, DOUBT_OPAQUE_CALL, false, NONE};
 
-const struct step *step_of(const struct job *job, const struct member *member, int64_t sequence)
+const struct step *step_of(const struct job *job, const struct view *view, int64_t sequence)
 {
-    int index =
-        table_get(&job->step_table, wide_key(sequence, (int)(member - job->members.items), 0));
-    return index == NONE ? NULL : &job->steps.items[index];
+    const int *index = hash_find(&job->step_indexes, {sequence, view - job->views.items});
+    return index ? &job->steps.items[*index] : NULL;
 }
 
-bool has_root(const struct member *member, const struct step *step)
+bool has_root(const struct view *view, const struct step *step)
 {
-    return step->type.flow >= FLOW_FROM_ROOT && step->root >= 0 && member->group == member->peers;
+    return is_rooted(step->type.flow) && step->root >= 0 && view->group == view->peers;
 }
 
-static const struct call *call_on(const struct job *job, const struct member *member,
+static const struct call *call_on(const struct job *job, const struct view *view,
                                   enum call_class class)
 {
-    FOR_SPAN (i, rank_at(job, member->rank)->calls) {
+    FOR_SPAN (i, rank_at(job, view->rank)->calls) {
         const struct call *call = &job->calls.items[i];
-        if (call->member == member - job->members.items && call->step.type.class == class)
+        if (call->view == view - job->views.items && call->step.type.class == class)
             return call;
     }
     return NULL;
 }
 
-static bool differ(const struct member *member, const struct step *step, const struct step *other)
+static bool differ(const struct view *view, const struct step *step, const struct step *other)
 {
     return step->type.identity >= 0 &&
            (other->type.identity != step->type.identity ||
-            (has_root(member, step) && other->root >= 0 && other->root != step->root));
+            (has_root(view, step) && other->root >= 0 && other->root != step->root));
 }
 
 /* Whether a rank is known not to have begun this collective: it is behind, or has begun another. */
-static bool is_absent(const struct job *job, const struct member *member, const struct step *step,
+static bool is_absent(const struct job *job, const struct view *view, const struct step *step,
                       int number)
 {
-    const struct member *other = counterpart(job, member, number);
+    const struct view *other = counterpart(job, view, number);
     const struct rank *rank = rank_at(job, number);
     if (!other) {
         /* It may have been there before it exited or freed the communicator. */
@@ -47,19 +46,19 @@ static bool is_absent(const struct job *job, const struct member *member, const 
     /* Most MPIs pair blocking collectives by kind and not by number. So a program in which one rank
      * skips a small broadcast is wrong, yet gets through the next barrier. */
     const struct call *call = call_on(job, other, CALL_COLLECTIVE);
-    if (call && step->type.identity >= 0 && !differ(member, step, &call->step))
+    if (call && step->type.identity >= 0 && !differ(view, step, &call->step))
         return false;
     if (other->started >= 0 && other->started < step->sequence)
         return true;
     const struct step *its = step_of(job, other, step->sequence);
-    return its && differ(member, step, its);
+    return its && differ(view, step, its);
 }
 
 static void note_arrival(const struct job *job, struct meeting *meeting, const struct rank *rank)
 {
-    bool alike = !meeting->arrived++ || meeting->reading == rank->reading;
-    meeting->reading =
-        alike && (rank->settled || rank->state != RANK_BLOCKED) ? rank->reading : job->empty;
+    bool alike = !meeting->arrived++ || meeting->sample_id == rank->sample_id;
+    meeting->sample_id =
+        alike && (rank->settled || rank->state != RANK_BLOCKED) ? rank->sample_id : job->empty;
 }
 
 static void add_to(struct job *job, int *set, bool any, int rank)
@@ -69,70 +68,65 @@ static void add_to(struct job *job, int *set, bool any, int rank)
     set_add(job, *set, rank);
 }
 
-static int root_rank(const struct member *member, const struct step *step)
+static int root_rank(const struct view *view, const struct step *step)
 {
     struct rank_set group = {0};
     struct error ignored;
-    bool known = has_root(member, step) && rank_set_parse(&group, member->group, &ignored);
+    bool known = has_root(view, step) && rank_set_parse(&group, view->group, &ignored);
     int root = known ? rank_set_at(&group, step->root) : NONE;
     rank_set_deinit(&group);
     return root;
 }
 
-static bool needs_everyone(const struct member *member, const struct step *step)
+static bool needs_everyone(const struct view *view, const struct step *step)
 {
     bool gathers =
-        step->type.flow == FLOW_TO_ROOT && has_root(member, step) && step->root == member->position;
+        step->type.flow == FLOW_TO_ROOT && has_root(view, step) && step->root == view->position;
     return step->type.flow == FLOW_BARRIER ||
            (step->bytes > 0 && (step->type.flow == FLOW_ALL || gathers));
 }
 
-/* Gives the meeting of this key, and in `walk` the group to fill it from if it is new. */
-static struct meeting *meeting_at(struct job *job, const struct member *member, int64_t sequence,
-                                  struct key detail, const struct set **walk)
+/* Gives the meeting of this key on the view's object, and in `walk` the group to fill it from if
+ * it is new. NULL if that group cannot be walked. */
+static struct meeting *meeting_at(struct job *job, const struct view *view, struct meeting_key key,
+                                  const struct set **walk)
 {
-    /* Keys are short, so the parts are numbered in turn. */
-    struct key key = {text_number(member->id), text_number(member->peers), 0, SHARED_MEETING};
-    struct key parts[] = {wide_key(sequence, 0, SHARED_SEQUENCE), detail};
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        int *number = table_at(&job->shared_table, key);
-        *number = *number == NONE ? (int)job->shared_table.count : *number;
-        key = parts[i];
-        key.c = *number;
-    }
-    int *index = table_at(&job->shared_table, key);
+    key.id = text_number(view->id);
+    key.peers = text_number(view->peers);
     *walk = NULL;
-    if (*index == NONE) {
-        int set = set_to_walk(job, member->peers);
-        if (set == NONE)
-            return NULL;
-        *walk = &job->sets.items[set];
-        *index = (int)job->meetings.count;
-        *vector_append(&job->meetings) =
-            (struct meeting){NONE, NONE, NONE, 0, job->empty, {NONE, NONE}, false};
-    }
-    return &job->meetings.items[*index];
+    struct meeting *meeting = hash_find(&job->meetings, key);
+    int set = meeting ? NONE : set_to_walk(job, view->peers);
+    if (set == NONE)
+        return meeting;
+    *walk = &job->sets.items[set];
+    meeting = hash_insert(&job->meetings, NULL, key);
+    *meeting = (struct meeting){NONE, NONE, NONE, 0, job->empty, {NONE, NONE}, false};
+    return meeting;
 }
 
-static const struct meeting *attendance(struct job *job, const struct member *member,
+static const struct meeting *attendance(struct job *job, const struct view *view,
                                         const struct step *step)
 {
     const struct set *walk;
-    bool everyone = needs_everyone(member, step);
-    struct key detail = {step->type.identity * 2 + everyone, step->root, 0, SHARED_ATTENDANCE};
-    struct meeting *meeting = meeting_at(job, member, step->sequence, detail, &walk);
+    bool everyone = needs_everyone(view, step);
+    struct meeting_key key = {.kind = MEETING_OF_COLLECTIVE,
+                              .sequence = step->sequence,
+                              .function = step->type.identity,
+                              .needs_everyone = everyone,
+                              .root = step->root};
+    struct meeting *meeting = meeting_at(job, view, key, &walk);
     if (!walk)
         return meeting;
     struct set group = *walk; /* job->sets is about to grow */
-    int root = root_rank(member, step);
+    int root = root_rank(view, step);
     for (size_t i = 0; i < group.ranks.count; i++) {
         int number = group.ranks.items[i];
-        if (is_absent(job, member, step, number)) {
+        if (is_absent(job, view, step, number)) {
             add_to(job, &meeting->absent, !everyone, number);
             meeting->root = number == root ? root : meeting->root;
         } else {
             note_arrival(job, meeting, rank_at(job, number));
-            if (!counterpart(job, member, number))
+            if (!counterpart(job, view, number))
                 add_to(job, &meeting->departed, true, number);
         }
     }
@@ -140,26 +134,26 @@ static const struct meeting *attendance(struct job *job, const struct member *me
 }
 
 /* Holds if any member may go on; but only the suspects are ever reported as awaited. */
-static int any_member_node(struct job *job, const struct member *member, int suspects_node)
+static int any_member_node(struct job *job, const struct view *view, int suspects_node)
 {
     int anyone =
-        graph_pair(&job->graph, ANY_OF, set_node(job, set_of_group(job, member->group), ANY_OF),
-                   set_node(job, set_of_group(job, member->peers), ANY_OF));
+        graph_pair(&job->graph, ANY_OF, set_node(job, set_of_group(job, view->group), ANY_OF),
+                   set_node(job, set_of_group(job, view->peers), ANY_OF));
     return graph_pair(&job->graph, ANY_OF, suspects_node,
                       graph_pair(&job->graph, ALL_OF, DOUBT_NODE, anyone));
 }
 
-struct judgement judge_collective(struct job *job, int member_index, const struct step *step)
+struct judgement judge_collective(struct job *job, int view_index, const struct step *step)
 {
-    if (member_index == NONE || step->sequence <= 0)
+    if (view_index == NONE || step->sequence <= 0)
         return undecided;
-    const struct member *member = &job->members.items[member_index];
-    const struct rank *rank = rank_at(job, member->rank);
-    const struct meeting *meeting = attendance(job, member, step);
+    const struct view *view = &job->views.items[view_index];
+    const struct rank *rank = rank_at(job, view->rank);
+    const struct meeting *meeting = attendance(job, view, step);
     if (!meeting)
         return (struct judgement){DOUBT_NODE, NONE, DOUBT_TOO_COMPLEX, false, NONE};
     int absent = meeting->absent;
-    if (absent != NONE && needs_everyone(member, step))
+    if (absent != NONE && needs_everyone(view, step))
         return (struct judgement){set_node(job, absent, ALL_OF), absent, NO_DOUBT, true, NONE};
     if (step->type.flow == FLOW_FROM_ROOT && step->bytes > 0 && meeting->root != NONE)
         return (struct judgement){rank_at(job, meeting->root)->node, absent, NO_DOUBT, true,
@@ -173,45 +167,45 @@ struct judgement judge_collective(struct job *job, int member_index, const struc
         absent = meeting->departed;
     if (absent == NONE)
         return (struct judgement){DOUBT_NODE, NONE, DOUBT_ALL_ARRIVED, false, NONE};
-    bool alone = meeting->arrived == 1 && member->group == member->peers;
-    bool together = *rank->reading && meeting->reading == rank->reading;
-    enum doubt doubt = !rank->settled ? (rank->looked_twice ? DOUBT_NOT_RUN : DOUBT_ONE_LOOK)
+    bool alone = meeting->arrived == 1 && view->group == view->peers;
+    bool together = *rank->sample_id && meeting->sample_id == rank->sample_id;
+    enum doubt doubt = !rank->settled ? (rank->sampled_twice ? DOUBT_NOT_RUN : DOUBT_ONE_SAMPLE)
                        : alone        ? NO_DOUBT
                        : !together    ? DOUBT_APART
                        : !quick       ? DOUBT_MATCHED
                                       : NO_DOUBT;
-    int node = any_member_node(job, member, set_node(job, absent, ANY_OF));
+    int node = any_member_node(job, view, set_node(job, absent, ANY_OF));
     if (doubt)
         node = graph_pair(&job->graph, ANY_OF, DOUBT_NODE, node);
     return (struct judgement){node, absent, doubt, false, NONE};
 }
 
-static void note_holder(const struct job *job, struct meeting *meeting, const struct member *member,
+static void note_holder(const struct job *job, struct meeting *meeting, const struct view *view,
                         int target)
 {
-    bool same_target = target < 0 || member->lock_target == ANY || member->lock_target == target;
-    int *holder = &meeting->holders[member->lock == LOCK_EXCLUSIVE];
+    bool same_target = target < 0 || view->lock_target == ANY || view->lock_target == target;
+    int *holder = &meeting->holders[view->lock == LOCK_EXCLUSIVE];
     /* One that is itself in a call about this lock may be asking for it, or about to give it up. */
-    const struct call *call = call_on(job, member, CALL_LOCK);
+    const struct call *call = call_on(job, view, CALL_LOCK);
     bool keeps = !call || (call->step.root >= 0 && target >= 0 && call->step.root != target);
-    if (member->lock != LOCK_NONE && same_target && *holder == NONE && keeps)
-        *holder = member->rank;
+    if (view->lock != LOCK_NONE && same_target && *holder == NONE && keeps)
+        *holder = view->rank;
 }
 
 /* A lock call is stuck only if another member keeps a lock that excludes it. A call of an epoch is
  * stuck only if no member is moving data for it. */
 struct judgement judge_window_call(struct job *job, struct call *call)
 {
-    if (call->member == NONE || call->step.bytes > QUICK_BYTES)
+    if (call->view == NONE || call->step.bytes > QUICK_BYTES)
         return undecided;
-    const struct member *member = &job->members.items[call->member];
+    const struct view *view = &job->views.items[call->view];
     const struct rank *rank = rank_at(job, call->rank);
     const struct set *walk;
     int target = call->step.root;
-    struct meeting *meeting =
-        meeting_at(job, member, 0, (struct key){0, target, 0, SHARED_WINDOW}, &walk);
+    struct meeting *meeting = meeting_at(
+        job, view, (struct meeting_key){.kind = MEETING_OF_WINDOW, .root = target}, &walk);
     for (size_t i = 0; walk && i < walk->ranks.count; i++) {
-        const struct member *other = counterpart(job, member, walk->ranks.items[i]);
+        const struct view *other = counterpart(job, view, walk->ranks.items[i]);
         const struct call *epoch = other ? call_on(job, other, CALL_EPOCH) : NULL;
         note_arrival(job, meeting, rank_at(job, walk->ranks.items[i]));
         if (other)
@@ -222,22 +216,22 @@ struct judgement judge_window_call(struct job *job, struct call *call)
     }
     if (!meeting)
         return undecided;
-    int group = set_of_group(job, member->peers), node = set_node(job, group, ANY_OF);
+    int group = set_of_group(job, view->peers), node = set_node(job, group, ANY_OF);
     if (call->step.type.class == CALL_LOCK) {
         call->holder = meeting->holders[1];
         bool asking = call->step.type.identity == call_type_of("MPI_Win_lock").identity;
-        bool own_is_shared = member->lock == LOCK_SHARED &&
-                             (member->lock_target == target || member->lock_target == ANY);
+        bool own_is_shared =
+            view->lock == LOCK_SHARED && (view->lock_target == target || view->lock_target == ANY);
         if (call->holder == NONE && (asking || !own_is_shared))
             call->holder = meeting->holders[0];
         if (call->holder == NONE)
             return undecided;
-        node = any_member_node(job, member, rank_at(job, call->holder)->node);
+        node = any_member_node(job, view, rank_at(job, call->holder)->node);
         group = NONE;
     } else if (meeting->moving_data || meeting->arrived < 2) {
         return undecided;
     }
-    if (rank->settled && *rank->reading && meeting->reading == rank->reading)
+    if (rank->settled && *rank->sample_id && meeting->sample_id == rank->sample_id)
         return (struct judgement){node, group, NO_DOUBT, false, call->holder};
     return (struct judgement){graph_pair(&job->graph, ANY_OF, DOUBT_NODE, node), group, DOUBT_APART,
                               false, call->holder};
@@ -256,11 +250,11 @@ static bool is_in_same_call(const struct job *job, const struct call *call, cons
 
 int members_elsewhere(struct job *job, const struct call *call)
 {
-    if (call->member == NONE)
+    if (call->view == NONE)
         return NONE;
     const struct set *walk;
-    struct key detail = {call->step.type.identity, 0, 0, SHARED_ELSEWHERE};
-    struct meeting *meeting = meeting_at(job, &job->members.items[call->member], 0, detail, &walk);
+    struct meeting_key key = {.kind = MEETING_OF_FUNCTION, .function = call->step.type.identity};
+    struct meeting *meeting = meeting_at(job, &job->views.items[call->view], key, &walk);
     struct set group = walk ? *walk : (struct set){0};
     for (size_t i = 0; i < group.ranks.count; i++) {
         const struct rank *rank = rank_at(job, group.ranks.items[i]);

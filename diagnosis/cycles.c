@@ -1,5 +1,6 @@
 /* Tells the deadlocked ranks that are its cause from those that are merely stuck behind them. */
-#include "diagnosis/job.h"
+#include "diagnosis/passes.h"
+#include "diagnosis/sets.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,9 @@
 /* The order of the steps, and the verdict. */
+#include "diagnosis/doubts.h"
 #include "diagnosis/intake.h"
+#include "diagnosis/messages.h"
+#include "diagnosis/passes.h"
+#include "diagnosis/sets.h"
 #include "diagnosis/words.h"
 
 #include <stdlib.h>
@@ -7,13 +11,20 @@
 
 const char *verdict_name(enum verdict verdict)
 {
-    static const char *const names[] = {"deadlock", "running", "waiting", "stalled", "unknown"};
+    static const char *const names[] = {[VERDICT_DEADLOCK] = "deadlock",
+                                        [VERDICT_RUNNING] = "running",
+                                        [VERDICT_WAITING] = "waiting",
+                                        [VERDICT_STALLED] = "stalled",
+                                        [VERDICT_UNKNOWN] = "unknown"};
     return names[verdict];
 }
 
 const char *rank_state_name(enum rank_state state)
 {
-    static const char *const names[] = {"unread", "active", "blocked", "exited"};
+    static const char *const names[] = {[RANK_UNREAD] = "unread",
+                                        [RANK_ACTIVE] = "active",
+                                        [RANK_BLOCKED] = "blocked",
+                                        [RANK_EXITED] = "exited"};
     return names[state];
 }
 
@@ -32,12 +43,12 @@ struct diagnosis *diagnosis_create_after(const struct diagnosis *earlier)
     return diagnosis;
 }
 
-bool diagnosis_has_stood_still(const struct diagnosis *earlier, const json_t *record)
+bool diagnosis_has_stood_still(const struct diagnosis *earlier, const struct rank_record *record)
 {
-    int64_t number = member_integer(record, "rank", -1);
-    uint64_t mark = mark_of(record);
-    return mark && number >= 0 && number < earlier->size &&
-           mark == rank_at(earlier->facts, (int)number)->mark;
+    int64_t number = number_or(record->rank, -1);
+    uint64_t progress_mark = progress_mark_of(record);
+    return progress_mark && number >= 0 && number < earlier->size &&
+           progress_mark == rank_at(earlier->facts, (int)number)->progress_mark;
 }
 
 void diagnosis_destroy(struct diagnosis *diagnosis)
@@ -70,43 +81,41 @@ static void say_shell_word(struct words *words, const char *word)
     say_text(words, quoted ? "'" : "");
 }
 
-static void name_job(struct diagnosis *diagnosis, const json_t *record)
+static void name_job(struct diagnosis *diagnosis, const struct rank_record *record)
 {
-    struct texts *texts = &diagnosis->facts->texts;
-    diagnosis->job = text_keep(texts, member_text(record, "job"));
-    diagnosis->program = text_keep(texts, member_text(record, "program"));
-    diagnosis->runtime = text_keep(texts, member_text(record, "runtime"));
-    int64_t launcher = member_integer(record, "launcher", 0);
+    struct text_pool *texts = &diagnosis->facts->texts;
+    diagnosis->job = text_intern(texts, or_empty(record->job));
+    diagnosis->program = text_intern(texts, or_empty(record->program));
+    diagnosis->runtime = text_intern(texts, or_empty(record->runtime));
+    int64_t launcher = number_or(record->launcher, 0);
     diagnosis->launcher = launcher > 0 && launcher <= INT32_MAX ? (int)launcher : 0;
 
     struct words words = {0};
-    const json_t *word;
-    size_t i;
-    json_array_foreach (json_object_get(record, "command"), i, word) {
-        say_text(&words, i ? "" : "mpiq run --");
-        say_shell_word(&words, json_is_string(word) ? json_string_value(word) : "");
+    FOR_EACH_ITEM (word, record->command) {
+        say_text(&words, words.length ? "" : "mpiq run --");
+        say_shell_word(&words, or_empty(*word));
     }
     free(diagnosis->relaunch);
     diagnosis->relaunch = words.text;
 }
 
-void diagnosis_add(struct diagnosis *diagnosis, const json_t *record)
+void diagnosis_add(struct diagnosis *diagnosis, const struct rank_record *record)
 {
     struct job *job = diagnosis->facts;
-    int64_t number = member_integer(record, "rank", -1), size = member_integer(record, "size", 0);
+    int64_t number = number_or(record->rank, -1), size = number_or(record->size, 0);
     if (number < 0 || number >= RANK_LIMIT)
         return;
-    int *seen = table_at(&job->rank_table, (struct key){(int)number, 0, 0, 0});
-    if (*seen != NONE)
+    bool *seen = hash_insert(&job->ranks_seen, NULL, (int)number);
+    if (*seen)
         return;
     *seen = true;
     size = size > number && size <= RANK_LIMIT ? size : number + 1;
     diagnosis->size = job->size = size > job->size ? (int)size : job->size;
     job_add_record(job, record, (int)number);
     if (job->earlier && diagnosis_has_stood_still(job->earlier, record))
-        job->ranks.items[job->ranks.count - 1].reading = text_keep(&job->texts, "both readings");
+        job->ranks.items[job->ranks.count - 1].sample_id = text_intern(&job->texts, "both rounds");
 
-    int precedence = (int)number + (json_object_get(record, "error") ? RANK_LIMIT : 0);
+    int precedence = (int)number + (record->error ? RANK_LIMIT : 0);
     if (job->ranks.count == 1 || precedence < job->naming_precedence) {
         job->naming_precedence = precedence;
         name_job(diagnosis, record);
@@ -181,8 +190,8 @@ static enum verdict judge_without_deadlock(struct diagnosis *diagnosis)
         blocked |= rank->state == RANK_BLOCKED;
         active |= rank->state == RANK_ACTIVE;
         stuck |= rank->stuck;
-        blind |=
-            rank->stuck && (!rank->has_queues || (!rank->looked_twice && may_be_moving(job, rank)));
+        blind |= rank->stuck &&
+                 (!rank->has_queues || (!rank->sampled_twice && may_be_moving(job, rank)));
     }
     free(helped);
     if (moved || (active && !blocked))

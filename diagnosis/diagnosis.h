@@ -1,13 +1,13 @@
 /* Rank records in; the verdict, each rank's calls and the findings out. It does no I/O, and takes
- * time and memory linear in ranks plus operations. docs/diagnosis.md has the proof.
+ * time and memory linear in ranks plus operations. docs/proof.md has the proof.
  *
  * All text in the results may quote the target, so it is escaped where it is shown. */
 #ifndef MPIQ_DIAGNOSIS_DIAGNOSIS_H
 #define MPIQ_DIAGNOSIS_DIAGNOSIS_H
 
+#include "snapshot/record.h"
 #include "support/rank_set.h"
 
-#include <jansson.h>
 #include <stdint.h>
 
 enum verdict {
@@ -20,7 +20,7 @@ enum verdict {
 
 enum rank_state { RANK_UNREAD, RANK_ACTIVE, RANK_BLOCKED, RANK_EXITED };
 
-/* A rank's part in the hang, in the order in which reports list them. */
+/* A rank's part in the hang. */
 enum rank_role {
     ROLE_CAUSE,   /* deadlocked: on a cycle, or waiting for a rank that has ended */
     ROLE_AWAITED, /* in `waiting_for` */
@@ -80,19 +80,19 @@ struct diagnosis {
     VECTOR_OF(struct rank_set) cycles;  /* each rank waits for the next, the last for the first */
     VECTOR_OF(struct finding) findings; /* the likeliest cause first */
     char *relaunch;                     /* a shell command that adds the recorder, or NULL */
-    bool wants_second_reading;          /* diagnosis_create_after may then prove more */
+    bool wants_second_round;            /* diagnosis_create_after may then prove more */
     struct job *facts;
 };
 
 struct diagnosis *diagnosis_create(void);
-/* For records whose first looks all began after every record of `earlier` had been taken. Ranks
- * that have not moved since then count as watched together, whatever their hosts. `earlier` must
+/* For records whose first samples all began after every record of `earlier` had been taken. Ranks
+ * that have not moved since then count as sampled together, whatever their hosts. `earlier` must
  * be finished, and last until this one is. */
 struct diagnosis *diagnosis_create_after(const struct diagnosis *earlier);
 /* Whether such a record's rank has not moved since `earlier`. */
-bool diagnosis_has_stood_still(const struct diagnosis *earlier, const json_t *record);
+bool diagnosis_has_stood_still(const struct diagnosis *earlier, const struct rank_record *record);
 /* Takes records in any order, and keeps no reference. Of two for one rank the first counts. */
-void diagnosis_add(struct diagnosis *diagnosis, const json_t *record);
+void diagnosis_add(struct diagnosis *diagnosis, const struct rank_record *record);
 void diagnosis_finish(struct diagnosis *diagnosis);
 void diagnosis_destroy(struct diagnosis *diagnosis);
 

@@ -1,5 +1,7 @@
 #include "diagnosis/findings.h"
 
+#include "diagnosis/sets.h"
+
 #include <stdlib.h>
 
 struct words *add_case(struct cases *cases, int rank, int other)

@@ -1,4 +1,5 @@
 /* Folds like ranks into groups, and their waits into edges between groups. */
+#include "diagnosis/sets.h"
 #include "diagnosis/words.h"
 
 #include <stdlib.h>
@@ -94,7 +95,7 @@ static void describe(const struct job *job, struct rank_group *group, enum detai
 static void group_ranks(const struct job *job, enum detail detail, size_t limit,
                         struct folding *folding)
 {
-    struct texts keys = {0};
+    struct text_pool keys = {0};
     struct words key = {0};
     for (int number = 0; number < job->size && folding->groups.count <= limit; number++) {
         const struct rank *rank = rank_at(job, number);
@@ -102,28 +103,38 @@ static void group_ranks(const struct job *job, enum detail detail, size_t limit,
         say_text(&key, (char[]){(char)('0' + rank->role), (char)('0' + rank->state), '\0'});
         for (int line = 0; line < line_count(rank); line++)
             say_text(&key, say_line(&key, job, rank, line, detail, ""));
-        size_t index = text_number(text_keep(&keys, key.text));
+        size_t index = text_number(text_intern(&keys, key.text));
         if (index == folding->groups.count)
             *vector_append(&folding->groups) =
                 (struct rank_group){.state = rank->state, .role = rank->role};
         ranks_add(&folding->groups.items[index].ranks, number);
     }
     free(key.text);
-    texts_deinit(&keys);
+    text_pool_deinit(&keys);
+}
+
+static int place_in_report(enum rank_role role)
+{
+    static const int places[] = {
+        [ROLE_CAUSE] = 0, [ROLE_AWAITED] = 1, [ROLE_BEHIND] = 2, [ROLE_OTHER] = 3};
+    return places[role];
 }
 
 static int compare_groups(const void *left, const void *right)
 {
     const struct rank_group *first = left, *second = right;
     if (first->role != second->role)
-        return (int)first->role - (int)second->role;
+        return place_in_report(first->role) - place_in_report(second->role);
     return rank_set_at(&first->ranks, 0) - rank_set_at(&second->ranks, 0);
 }
 
 void diagnosis_fold(const struct diagnosis *diagnosis, size_t wanted, struct folding *folding)
 {
-    enum detail detail = DETAIL_EXACT;
-    for (;; detail++) {
+    static const enum detail fewer_and_fewer[] = {DETAIL_EXACT, DETAIL_WITHOUT_PEERS,
+                                                  DETAIL_NAME_ONLY};
+    enum detail detail;
+    for (size_t i = 0;; i++) {
+        detail = fewer_and_fewer[i];
         group_ranks(diagnosis->facts, detail, detail == DETAIL_NAME_ONLY ? SIZE_MAX : wanted,
                     folding);
         if (folding->groups.count <= wanted || detail == DETAIL_NAME_ONLY)
@@ -165,10 +176,20 @@ static int *merge_past(const struct job *job, size_t limit, struct folding *fold
     return group_of;
 }
 
-static void add_edge(struct folding *folding, struct table *seen, int from, int to, bool any)
+struct edge_key {
+    int from, to;
+};
+
+struct edges_seen {
+    HASH_TABLE_OF(struct edge_key, int) between_groups; /* the edge's index */
+    HASH_TABLE_OF(struct edge_key, bool) to_sets;
+};
+
+static void add_edge(struct folding *folding, struct edges_seen *seen, int from, int to, bool any)
 {
-    int *index = table_at(seen, (struct key){from, to, 0, 0});
-    if (*index == NONE) {
+    bool is_new;
+    int *index = hash_insert(&seen->between_groups, &is_new, {from, to});
+    if (is_new) {
         bool on_cycle = folding->groups.items[from].role == ROLE_CAUSE &&
                         folding->groups.items[to].role == ROLE_CAUSE;
         *index = (int)folding->edges.count;
@@ -178,7 +199,7 @@ static void add_edge(struct folding *folding, struct table *seen, int from, int 
 }
 
 static void connect_call(const struct job *job, const struct call *call, const int *group_of,
-                         struct table *seen, struct folding *folding)
+                         struct edges_seen *seen, struct folding *folding)
 {
     int from = group_of[call->rank];
     bool finalizes = call->step.type.class == CALL_FINALIZE;
@@ -190,8 +211,8 @@ static void connect_call(const struct job *job, const struct call *call, const i
             continue;
         }
         const struct set *set = &job->sets.items[link->target];
-        int *done = table_at(seen, (struct key){from, link->target, 1, 0});
-        if (*done != NONE)
+        bool *done = hash_insert(&seen->to_sets, NULL, {from, link->target});
+        if (*done)
             continue;
         *done = true;
         for (size_t j = 0; j < set->ranks.count; j++) {
@@ -208,11 +229,12 @@ void diagnosis_connect(const struct diagnosis *diagnosis, size_t limit, struct f
 {
     const struct job *job = diagnosis->facts;
     int *group_of = merge_past(job, limit, folding);
-    struct table seen = {0};
+    struct edges_seen seen = {0};
     for (int number = 0; number < job->size; number++) {
         FOR_SPAN (i, rank_at(job, number)->calls)
             connect_call(job, &job->calls.items[i], group_of, &seen, folding);
     }
-    table_deinit(&seen);
+    hash_deinit(&seen.between_groups);
+    hash_deinit(&seen.to_sets);
     free(group_of);
 }

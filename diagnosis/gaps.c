@@ -1,5 +1,7 @@
 /* Findings that are no cause: things worth knowing, and the evidence that a proof lacks. */
+#include "diagnosis/doubts.h"
 #include "diagnosis/findings.h"
+#include "diagnosis/passes.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -13,61 +15,70 @@ enum { LONG_BACKLOG = 200, BACKLOG_PER_RANK = 4, BUSY_BACKLOG = 100000 };
 #define USE_RECORDER                                                                               \
     "Relaunch with `mpiq run -- LAUNCHER ARGS...`, whose recorder follows these calls."
 
-static const struct {
+/* In the order in which they are reported. */
+static const struct gap {
+    enum doubt doubt;
     struct finding_kind kind;
     const char *text;
-} gaps[DOUBT_COUNT] = {
-    [DOUBT_NO_QUEUES] =
-        {{"no-queues", "only stacks can be read",
-          "Relaunch with `mpiq run -- LAUNCHER ARGS...` to see messages and progress."},
-         "Its MPI shows no queues."},
-    [DOUBT_STARTING] =
-        {{"starting", "the job has not started",
-          "Look again later. If it stays there, check the launcher and the network."},
-         "It has no queues yet."},
-    [DOUBT_ONE_LOOK] =
-        {{"one-look", "one look is not enough", "Run `mpiq` or `mpiq snapshot` on the live job."},
-         "The recorder cannot see the library's progress, so a rank must be seen to run in vain."},
-    [DOUBT_NOT_RUN] = {{"not-scheduled", "a rank did not run", "Look for longer, with --interval."},
-                       "It got no processor time between the two looks."},
-    [DOUBT_MOVED] = {{"moved", "messages moved", LOOK_AGAIN},
-                     "It made progress between the two looks."},
-    [DOUBT_CHANGING] =
-        {{"changing", "queues were not whole", LOOK_AGAIN},
-         "It was caught while changing its queues, or a part of them is unreadable."},
-    [DOUBT_UNMODELLED] = {{"unmodelled", "calls that the recorder does not follow",
-                           "Read the stacks with `mpiq stacks`."},
-                          "Its counts of messages may be wrong, so they prove nothing."},
-    [DOUBT_THREADS] =
-        {{"other-threads", "other threads may still send",
-          "See what they do with `mpiq stacks`. If they never call MPI, ask for a lower thread "
-          "level."},
-         "Under MPI_THREAD_MULTIPLE, a thread that is not blocked in MPI may release one that is."},
-    [DOUBT_OPAQUE_CALL] = {{"opaque-call", "what a call waits for cannot be seen", USE_RECORDER},
-                           "No request or count ties it to another rank."},
-    [DOUBT_OPAQUE_REQUEST] = {{"opaque-request", "a request may end by itself",
-                               "See it with `mpiq requests`."},
-                              "It waits for something that needs no known rank: a generalized "
-                              "request, say, or a process of another job."},
-    [DOUBT_IN_TRANSIT] = {{"in-transit", "a message is on its way", LOOK_AGAIN},
-                          "A message that may release it has been sent, and has not yet arrived."},
-    [DOUBT_MATCHED] = {{"transfer", "a transfer may be under way", LOOK_AGAIN},
-                       "What it waits for has found its match, or may have, and may only be slow."},
-    [DOUBT_SHORT_HISTORY] =
-        {{"short-history", "the recorder's history is too short",
-          "Compare the tags in `mpiq queues`, or use Open MPI with `--mca pml ob1`, whose queues "
-          "can be read."},
-         "Messages were sent and never received, but too long ago to tell their tags."},
-    [DOUBT_APART] = {{"read-apart", "ranks were read at different times",
-                      "Run `mpiq why` on the live job, with all of these ranks at once."},
-                     "No counters show that nothing passed between them in the meantime."},
-    [DOUBT_ALL_ARRIVED] =
-        {{"all-arrived", "a collective may only be slow",
-          "Look again later. If it never ends, compare the members' counts and datatypes."},
-         "Every member has come to it."},
-    [DOUBT_TOO_COMPLEX] =
-        {{"too-complex", "too many different groups", "Choose fewer ranks with --ranks."},
-         "Its communicator's members are unknown, or there were too many groups to compare."},
+} gaps[] = {
+    {DOUBT_NO_QUEUES,
+     {"no-queues", "only stacks can be read",
+      "Relaunch with `mpiq run -- LAUNCHER ARGS...` to see messages and progress."},
+     "Its MPI shows no queues."},
+    {DOUBT_STARTING,
+     {"starting", "the job has not started",
+      "Look again later. If it stays there, check the launcher and the network."},
+     "It has no queues yet."},
+    {DOUBT_ONE_SAMPLE,
+     {"one-look", "one look is not enough", "Run `mpiq` or `mpiq snapshot` on the live job."},
+     "The recorder cannot see the library's progress, so a rank must be seen to run in vain."},
+    {DOUBT_NOT_RUN,
+     {"not-scheduled", "a rank did not run", "Look for longer, with --interval."},
+     "It got no processor time between the two looks."},
+    {DOUBT_MOVED,
+     {"moved", "messages moved", LOOK_AGAIN},
+     "It made progress between the two looks."},
+    {DOUBT_CHANGING,
+     {"changing", "queues were not whole", LOOK_AGAIN},
+     "It was caught while changing its queues, or a part of them is unreadable."},
+    {DOUBT_UNMODELLED,
+     {"unmodelled", "calls that the recorder does not follow",
+      "Read the stacks with `mpiq stacks`."},
+     "Its counts of messages may be wrong, so they prove nothing."},
+    {DOUBT_THREADS,
+     {"other-threads", "other threads may still send",
+      "See what they do with `mpiq stacks`. If they never call MPI, ask for a lower thread "
+      "level."},
+     "Under MPI_THREAD_MULTIPLE, a thread that is not blocked in MPI may release one that is."},
+    {DOUBT_OPAQUE_CALL,
+     {"opaque-call", "what a call waits for cannot be seen", USE_RECORDER},
+     "No request or count ties it to another rank."},
+    {DOUBT_OPAQUE_REQUEST,
+     {"opaque-request", "a request may end by itself", "See it with `mpiq requests`."},
+     "It waits for something that needs no known rank: a generalized "
+     "request, say, or a process of another job."},
+    {DOUBT_IN_TRANSIT,
+     {"in-transit", "a message is on its way", LOOK_AGAIN},
+     "A message that may release it has been sent, and has not yet arrived."},
+    {DOUBT_MATCHED,
+     {"transfer", "a transfer may be under way", LOOK_AGAIN},
+     "What it waits for has found its match, or may have, and may only be slow."},
+    {DOUBT_SHORT_HISTORY,
+     {"short-history", "the recorder's history is too short",
+      "Compare the tags in `mpiq queues`, or use Open MPI with `--mca pml ob1`, whose queues "
+      "can be read."},
+     "Messages were sent and never received, but too long ago to tell their tags."},
+    {DOUBT_APART,
+     {"read-apart", "ranks were read at different times",
+      "Run `mpiq why` on the live job, with all of these ranks at once."},
+     "No counters show that nothing passed between them in the meantime."},
+    {DOUBT_ALL_ARRIVED,
+     {"all-arrived", "a collective may only be slow",
+      "Look again later. If it never ends, compare the members' counts and datatypes."},
+     "Every member has come to it."},
+    {DOUBT_TOO_COMPLEX,
+     {"too-complex", "too many different groups", "Choose fewer ranks with --ranks."},
+     "Its communicator's members are unknown, or there were too many groups to compare."},
 };
 
 static const struct finding_kind swelling = {
@@ -89,7 +100,7 @@ static void find_backlogs(struct diagnosis *diagnosis)
         int sender;
     } *backlogs = xcalloc(job->ranks.count, sizeof *backlogs);
     for (size_t i = 0; i < job->channels.count; i++) {
-        const struct channel *channel = &job->channels.items[i];
+        const struct channel *channel = &job->channels.items[i].value;
         const struct rank *rank = rank_at(job, channel->to);
         if (!channel->backlog ||
             (!rank->sees_matching && !rank->settled && channel->backlog < BUSY_BACKLOG))
@@ -121,41 +132,24 @@ static void find_backlogs(struct diagnosis *diagnosis)
     free(backlogs);
 }
 
-static enum doubt doubt_about(const struct job *job, const struct rank *rank)
+static const struct gap *gap_of(enum doubt doubt)
 {
-    enum doubt doubt = rank->doubt;
-    FOR_SPAN (index, rank->calls) {
-        const struct call *call = &job->calls.items[index];
-        doubt = doubt || !call->blocked ? doubt : call->doubt;
-        FOR_SPAN (i, call->awaited) {
-            if (!doubt && job->awaited.items[i].shown)
-                doubt = job->operations.items[job->awaited.items[i].operation].doubt;
-        }
-        FOR_SPAN (i, call->awaited) {
-            if (!doubt && !job->awaited.items[i].likely)
-                doubt = DOUBT_OPAQUE_CALL;
-        }
-    }
-    return doubt;
+    const struct gap *gap = gaps;
+    while (gap->doubt != doubt)
+        gap++;
+    return gap;
 }
 
-bool may_be_moving(const struct job *job, const struct rank *rank)
-{
-    enum doubt doubt = doubt_about(job, rank);
-    return doubt == DOUBT_CHANGING || doubt == DOUBT_IN_TRANSIT || doubt == DOUBT_MATCHED ||
-           doubt == DOUBT_ALL_ARRIVED;
-}
-
-static bool has_several_readings(const struct job *job)
+static bool has_several_sample_ids(const struct job *job)
 {
     const char *first = NULL;
     for (size_t i = 0; i < job->ranks.count; i++) {
         const struct rank *rank = &job->ranks.items[i];
         if (rank->state == RANK_UNREAD)
             continue;
-        if (first && rank->reading != first)
+        if (first && rank->sample_id != first)
             return true;
-        first = rank->reading;
+        first = rank->sample_id;
     }
     return false;
 }
@@ -164,7 +158,7 @@ static void find_doubts(struct diagnosis *diagnosis)
 {
     const struct job *job = diagnosis->facts;
     struct cases cases[DOUBT_COUNT] = {0};
-    bool recorded[DOUBT_COUNT] = {false}, several = has_several_readings(job);
+    bool recorded[DOUBT_COUNT] = {false}, several = has_several_sample_ids(job);
     for (int number = 0; number < job->size; number++) {
         const struct rank *rank = rank_at(job, number);
         enum doubt doubt = rank->stuck ? doubt_about(job, rank) : NO_DOUBT;
@@ -181,13 +175,14 @@ static void find_doubts(struct diagnosis *diagnosis)
             say(words, "Its queues cannot be read: %s%s", rank->problem,
                 rank->problem[strlen(rank->problem) - 1] == '.' ? "" : ".");
         else
-            say_text(words, gaps[doubt].text);
+            say_text(words, gap_of(doubt)->text);
         if (doubt == DOUBT_THREADS && *rank->location)
             say(words, " One is at %s.", rank->location);
     }
-    diagnosis->wants_second_reading = several && cases[DOUBT_APART].count;
-    for (enum doubt doubt = 1; doubt < DOUBT_COUNT; doubt++) {
-        struct finding_kind kind = gaps[doubt].kind;
+    diagnosis->wants_second_round = several && cases[DOUBT_APART].count;
+    for (size_t i = 0; i < COUNT_OF(gaps); i++) {
+        enum doubt doubt = gaps[i].doubt;
+        struct finding_kind kind = gaps[i].kind;
         if (doubt == DOUBT_OPAQUE_CALL && recorded[doubt])
             kind.fix = "Read the stacks with `mpiq stacks`, and look again later.";
         add_finding(diagnosis, &kind, &cases[doubt], FINDING_GAP);
@@ -197,7 +192,8 @@ static void find_doubts(struct diagnosis *diagnosis)
 void find_gaps(struct diagnosis *diagnosis)
 {
     const struct job *job = diagnosis->facts;
-    bool undecided = diagnosis->verdict >= VERDICT_STALLED, moved = false;
+    bool undecided = diagnosis->verdict == VERDICT_STALLED || diagnosis->verdict == VERDICT_UNKNOWN;
+    bool moved = false;
     struct cases stopped_cases = {0}, unread_cases = {0}, polling_cases = {0};
     for (size_t i = 0; i < job->ranks.count; i++)
         moved |= job->ranks.items[i].moved;
@@ -212,7 +208,7 @@ void find_gaps(struct diagnosis *diagnosis)
                 *rank->error ? rank->error : "there is no record of it");
         bool polls = rank->state == RANK_ACTIVE && rank->calls.count &&
                      job->calls.items[rank->calls.first].step.type.class == CALL_POLL;
-        if (polls && !moved && rank->looked_twice &&
+        if (polls && !moved && rank->sampled_twice &&
             (words = add_case(&polling_cases, number, NONE)))
             say(words,
                 "No message moved while rank %d was calling %s. A rank that polls may give up, so "

@@ -5,8 +5,8 @@
 struct job *job_create(void)
 {
     struct job *job = xcalloc(1, sizeof *job);
-    const char *empty = job->empty = text_keep(&job->texts, "");
-    job->absent_rank = (struct rank){.reading = empty,
+    const char *empty = job->empty = text_intern(&job->texts, "");
+    job->absent_rank = (struct rank){.sample_id = empty,
                                      .error = empty,
                                      .problem = empty,
                                      .stack = empty,
@@ -24,7 +24,7 @@ void job_index_ranks(struct job *job)
     job->rank_indexes = xcalloc(job->size, sizeof *job->rank_indexes);
     for (size_t i = 0; i < job->ranks.count; i++)
         job->rank_indexes[job->ranks.items[i].number] = (int)i + 1;
-    job->allowance = (1 << 22) + 32 * (int64_t)(job->members.count + job->operations.count);
+    job->allowance = (1 << 22) + 32 * (int64_t)(job->views.count + job->operations.count);
 }
 
 void job_destroy(struct job *job)
@@ -33,20 +33,24 @@ void job_destroy(struct job *job)
         free(job->sets.items[i].ranks.items);
         rank_set_deinit(&job->sets.items[i].dense);
     }
-    void *arrays[] = {job->ranks.items, job->members.items,   job->operations.items,
-                      job->steps.items, job->calls.items,     job->awaited.items,
-                      job->links.items, job->channels.items,  job->history.items,
-                      job->sets.items,  job->envelopes.items, job->meetings.items,
+    void *arrays[] = {job->ranks.items, job->views.items,   job->operations.items,
+                      job->steps.items, job->calls.items,   job->awaited.items,
+                      job->links.items, job->history.items, job->sets.items,
                       job->rank_indexes};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
-    struct table *tables[] = {&job->rank_table, &job->member_table,   &job->channel_table,
-                              &job->step_table, &job->envelope_table, &job->send_table,
-                              &job->gap_table,  &job->group_table,    &job->shared_table};
-    for (size_t i = 0; i < COUNT_OF(tables); i++)
-        table_deinit(tables[i]);
+    hash_deinit(&job->ranks_seen);
+    hash_deinit(&job->view_indexes);
+    hash_deinit(&job->step_indexes);
+    hash_deinit(&job->channels);
+    hash_deinit(&job->envelopes);
+    hash_deinit(&job->messages_of_sends);
+    hash_deinit(&job->channel_doubts);
+    hash_deinit(&job->sets_of_groups);
+    hash_deinit(&job->spokesmen);
+    hash_deinit(&job->meetings);
     graph_deinit(&job->graph);
-    texts_deinit(&job->texts);
+    text_pool_deinit(&job->texts);
     free(job);
 }
 
@@ -56,32 +60,80 @@ struct rank *rank_at(const struct job *job, int number)
     return index ? &job->ranks.items[index - 1] : (struct rank *)&job->absent_rank;
 }
 
-struct member *counterpart(const struct job *job, const struct member *member, int rank)
+struct view *view_of(const struct job *job, const char *id, int rank)
 {
-    int index = table_get(&job->member_table, (struct key){text_number(member->id), rank, 0, 0});
-    struct member *other = index == NONE ? NULL : &job->members.items[index];
+    const int *index = hash_find(&job->view_indexes, {text_number(id), rank});
+    return index ? &job->views.items[*index] : NULL;
+}
+
+struct view *counterpart(const struct job *job, const struct view *view, int rank)
+{
+    struct view *other = view_of(job, view->id, rank);
     /* An id may be used again once its communicator has been freed. */
-    return other && (other->group == member->peers || other->group == member->group) ? other : NULL;
+    return other && (other->group == view->peers || other->group == view->group) ? other : NULL;
 }
 
 struct channel *channel_between(struct job *job, const char *id, int from, int to)
 {
-    int *index = table_at(&job->channel_table, (struct key){text_number(id), from, to, 0});
-    if (*index == NONE) {
-        *index = (int)job->channels.count;
-        *vector_append(&job->channels) = (struct channel){
+    bool is_new;
+    struct channel *channel = hash_insert(&job->channels, &is_new, {text_number(id), from, to});
+    if (is_new)
+        *channel = (struct channel){
             .id = id, .from = from, .to = to, .newest_sent = NONE, .newest_taken = NONE};
-    }
-    return &job->channels.items[*index];
+    return channel;
 }
 
 bool is_incomplete(const struct operation *operation)
 {
-    return operation->kind != OP_MESSAGE && operation->state < OP_COMPLETE;
+    return operation->kind != OP_MESSAGE && operation->state != OP_COMPLETE &&
+           operation->state != OP_INACTIVE;
 }
 
-bool read_together(const struct rank *rank, const struct rank *other)
+bool is_transfer(const struct operation *operation)
 {
-    return rank->settled && *rank->reading && rank->reading == other->reading &&
+    return operation->kind == OP_SEND || operation->kind == OP_RECEIVE;
+}
+
+bool is_unmatched(enum operation_state state)
+{
+    return state == OP_UNOBSERVED || state == OP_PENDING;
+}
+
+void add_awaited(struct job *job, struct call *call, int operation, bool likely)
+{
+    *vector_append(&job->awaited) = (struct awaited){operation, likely, false};
+    call->awaited.count++;
+}
+
+bool is_single_transfer(enum call_class class)
+{
+    return class == CALL_SEND || class == CALL_RECEIVE || class == CALL_PROBE;
+}
+
+bool waits_for_requests(enum call_class class)
+{
+    return is_single_transfer(class) || class == CALL_SENDRECV || class == CALL_WAIT ||
+           class == CALL_WAIT_ALL || class == CALL_WAIT_ANY;
+}
+
+bool is_collective(enum call_class class)
+{
+    return class == CALL_COLLECTIVE || class == CALL_DERIVED;
+}
+
+bool waits_for_group(enum call_class class)
+{
+    return is_collective(class) || class == CALL_LOCK || class == CALL_EPOCH ||
+           class == CALL_FINALIZE;
+}
+
+bool is_rooted(enum data_flow flow)
+{
+    return flow == FLOW_FROM_ROOT || flow == FLOW_TO_ROOT;
+}
+
+bool sampled_together(const struct rank *rank, const struct rank *other)
+{
+    return rank->settled && *rank->sample_id && rank->sample_id == other->sample_id &&
            (other->settled || other->state != RANK_BLOCKED);
 }

@@ -1,54 +1,63 @@
-/* Joins the two ends of every channel: which messages have been sent and not received, and whether
- * a send or a receive can complete with no further step by any program. */
-#include "diagnosis/job.h"
+#include "diagnosis/messages.h"
+
+#include "diagnosis/sets.h"
 #include "mpihandles_interface.h"
 
 #include <stdlib.h>
 
-static struct key envelope_key(const char *id, int to, int from, int tag)
+static struct envelope_key envelope_key(const char *id, int to, int from, int tag)
 {
-    return (struct key){id ? text_number(id) : ANY, to, from, tag};
+    return (struct envelope_key){id ? text_number(id) : ANY, to, from, tag};
 }
 
 struct envelope *envelope_at(const struct job *job, const char *id, int to, int from, int tag)
 {
-    int index = table_get(&job->envelope_table, envelope_key(id, to, from, tag));
-    return index == NONE ? NULL : &job->envelopes.items[index];
+    return hash_find(&job->envelopes, envelope_key(id, to, from, tag));
 }
 
 static struct envelope *ask_about(struct job *job, const char *id, int to, int from, int tag)
 {
-    int *index = table_at(&job->envelope_table, envelope_key(id, to, from, tag));
-    if (*index == NONE) {
-        *index = (int)job->envelopes.count;
-        *vector_append(&job->envelopes) = (struct envelope){.unclaimed = NONE, .inactive = NONE};
-    }
-    return &job->envelopes.items[*index];
+    bool is_new;
+    struct envelope *envelope =
+        hash_insert(&job->envelopes, &is_new, envelope_key(id, to, from, tag));
+    if (is_new)
+        *envelope = (struct envelope){.unclaimed = NONE, .inactive = NONE};
+    return envelope;
 }
 
-static struct member *member_of(const struct job *job, const char *id, int rank)
+static uint64_t wrapped(const struct view *view, uint64_t count)
 {
-    int index = table_get(&job->member_table, (struct key){text_number(id), rank, 0, 0});
-    return index == NONE ? NULL : &job->members.items[index];
+    return count & UINT64_MAX >> (64 - view->counter_bits);
 }
 
-static uint64_t wrapped(const struct member *member, uint64_t count)
+static struct send_key send_key(const struct view *view, int from, int to, int64_t sequence)
 {
-    return count & UINT64_MAX >> (64 - member->counter_bits);
+    return (struct send_key){{text_number(view->id), from, to}, (int)wrapped(view, sequence)};
 }
 
-static struct key send_key(const struct member *member, int from, int to, int64_t sequence)
+/* Of several doubts about the messages to one rank, the weightiest is reported. */
+static int weight_of(enum doubt doubt)
 {
-    return (struct key){text_number(member->id), from, to, (int32_t)wrapped(member, sequence)};
+    return doubt == DOUBT_APART           ? 4
+           : doubt == DOUBT_SHORT_HISTORY ? 3
+           : doubt == DOUBT_IN_TRANSIT    ? 2
+                                          : doubt != NO_DOUBT;
 }
 
 static void note_gap(struct job *job, const struct channel *channel, enum doubt doubt)
 {
     int sources[] = {channel->from, ANY};
     for (size_t i = 0; i < COUNT_OF(sources); i++) {
-        int *gap = table_at(&job->gap_table, envelope_key(channel->id, channel->to, sources[i], 0));
-        *gap = (int)doubt > *gap ? (int)doubt : *gap;
+        enum doubt *gap = hash_insert(&job->channel_doubts, NULL,
+                                      {text_number(channel->id), sources[i], channel->to});
+        *gap = weight_of(doubt) > weight_of(*gap) ? doubt : *gap;
     }
+}
+
+static enum doubt channel_doubt(const struct job *job, const char *id, int from, int to)
+{
+    const enum doubt *gap = hash_find(&job->channel_doubts, {text_number(id), from, to});
+    return gap ? *gap : NO_DOUBT;
 }
 
 /* ---- Under the recorder: the tags that were sent and never received ---- */
@@ -56,10 +65,10 @@ static void note_gap(struct job *job, const struct channel *channel, enum doubt 
 static void add_message(struct job *job, const struct channel *channel,
                         const struct past_message *past, uint64_t copies)
 {
-    int member = (int)(member_of(job, channel->id, channel->to) - job->members.items);
+    int view = (int)(view_of(job, channel->id, channel->to) - job->views.items);
     *vector_append(&job->operations) =
         (struct operation){.rank = channel->to,
-                           .member = member,
+                           .view = view,
                            .kind = OP_MESSAGE,
                            .peer = channel->from,
                            .peer_position = UNTOLD,
@@ -76,15 +85,15 @@ static void add_message(struct job *job, const struct channel *channel,
 static bool add_unreceived(struct job *job, const struct channel *channel, int sends, int receives)
 {
     const struct past_message *history = job->history.items;
-    struct table received = {0};
+    HASH_TABLE_OF(int, int) received = {0}; /* by tag */
     int *order = xcalloc(sends, sizeof *order), added = 0;
     for (int i = 0, past = channel->newest_taken; i < receives; i++, past = history[past].previous)
-        ++*table_at(&received, (struct key){history[past].tag, 0, 0, 0});
+        ++*hash_insert(&received, NULL, history[past].tag);
     for (int i = 0, past = channel->newest_sent; i < sends; i++, past = history[past].previous)
         order[i] = past;
     for (int i = sends - 1; i >= 0; i--) {
-        int *left = table_at(&received, (struct key){history[order[i]].tag, 0, 0, 0});
-        if (*left != NONE) {
+        int *left = hash_find(&received, history[order[i]].tag);
+        if (left && *left) {
             --*left;
         } else {
             add_message(job, channel, &history[order[i]], 1);
@@ -92,7 +101,7 @@ static bool add_unreceived(struct job *job, const struct channel *channel, int s
         }
     }
     free(order);
-    table_deinit(&received);
+    hash_deinit(&received);
     if (added != sends - receives)
         job->operations.count -= added;
     return added == sends - receives;
@@ -154,8 +163,8 @@ static bool deduce_from_digests(struct job *job, const struct channel *channel, 
 
 static void balance(struct job *job, struct channel *channel)
 {
-    const struct member *sender = member_of(job, channel->id, channel->from);
-    const struct member *receiver = member_of(job, channel->id, channel->to);
+    const struct view *sender = view_of(job, channel->id, channel->from);
+    const struct view *receiver = view_of(job, channel->id, channel->to);
     if (!sender || !receiver || !sender->counted || !receiver->counted)
         return;
     struct rank *source = rank_at(job, channel->from);
@@ -181,12 +190,12 @@ static void balance(struct job *job, struct channel *channel)
 /* Whether a receive may still take a message, or has taken one that is not counted as received. */
 static bool is_posted(const struct operation *operation)
 {
-    return operation->kind == OP_RECEIVE && operation->state <= OP_PENDING;
+    return operation->kind == OP_RECEIVE && is_unmatched(operation->state);
 }
 
 static void index_receive(struct job *job, struct operation *receive)
 {
-    const char *id = job->members.items[receive->member].id;
+    const char *id = job->views.items[receive->view].id;
     struct envelope *envelope = ask_about(job, id, receive->rank, receive->peer, receive->tag);
     const struct rank *rank = rank_at(job, receive->rank);
     /* Threads may post in another order than the recorder lists; a cancelled one takes nothing. */
@@ -209,7 +218,7 @@ static void offer_example(const struct job *job, int *example, int index)
     const struct operation *old = *example == NONE ? NULL : &job->operations.items[*example];
     if (!old || (new->rank != old->rank   ? new->rank < old->rank
                  : new->peer != old->peer ? new->peer < old->peer
-                                          : new->member < old->member))
+                                          : new->view < old->view))
         *example = index;
 }
 
@@ -222,8 +231,7 @@ static struct envelope *fitting(const struct job *job, const struct operation *o
     int from = operation->kind == OP_SEND ? operation->rank : operation->peer;
     if (wild & WILD_TAG && operation->tag < 0)
         return NULL;
-    return envelope_at(job,
-                       wild & WILD_COMMUNICATOR ? NULL : job->members.items[operation->member].id,
+    return envelope_at(job, wild & WILD_COMMUNICATOR ? NULL : job->views.items[operation->view].id,
                        wild & WILD_DESTINATION ? ANY : to, wild & WILD_SOURCE ? ANY : from,
                        wild & WILD_TAG ? ANY : operation->tag);
 }
@@ -231,7 +239,7 @@ static struct envelope *fitting(const struct job *job, const struct operation *o
 static void index_message(struct job *job, int index)
 {
     struct operation *message = &job->operations.items[index];
-    const struct member *member = &job->members.items[message->member];
+    const struct view *view = &job->views.items[message->view];
     int64_t receives = 0;
     for (int wild = 0; wild < WILD_COMMUNICATOR; wild++) {
         struct envelope *envelope = fitting(job, message, wild);
@@ -244,16 +252,16 @@ static void index_message(struct job *job, int index)
     int64_t place = 1;
     if (receives && !rank_at(job, message->rank)->sees_matching &&
         !rank_at(job, message->peer)->thread_multiple)
-        place = ask_about(job, member->id, message->rank, message->peer, message->tag)->served +=
+        place = ask_about(job, view->id, message->rank, message->peer, message->tag)->served +=
             message->copies;
     message->claimed = place <= receives;
     if (message->sequence >= 0)
-        *table_at(&job->send_table,
-                  send_key(member, message->peer, message->rank, message->sequence)) = index;
+        *hash_insert(&job->messages_of_sends, NULL,
+                     send_key(view, message->peer, message->rank, message->sequence)) = index;
     if (message->internal)
         return;
     if (rank_at(job, message->rank)->sees_matching)
-        channel_between(job, member->id, message->peer, message->rank)->backlog++;
+        channel_between(job, view->id, message->peer, message->rank)->backlog++;
     for (int wild = 0; !message->claimed && wild < WILD_COMMUNICATOR + WILD_DESTINATION; wild++) {
         struct envelope *envelope = fitting(job, message, wild);
         if (envelope)
@@ -276,11 +284,11 @@ void match_messages(struct job *job)
     for (int number = 0; number < job->size; number++) {
         const struct rank *rank = rank_at(job, number);
         job->torn |= rank->state == RANK_UNREAD;
-        job->together &= *rank->reading && rank->reading == rank_at(job, 0)->reading &&
+        job->together &= *rank->sample_id && rank->sample_id == rank_at(job, 0)->sample_id &&
                          (rank->settled || rank->state == RANK_EXITED || rank->finalized);
     }
     for (size_t i = 0; i < job->channels.count; i++)
-        balance(job, &job->channels.items[i]);
+        balance(job, &job->channels.items[i].value);
     for (size_t i = 0; i < job->operations.count; i++) {
         if (is_posted(&job->operations.items[i]))
             index_receive(job, &job->operations.items[i]);
@@ -299,88 +307,88 @@ void match_messages(struct job *job)
 /* Two ranks may have been read with different communicators under one id, whose counters balance
  * by chance. Making the second took messages from the one rank to the other, perhaps through third
  * ranks, so that some rank has then received more than its peer had sent, or is unread. */
-static bool has_counters(const struct job *job, const struct member *member, int peer)
+static bool has_counters(const struct job *job, const struct view *view, int peer)
 {
-    const struct member *other = counterpart(job, member, peer);
-    return member->counted && other && other->counted && !(member->reusable && job->torn);
+    const struct view *other = counterpart(job, view, peer);
+    return view->counted && other && other->counted && !(view->reusable && job->torn);
 }
 
 /* Where a peer has exited or freed the communicator, its counters are gone. It must then have
  * been watched together with this rank. */
-static bool heard_all_from(const struct job *job, const struct member *member, int peer)
+static bool heard_all_from(const struct job *job, const struct view *view, int peer)
 {
-    return has_counters(job, member, peer) ||
-           read_together(rank_at(job, member->rank), rank_at(job, peer));
+    return has_counters(job, view, peer) ||
+           sampled_together(rank_at(job, view->rank), rank_at(job, peer));
 }
 
 /* For a wildcard. One member without counters speaks for the rest, if they were read together. */
-static bool heard_all_from_group(struct job *job, const struct member *member)
+static bool heard_all_from_group(struct job *job, const struct view *view)
 {
     enum { ALL_COUNTED = RANK_LIMIT, NO_SPOKESMAN };
-    struct key key = {text_number(member->id), text_number(member->peers), member->counted,
-                      SHARED_UNCOUNTED};
-    int spokesman = table_get(&job->shared_table, key);
-    if (spokesman == NONE) {
-        int set = set_to_walk(job, member->peers);
+    struct group_key key = {text_number(view->id), text_number(view->peers), view->counted};
+    const int *known = hash_find(&job->spokesmen, key);
+    int spokesman = known ? *known : NONE;
+    if (!known) {
+        int set = set_to_walk(job, view->peers);
         spokesman = set == NONE ? NO_SPOKESMAN : ALL_COUNTED;
         for (size_t i = 0; spokesman != NO_SPOKESMAN && i < job->sets.items[set].ranks.count; i++) {
             int peer = job->sets.items[set].ranks.items[i];
             const struct rank *rank = rank_at(job, peer);
-            if (has_counters(job, member, peer))
+            if (has_counters(job, view, peer))
                 continue;
             bool alike =
-                spokesman == ALL_COUNTED || rank_at(job, spokesman)->reading == rank->reading;
+                spokesman == ALL_COUNTED || rank_at(job, spokesman)->sample_id == rank->sample_id;
             spokesman =
                 alike && (rank->settled || rank->state != RANK_BLOCKED) ? peer : NO_SPOKESMAN;
         }
-        *table_at(&job->shared_table, key) = spokesman;
+        *hash_insert(&job->spokesmen, NULL, key) = spokesman;
     }
     return spokesman == ALL_COUNTED ||
-           read_together(rank_at(job, member->rank), rank_at(job, spokesman));
+           sampled_together(rank_at(job, view->rank), rank_at(job, spokesman));
 }
 
 static enum doubt receive_doubt(struct job *job, const struct operation *receive)
 {
-    const struct member *member = &job->members.items[receive->member];
-    int gap = table_get(&job->gap_table, envelope_key(member->id, receive->rank, receive->peer, 0));
-    if (gap != NONE)
+    const struct view *view = &job->views.items[receive->view];
+    enum doubt gap = channel_doubt(job, view->id, receive->peer, receive->rank);
+    if (gap)
         return gap;
-    if (envelope_at(job, member->id, receive->rank, receive->peer, receive->tag)->messages >
+    if (envelope_at(job, view->id, receive->rank, receive->peer, receive->tag)->messages >
         receive->earlier)
         return DOUBT_MATCHED;
-    bool heard = receive->peer == ANY ? heard_all_from_group(job, member)
-                                      : heard_all_from(job, member, receive->peer);
+    bool heard = receive->peer == ANY ? heard_all_from_group(job, view)
+                                      : heard_all_from(job, view, receive->peer);
     return heard ? NO_DOUBT : DOUBT_APART;
 }
 
 static enum doubt send_doubt(const struct job *job, const struct operation *send)
 {
-    const struct member *member = &job->members.items[send->member];
+    const struct view *view = &job->views.items[send->view];
     const struct rank *sender = rank_at(job, send->rank), *receiver = rank_at(job, send->peer);
     if (send->buffered)
         return DOUBT_MATCHED;
-    if (!counterpart(job, member, send->peer))
-        return read_together(sender, receiver) ? NO_DOUBT : DOUBT_APART;
-    int index =
-        table_get(&job->send_table, send_key(member, send->rank, send->peer, send->sequence));
-    const struct operation *message = index == NONE ? NULL : &job->operations.items[index];
+    if (!counterpart(job, view, send->peer))
+        return sampled_together(sender, receiver) ? NO_DOUBT : DOUBT_APART;
+    const int *index =
+        hash_find(&job->messages_of_sends, send_key(view, send->rank, send->peer, send->sequence));
+    const struct operation *message = index ? &job->operations.items[*index] : NULL;
     if (!message || send->sequence < 0 || message->tag != send->tag) {
-        int gap = table_get(&job->gap_table, envelope_key(member->id, send->peer, send->rank, 0));
-        return gap == NONE ? DOUBT_MATCHED : gap;
+        enum doubt gap = channel_doubt(job, view->id, send->rank, send->peer);
+        return gap ? gap : DOUBT_MATCHED;
     }
     if (message->claimed || !message->sender_waits)
         return DOUBT_MATCHED;
     bool unbuffered =
         sender->sees_matching || send->synchronous || send->bytes >= SURELY_UNBUFFERED;
-    bool same_communicator = !(member->reusable && job->torn);
-    return (unbuffered && same_communicator) || read_together(sender, receiver) ? NO_DOUBT
-                                                                                : DOUBT_APART;
+    bool same_communicator = !(view->reusable && job->torn);
+    return (unbuffered && same_communicator) || sampled_together(sender, receiver) ? NO_DOUBT
+                                                                                   : DOUBT_APART;
 }
 
 enum doubt transfer_doubt(struct job *job, struct operation *operation)
 {
     bool sends = operation->kind == OP_SEND;
-    if (operation->state > OP_PENDING || operation->cancelled)
+    if (!is_unmatched(operation->state) || operation->cancelled)
         return DOUBT_MATCHED;
     if (operation->peer == UNTOLD || operation->tag == UNTOLD || (sends && operation->peer < 0))
         return DOUBT_OPAQUE_REQUEST;

@@ -1,5 +1,6 @@
-/* Sets of ranks that many calls share, so that a barrier or a wildcard costs one edge a rank. */
-#include "diagnosis/words.h"
+#include "diagnosis/sets.h"
+
+#include "diagnosis/text_builder.h"
 
 #include <stdlib.h>
 
@@ -65,11 +66,11 @@ static int parse_group(struct job *job, const char *text)
 
 int set_of_group(struct job *job, const char *group)
 {
-    /* One more than the set is stored, so that a failure is remembered too. */
-    int *known = table_at(&job->group_table, (struct key){text_number(group), 0, 0, 0});
-    if (*known == NONE)
-        *known = parse_group(job, group) + 1;
-    return *known - 1;
+    bool is_new;
+    int *set = hash_insert(&job->sets_of_groups, &is_new, group);
+    if (is_new)
+        *set = parse_group(job, group);
+    return *set;
 }
 
 int set_to_walk(struct job *job, const char *group)

@@ -1,7 +1,10 @@
 /* Builds the wait-for graph. A node holds if its rank, call or operation may go on. It is solved
  * twice: with DOUBT_NODE holding, what fails to hold is deadlocked; without, what holds can be
  * released by ranks that are outside MPI. Calls also get `links`, the part that reports show. */
-#include "diagnosis/job.h"
+#include "diagnosis/collectives.h"
+#include "diagnosis/messages.h"
+#include "diagnosis/passes.h"
+#include "diagnosis/sets.h"
 
 static int with_doubt(struct job *job, enum doubt doubt, int node)
 {
@@ -9,7 +12,7 @@ static int with_doubt(struct job *job, enum doubt doubt, int node)
 }
 
 /* Two proofs about one thing: it may go on only if both allow it. */
-static int both(struct job *job, int first, int second)
+static int join_proofs(struct job *job, int first, int second)
 {
     if (first == DOUBT_NODE || second == DOUBT_NODE)
         return first == DOUBT_NODE ? second : first;
@@ -22,13 +25,13 @@ static int transfer_node(struct job *job, struct operation *operation)
         return operation->node;
     operation->doubt = transfer_doubt(job, operation);
     const struct rank *peer = rank_at(job, operation->peer);
-    const struct member *member = &job->members.items[operation->member];
+    const struct view *view = &job->views.items[operation->view];
     int node = operation->internal ? peer->engine_node : peer->node;
     if (operation->peer == ANY) {
-        int group = set_of_group(job, member->peers);
+        int group = set_of_group(job, view->peers);
         node = operation->internal ? set_engine_node(job, group) : set_node(job, group, ANY_OF);
         /* On a communicator of its own, the library answers messages in ways that do not show. */
-        if (node == DOUBT_NODE || member->internal)
+        if (node == DOUBT_NODE || view->internal)
             operation->doubt = DOUBT_OPAQUE_REQUEST;
     }
     operation->peer_node = node;
@@ -41,41 +44,41 @@ static bool is_internal_transfer(const struct operation *operation)
 }
 
 /* Holds if a nonblocking collective on the communicator may get further. */
-static int background_node(struct job *job, struct member *member)
+static int background_node(struct job *job, struct view *view)
 {
-    if (member->background_node != NONE)
-        return member->background_node;
-    struct table tags = {0};
+    if (view->background_node != NONE)
+        return view->background_node;
+    HASH_TABLE_OF(int, bool) tags = {0};
     int node = graph_add(&job->graph, ANY_OF);
-    FOR_SPAN (i, member->transfers) {
+    FOR_SPAN (i, view->transfers) {
         struct operation *operation = &job->operations.items[i];
         if (is_internal_transfer(operation)) {
             graph_link(&job->graph, node, transfer_node(job, operation));
-            table_at(&tags, (struct key){operation->tag, 0, 0, 0});
+            *hash_insert(&tags, NULL, operation->tag) = true;
         }
     }
     /* Each has a tag of its own. One with no transfer is between two of its rounds. */
-    if ((int)tags.count < member->background_calls ||
-        !rank_at(job, member->rank)->sees_collective_messages)
+    if ((int)tags.count < view->background_calls ||
+        !rank_at(job, view->rank)->sees_collective_messages)
         node = DOUBT_NODE;
-    table_deinit(&tags);
-    return member->background_node = node;
+    hash_deinit(&tags);
+    return view->background_node = node;
 }
 
 static int collective_request_node(struct job *job, struct operation *operation)
 {
     struct judgement judgement =
-        judge_collective(job, operation->member, &job->steps.items[operation->step]);
-    int background = background_node(job, &job->members.items[operation->member]);
+        judge_collective(job, operation->view, &job->steps.items[operation->step]);
+    int background = background_node(job, &job->views.items[operation->view]);
     operation->absent = judgement.absent;
     operation->doubt = background == DOUBT_NODE ? judgement.doubt : NO_DOUBT;
     operation->may_be_done = operation->state == OP_UNOBSERVED && !judgement.certain;
-    return both(job, background, judgement.node);
+    return join_proofs(job, background, judgement.node);
 }
 
 static int operation_node(struct job *job, struct operation *operation)
 {
-    if (operation->kind <= OP_RECEIVE)
+    if (is_transfer(operation))
         return transfer_node(job, operation);
     if (operation->node == NONE) {
         operation->doubt = DOUBT_OPAQUE_REQUEST;
@@ -85,7 +88,7 @@ static int operation_node(struct job *job, struct operation *operation)
     return operation->node;
 }
 
-/* The surer it is that an operation is incomplete and needs another program, the higher. */
+/* How sure it is that an operation is incomplete and needs another program. */
 enum urgency { FINISHED, MOVING, PERHAPS_STUCK, STUCK };
 
 static enum urgency urgency_of(struct job *job, struct operation *operation)
@@ -103,37 +106,38 @@ static bool has_had_time(const struct job *job, const struct operation *transfer
                          int64_t unreceived_bytes)
 {
     int64_t limit = unreceived_bytes < SURELY_UNBUFFERED ? TINY_BYTES : QUICK_BYTES;
-    if (transfer->kind > OP_RECEIVE || transfer->state != OP_UNOBSERVED ||
+    if (!is_transfer(transfer) || transfer->state != OP_UNOBSERVED ||
         transfer->doubt != DOUBT_MATCHED || transfer->bytes < 0 ||
         (transfer->bytes > limit && transfer->bytes / 2 > unreceived_bytes))
         return false;
     const struct rank *peer = rank_at(job, transfer->peer);
     return transfer->peer == ANY ? job->together
-                                 : read_together(rank_at(job, transfer->rank), peer) &&
+                                 : sampled_together(rank_at(job, transfer->rank), peer) &&
                                        (peer->state != RANK_ACTIVE || peer->finalizing);
 }
 
 static int awaited_node(struct job *job, struct call *call)
 {
-    enum urgency highest = FINISHED;
+    bool any_incomplete = false, any_stuck = false;
     int64_t unreceived_bytes = -1;
     FOR_SPAN (i, call->awaited) {
         struct operation *operation = &job->operations.items[job->awaited.items[i].operation];
         enum urgency urgency = urgency_of(job, operation);
-        highest = urgency > highest ? urgency : highest;
+        any_incomplete |= urgency != FINISHED;
+        any_stuck |= urgency == STUCK;
         if (urgency == PERHAPS_STUCK && operation->kind == OP_SEND && !call->any &&
             operation->bytes > unreceived_bytes)
             unreceived_bytes = operation->bytes;
         if (call->any && operation->state == OP_COMPLETE)
             call->doubt = DOUBT_MATCHED;
     }
-    if (highest == FINISHED) {
+    if (!any_incomplete) {
         call->doubt = call->awaited.count ? DOUBT_MATCHED : call->doubt;
         return DOUBT_NODE;
     }
     /* A wait for all is held up by each request that is surely incomplete. If none is, all that
      * can be said is that one of its requests must be. */
-    bool all = !call->any && highest == STUCK;
+    bool all = !call->any && any_stuck;
     int node = graph_add(&job->graph, all ? ALL_OF : ANY_OF);
     FOR_SPAN (i, call->awaited) {
         struct awaited *awaited = &job->awaited.items[i];
@@ -165,20 +169,20 @@ static void add_link(struct job *job, struct call *call, bool is_set, int target
 static void link_operation(struct job *job, struct call *call, const struct operation *operation,
                            bool *in_background)
 {
-    if (operation->member == NONE)
+    if (operation->view == NONE)
         return;
-    const struct member *member = &job->members.items[operation->member];
+    const struct view *view = &job->views.items[operation->view];
     if (!*call->communicator)
-        call->communicator = member->id;
-    if (operation->kind <= OP_RECEIVE && operation->peer == ANY) {
-        add_link(job, call, true, set_of_group(job, member->peers));
-    } else if (operation->kind <= OP_RECEIVE) {
+        call->communicator = view->id;
+    if (is_transfer(operation) && operation->peer == ANY) {
+        add_link(job, call, true, set_of_group(job, view->peers));
+    } else if (is_transfer(operation)) {
         add_link(job, call, false, operation->peer);
     } else if (operation->absent != NONE) {
         add_link(job, call, true, operation->absent);
     } else if (operation->kind == OP_COLLECTIVE && !*in_background) {
         *in_background = true;
-        FOR_SPAN (i, member->transfers) {
+        FOR_SPAN (i, view->transfers) {
             if (is_internal_transfer(&job->operations.items[i]))
                 add_link(job, call, false, job->operations.items[i].peer);
         }
@@ -190,8 +194,8 @@ static int call_node(struct job *job, struct call *call)
     enum call_class class = call->step.type.class;
     struct judgement judgement = {DOUBT_NODE, NONE, DOUBT_OPAQUE_CALL, false, NONE};
     int node = awaited_node(job, call);
-    if (class == CALL_COLLECTIVE || class == CALL_DERIVED)
-        judgement = judge_collective(job, call->member, &call->step);
+    if (is_collective(class))
+        judgement = judge_collective(job, call->view, &call->step);
     else if (class == CALL_LOCK || class == CALL_EPOCH)
         judgement = judge_window_call(job, call);
     if (call->doubt && judgement.doubt != DOUBT_OPAQUE_CALL)
@@ -199,7 +203,7 @@ static int call_node(struct job *job, struct call *call)
 
     call->absent = judgement.absent;
     bool counted = call->step.sequence > 0;
-    if (!counted && (class == CALL_COLLECTIVE || class == CALL_DERIVED))
+    if (!counted && is_collective(class))
         call->absent = members_elsewhere(job, call);
     call->links.first = (int)job->links.count;
     if (judgement.needed != NONE) {
@@ -219,7 +223,7 @@ static int call_node(struct job *job, struct call *call)
         /* The proof needs "any" for these; the program does not mean it. */
         call->any &= class == CALL_WAIT_ANY || (shown > 1 && class != CALL_SENDRECV);
     }
-    return both(job, node, judgement.node);
+    return join_proofs(job, node, judgement.node);
 }
 
 static void build_engine(struct job *job, const struct rank *rank)
@@ -229,7 +233,7 @@ static void build_engine(struct job *job, const struct rank *rank)
         const struct operation *operation = &job->operations.items[i];
         if (operation->kind == OP_COLLECTIVE && is_incomplete(operation))
             graph_link(&job->graph, rank->engine_node,
-                       background_node(job, &job->members.items[operation->member]));
+                       background_node(job, &job->views.items[operation->view]));
         else if (operation->kind == OP_OTHER && is_incomplete(operation) && !operation->internal)
             graph_link(&job->graph, rank->engine_node, DOUBT_NODE);
     }

@@ -2,39 +2,10 @@
 
 #include "support/text.h"
 
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { RUNS_NAMED = 5, OPERATIONS_NAMED = 2 };
-
-void say_text(struct words *words, const char *text)
-{
-    size_t length = strlen(text);
-    if (words->length + length >= words->capacity) {
-        words->capacity = 2 * (words->length + length) + 64;
-        words->text = xreallocarray(words->text, words->capacity, 1);
-    }
-    memcpy(words->text + words->length, text, length + 1);
-    words->length += length;
-}
-
-void say(struct words *words, const char *format, ...)
-{
-    char text[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    say_text(words, text);
-}
-
-char *words_take(struct words *words)
-{
-    char *text = words->text ? words->text : xstrdup("");
-    *words = (struct words){0};
-    return text;
-}
 
 void say_ranks(struct words *words, const struct rank_set *ranks)
 {
@@ -79,9 +50,9 @@ void say_peer(struct words *words, int peer)
         say_number(words, "rank", peer);
 }
 
-const char *member_label(const struct job *job, int member)
+const char *view_label(const struct job *job, int view)
 {
-    return member == NONE ? "an unknown communicator" : job->members.items[member].label;
+    return view == NONE ? "an unknown communicator" : job->views.items[view].label;
 }
 
 void say_envelope(struct words *words, const struct job *job, const struct operation *operation,
@@ -96,16 +67,16 @@ void say_envelope(struct words *words, const struct job *job, const struct opera
     say_tag(words, operation->tag);
     if (operation->kind != OP_RECEIVE && operation->bytes >= 0)
         say(words, ", %s", size_text(operation->bytes).text);
-    say(words, ", on %s", job->members.items[operation->member].label);
+    say(words, ", on %s", job->views.items[operation->view].label);
     if (!peers && operation->peer_position >= 0 && operation->peer_position != operation->peer)
         say(words, " (where that is rank %d)", operation->peer_position);
 }
 
-static void say_collective(struct words *words, const struct job *job, int member_index,
+static void say_collective(struct words *words, const struct job *job, int view_index,
                            const struct step *step, int absent)
 {
-    if (member_index != NONE)
-        say(words, " on %s", job->members.items[member_index].label);
+    if (view_index != NONE)
+        say(words, " on %s", job->views.items[view_index].label);
     if (step->root >= 0)
         say(words, step->type.class == CALL_LOCK ? ", target %d" : ", root %d", step->root);
     if (absent == NONE || step->type.class == CALL_EPOCH)
@@ -124,12 +95,12 @@ static void say_collective(struct words *words, const struct job *job, int membe
 static void say_operation(struct words *words, const struct job *job, const struct call *call,
                           const struct operation *operation, const char *peers)
 {
-    bool plain = call->step.type.class <= CALL_PROBE && call->step.type.class >= CALL_SEND;
+    bool plain = is_single_transfer(call->step.type.class);
     if (operation->kind == OP_COLLECTIVE) {
         const struct step *step = &job->steps.items[operation->step];
         say_text(words, *step->name ? step->name : "a nonblocking collective");
-        say_collective(words, job, operation->member, step, operation->absent);
-    } else if (operation->kind > OP_RECEIVE) {
+        say_collective(words, job, operation->view, step, operation->absent);
+    } else if (!is_transfer(operation)) {
         say_text(words, operation->kind == OP_GENERALIZED ? "a generalized request" : "a request");
     } else {
         say_text(words, plain ? "" : operation->kind == OP_SEND ? "a send " : "a receive ");
@@ -150,7 +121,7 @@ static const struct operation *shown_at(const struct job *job, int awaited)
 
 const struct operation *first_shown(const struct job *job, const struct call *call)
 {
-    if (!call || call->step.type.class >= CALL_COLLECTIVE)
+    if (!call || waits_for_group(call->step.type.class))
         return NULL;
     FOR_SPAN (i, call->awaited) {
         if (shown_at(job, i))
@@ -168,8 +139,8 @@ void say_call(struct words *words, const struct job *job, const struct call *cal
         return;
     if (!call->blocked) {
         say_text(words, class == CALL_POLL ? " (polling)" : "");
-    } else if (class >= CALL_COLLECTIVE) {
-        say_collective(words, job, call->member, &call->step, call->absent);
+    } else if (waits_for_group(class)) {
+        say_collective(words, job, call->view, &call->step, call->absent);
         if (call->holder != NONE)
             say(words, ": rank %d holds the lock", call->holder);
     } else {
@@ -177,7 +148,7 @@ void say_call(struct words *words, const struct job *job, const struct call *cal
         FOR_SPAN (i, call->awaited) {
             if (!shown_at(job, i) || count++ >= named)
                 continue;
-            bool plain = class >= CALL_SEND && class <= CALL_PROBE;
+            bool plain = is_single_transfer(class);
             say_text(words, count > 1 ? (call->any ? "; or " : "; and ") : plain ? " " : " for ");
             say_operation(words, job, call, shown_at(job, i),
                           detail == DETAIL_EXACT ? NULL : peers);
@@ -226,15 +197,19 @@ void say_whereabouts(struct words *words, const struct job *job, int number)
 
 char *diagnosis_queues(const struct diagnosis *diagnosis, int rank, int limit)
 {
-    static const char *const kinds[] = {"send", "receive", "unexpected"};
-    static const char *const states[] = {"", "", " (matched)", " (complete)"};
+    static const char *const kinds[] = {
+        [OP_SEND] = "send", [OP_RECEIVE] = "receive", [OP_MESSAGE] = "unexpected"};
+    static const char *const states[] = {[OP_UNOBSERVED] = "",
+                                         [OP_PENDING] = "",
+                                         [OP_MATCHED] = " (matched)",
+                                         [OP_COMPLETE] = " (complete)"};
     const struct job *job = diagnosis->facts;
     struct words words = {0};
     int count = 0;
     for (size_t i = 0; i < job->operations.count; i++) {
         const struct operation *operation = &job->operations.items[i];
-        if (operation->rank != rank || operation->kind > OP_MESSAGE || operation->internal ||
-            operation->state == OP_INACTIVE || count++ >= limit)
+        if (operation->rank != rank || !(is_transfer(operation) || operation->kind == OP_MESSAGE) ||
+            operation->internal || operation->state == OP_INACTIVE || count++ >= limit)
             continue;
         bool deduced = operation->kind == OP_MESSAGE && !rank_at(job, rank)->sees_matching;
         say(&words, "%s ",

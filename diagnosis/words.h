@@ -3,17 +3,7 @@
 #define MPIQ_DIAGNOSIS_WORDS_H
 
 #include "diagnosis/job.h"
-
-/* A text that grows. Zero it to begin, and end with words_take. */
-struct words {
-    char *text;
-    size_t length, capacity;
-};
-
-void say_text(struct words *words, const char *text);
-void say(struct words *words, const char *format, ...) __attribute__((format(printf, 2, 3)));
-/* Gives the text to the caller, who frees it, and leaves `words` empty. */
-char *words_take(struct words *words);
+#include "diagnosis/text_builder.h"
 
 /* "rank 3" or "ranks 0-3,7", cut short if long. */
 void say_ranks(struct words *words, const struct rank_set *ranks);
@@ -23,7 +13,7 @@ void say_tag(struct words *words, int tag);
 void say_peer(struct words *words, int peer);
 
 /* "MPI_COMM_WORLD", "communicator 3". Accepts NONE. */
-const char *member_label(const struct job *job, int member);
+const char *view_label(const struct job *job, int view);
 /* "from rank 1, tag 7, on MPI_COMM_WORLD", with `peers` in place of its own unless that is NULL. */
 void say_envelope(struct words *words, const struct job *job, const struct operation *operation,
                   const char *peers);

@@ -25,6 +25,9 @@ The plugin alone needs none of them:  configure --disable-tools])])
 AC_DEFUN([MPIQ_FIND_TEST_TOOLS], [
   MISSING_TEST_PACKAGES=
   PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [MISSING_TEST_PACKAGES=" libcmocka-dev"])
+  # The tests make and change records with another JSON library than the one that reads them.
+  AS_IF([test "$enable_tools" = yes], [PKG_CHECK_MODULES([JANSSON], [jansson >= 2.13], [],
+    [MISSING_TEST_PACKAGES="$MISSING_TEST_PACKAGES libjansson-dev"])])
   AC_ARG_VAR([PYTHON], [a Python that has pytest, for the tests])
   AC_MSG_CHECKING([for a Python with pytest])
   for mpiq_python in "$PYTHON" /usr/bin/python3 python3 no; do

@@ -1,25 +1,41 @@
-include debugger_shim/plugin/Makefile.inc
-
-# What needs nothing of the shim but its plugin host. GDB loads this part too.
-noinst_LTLIBRARIES += snapshot/libcollect.la
-snapshot_libcollect_la_SOURCES = \
-	snapshot/collect.c snapshot/collect.h \
-	snapshot/collect_comms.c \
-	snapshot/collect_queues.c \
-	snapshot/collect_requests.c \
-	snapshot/handle.c snapshot/handle.h \
-	snapshot/reading.h \
+# The record's types and its JSON. With libquery, it is all that GDB loads of this folder.
+noinst_LTLIBRARIES += snapshot/librecord.la
+snapshot_librecord_la_SOURCES = \
+	snapshot/migrate.c snapshot/migrate.h \
 	snapshot/record.c snapshot/record.h \
-	snapshot/values.c
-snapshot_libcollect_la_CPPFLAGS = $(AM_CPPFLAGS) $(YAJL_CFLAGS)
+	snapshot/record_json.h snapshot/record_parse.c snapshot/record_write.c \
+	snapshot/record_schema.c \
+	snapshot/scalars.c snapshot/scalars.h \
+	snapshot/schema.c snapshot/schema.h \
+	snapshot/values.c snapshot/values.h
+snapshot_librecord_la_CPPFLAGS = $(AM_CPPFLAGS) $(YAJL_CFLAGS)
+RECORD_LIBS = snapshot/librecord.la profiles/libprofiles.la mpi_functions/libmpi_functions.la \
+	support/libsupport.la
 
-noinst_LTLIBRARIES += snapshot/libsnapshot.la
-snapshot_libsnapshot_la_SOURCES = \
-	snapshot/holds.c snapshot/holds.h \
+include snapshot/query/Makefile.inc
+
+noinst_LTLIBRARIES += snapshot/libthreads.la
+snapshot_libthreads_la_SOURCES = \
+	snapshot/stack_references.c snapshot/stack_references.h \
 	snapshot/threads.c snapshot/threads.h
-snapshot_libsnapshot_la_CPPFLAGS = $(AM_CPPFLAGS) $(YAJL_CFLAGS) $(ZLIB_CFLAGS)
-snapshot_libsnapshot_la_LIBADD = snapshot/libcollect.la
+snapshot_libthreads_la_CPPFLAGS = $(SHIM_CPPFLAGS)
 
-bin_mpiq_SOURCES += cli/handle_command.c
-include cli/check/Makefile.inc
-include debugger_shim/gdb/Makefile.inc
+noinst_LTLIBRARIES += snapshot/libfile.la
+snapshot_libfile_la_SOURCES = \
+	snapshot/file/file.h \
+	snapshot/file/lines.c snapshot/file/lines.h \
+	snapshot/file/merge.c snapshot/file/merge.h \
+	snapshot/file/read.c \
+	snapshot/file/write.c
+snapshot_libfile_la_CPPFLAGS = $(AM_CPPFLAGS) $(ZLIB_CFLAGS)
+snapshot_libfile_la_LIBADD = $(ZLIB_LIBS)
+
+UNIT_TESTS += tests/unit/test_record
+tests_unit_test_record_LDADD = $(RECORD_LIBS) $(CMOCKA_LIBS)
+
+FUZZERS += tests/fuzz/fuzz_snapshot
+tests_fuzz_fuzz_snapshot_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS)
+tests_fuzz_fuzz_snapshot_LDADD = report/libwhy.la report/libreport.la diagnosis/libdiagnosis.la \
+	snapshot/libfile.la snapshot/libquery.la debugger_shim/plugin/libhost.la $(RECORD_LIBS) \
+	$(JANSSON_LIBS)
+tests_fuzz_fuzz_snapshot_LDFLAGS = $(FUZZER_FLAGS)

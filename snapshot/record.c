@@ -1,163 +1,215 @@
-#include "snapshot/record.h"
+/* Making, copying and trimming records. */
+#include "snapshot/schema.h"
+#include "support/text.h"
 
-#include "support/memory.h"
-
-#include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
-const char *const queue_names[3] = {"sends", "receives", "unexpected"};
-
-json_t *record_create(void)
+struct rank_record *record_create(void)
 {
-    return json_pack("{ss si}", "type", "rank", "format", RECORD_FORMAT);
+    struct rank_record *record = xcalloc(1, sizeof *record);
+    record->type = "rank";
+    record->format = known_number(RECORD_FORMAT);
+    return record;
 }
 
-struct part_member {
-    unsigned part;
-    const char *key;
-};
-
-static const struct part_member rank_members[] = {
-    {PART_REQUESTS, "requests"},
-    {PART_ERRHANDLERS, "errhandlers"},
-    {PART_THREADS, "threads"},
-    {PART_COMM_DETAILS, "vendor"},
-    {PART_EVIDENCE, "sees"},
-    {PART_EVIDENCE, "thread_multiple"},
-    {PART_EVIDENCE, "unmodelled"},
-    {PART_EVIDENCE, "progress"},
-    {PART_EVIDENCE, "looks"},
-    {PART_EVIDENCE, "calls"},
-    {PART_EVIDENCE, "predefined_names"},
-};
-
-static const struct part_member comm_members[] = {
-    {PART_QUEUES, "sends"},          {PART_QUEUES, "receives"},
-    {PART_QUEUES, "unexpected"},     {PART_COMM_DETAILS, "attributes"},
-    {PART_COMM_DETAILS, "requests"}, {PART_COMM_DETAILS, "windows"},
-    {PART_COMM_DETAILS, "files"},    {PART_COMM_DETAILS, "collectives"},
-    {PART_COMM_DETAILS, "vendor"},   {PART_EVIDENCE, "internal_operations"},
-    {PART_EVIDENCE, "traffic"},      {PART_EVIDENCE, "history"},
-};
-
-static bool has_member(const json_t *item, const json_t *object)
+void record_destroy(struct rank_record *record)
 {
-    return json_object_get(object, json_is_string(item) ? json_string_value(item) : "");
+    if (record)
+        arena_deinit(&record->arena);
+    free(record);
 }
 
-static bool is_the_programs(const json_t *item, const json_t *object)
+void record_vector_deinit(record_vector *records)
 {
-    (void)object;
-    return !member_flag(item, "internal");
+    FOR_EACH_ITEM (record, *records)
+        record_destroy(*record);
+    free(records->items);
+    *records = (record_vector){0};
 }
 
-static void keep_items(json_t *object, const char *key,
-                       bool (*keeps)(const json_t *item, const json_t *object))
+const char *record_text_bounded(struct rank_record *record, const char *bytes, size_t size)
 {
-    json_t *items = json_object_get(object, key), *item;
-    size_t i, kept = 0;
-    json_array_foreach (items, i, item)
-        if (keeps(item, object))
-            json_array_set(items, kept++, item);
-    while (json_array_size(items) > kept)
-        json_array_remove(items, json_array_size(items) - 1);
+    return bytes ? text_as_utf8(&record->arena, bytes, size) : UNKNOWN_TEXT;
 }
 
-static void keep_members(json_t *object, const struct part_member *members, size_t count,
-                         unsigned parts)
+const char *record_text(struct rank_record *record, const char *bytes)
 {
-    for (size_t i = 0; i < count; i++)
-        if (!(parts & members[i].part))
-            json_object_del(object, members[i].key);
-    keep_items(object, "incomplete", has_member);
-    if (json_array_size(json_object_get(object, "incomplete")) == 0)
-        json_object_del(object, "incomplete");
+    return record_text_bounded(record, bytes, bytes ? strlen(bytes) : 0);
 }
 
-static void drop_from_items(json_t *object, const char *list, const char *key)
+static bool has_partial_list(const struct value_schema *schema, const void *object)
 {
-    size_t i;
-    json_t *item;
-    json_array_foreach (json_object_get(object, list), i, item)
-        json_object_del(item, key);
-}
-
-void comm_keep(json_t *comm, unsigned parts)
-{
-    keep_members(comm, comm_members, COUNT_OF(comm_members), parts);
-    if (!(parts & PART_EVIDENCE)) {
-        drop_from_items(comm, "sends", "sequence");
-        drop_from_items(comm, "unexpected", "sequence");
-    }
-}
-
-void record_keep(json_t *record, unsigned parts)
-{
-    keep_members(record, rank_members, COUNT_OF(rank_members), parts);
-    if (!(parts & PART_EVIDENCE)) {
-        keep_items(record, "communicators", is_the_programs);
-        keep_items(record, "requests", is_the_programs);
-        drop_from_items(record, "requests", "sequence");
-    }
-    if (!(parts & PART_REQUESTS))
-        drop_from_items(record, "threads", "holds");
-    size_t i;
-    json_t *comm;
-    json_array_foreach (json_object_get(record, "communicators"), i, comm)
-        comm_keep(comm, parts);
-}
-
-const char *member_text(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
-int64_t member_integer(const json_t *object, const char *key, int64_t otherwise)
-{
-    const json_t *member = json_object_get(object, key);
-    return json_is_integer(member) ? json_integer_value(member) : otherwise;
-}
-
-bool member_flag(const json_t *object, const char *key)
-{
-    const json_t *member = json_object_get(object, key);
-    return json_is_true(member);
-}
-
-bool member_lists(const json_t *object, const char *key, const char *text)
-{
-    size_t i;
-    json_t *item;
-    json_array_foreach (json_object_get(object, key), i, item)
-        if (json_is_string(item) && strcmp(json_string_value(item), text) == 0)
+    for (size_t i = 0; i < schema->member_count; i++) {
+        if (member_is_partial(&schema->members[i], object))
             return true;
+    }
     return false;
 }
 
-bool list_is_whole(const json_t *object, const char *key)
+bool record_has_partial_list(const struct rank_record *record)
 {
-    return json_is_array(json_object_get(object, key)) && !member_lists(object, "incomplete", key);
+    return has_partial_list(&rank_schema, record);
 }
 
-json_t *item_with(const json_t *array, const char *key, const char *text)
+bool comm_has_partial_list(const struct comm_record *comm)
 {
-    size_t i;
-    json_t *item;
-    json_array_foreach (array, i, item)
-        if (*text && strcmp(member_text(item, key), text) == 0)
-            return item;
-    return NULL;
+    return has_partial_list(&comm_schema, comm);
 }
 
-struct address_text address_text(uint64_t address)
+/* ---- Copying. Each function replaces what a shallow copy points to by copies in the arena. ----
+ */
+
+static void copy_value(struct arena *arena, const struct value_schema *schema, void *place);
+
+static void copy_text(struct arena *arena, const char **text)
 {
-    struct address_text hex;
-    snprintf(hex.text, sizeof hex.text, "0x%" PRIx64, address);
-    return hex;
+    if (text_is_known(*text))
+        *text = arena_copy(arena, *text, strlen(*text));
 }
 
-json_t *address_json(uint64_t address)
+static void copy_object(struct arena *arena, const struct value_schema *schema, char *object)
 {
-    return json_string_nocheck(address_text(address).text);
+    struct object_header header = header_at(object);
+    if (header.as_read) {
+        size_t count = header.as_read->count;
+        header.as_read = arena_copy(arena, header.as_read,
+                                    sizeof *header.as_read + count * sizeof(struct member_as_read));
+        for (size_t i = 0; i < count; i++) {
+            copy_text(arena, &header.as_read->members[i].key);
+            copy_text(arena, &header.as_read->members[i].source);
+        }
+        memcpy(object, &header, sizeof header);
+    }
+    for (size_t i = 0; i < schema->member_count; i++)
+        copy_value(arena, schema->members[i].value, object + schema->members[i].offset);
+}
+
+static void copy_pointee(struct arena *arena, const struct value_schema *schema, void *place)
+{
+    void *object = pointer_at(place);
+    if (!object)
+        return;
+    object = arena_copy(arena, object, schema->size);
+    copy_object(arena, schema, object);
+    memcpy(place, &object, sizeof object);
+}
+
+static void copy_items(struct arena *arena, const struct value_schema *schema, void *place)
+{
+    any_list list = list_at(place);
+    size_t size = item_size(schema);
+    list.items = list.count ? arena_copy(arena, list.items, list.count * size) : NULL;
+    for (size_t i = 0; i < list.count; i++) {
+        if (schema->type == TYPE_MAP)
+            copy_text(arena, (const char **)(list.items + i * size));
+        copy_value(arena, schema->item, list.items + i * size + item_value_offset(schema));
+    }
+    memcpy(place, &list, sizeof list);
+}
+
+static void copy_any_object(struct arena *arena, struct any_object *object)
+{
+    for (size_t i = 0; i < ANY_OBJECT_CASES; i++)
+        copy_pointee(arena, any_object_cases[i].schema,
+                     (char *)object + any_object_cases[i].offset);
+}
+
+static void copy_value(struct arena *arena, const struct value_schema *schema, void *place)
+{
+    if (schema->type == TYPE_TEXT)
+        copy_text(arena, place);
+    else if (schema->type == TYPE_OBJECT)
+        copy_object(arena, schema, place);
+    else if (schema->type == TYPE_OBJECT_POINTER)
+        copy_pointee(arena, schema->item, place);
+    else if (schema->type == TYPE_ANY_OBJECT)
+        copy_any_object(arena, place);
+    else if (schema->type == TYPE_LIST || schema->type == TYPE_MAP)
+        copy_items(arena, schema, place);
+}
+
+struct rank_record *record_copy(const struct rank_record *record)
+{
+    struct rank_record *copy = xcalloc(1, sizeof *copy);
+    *copy = *record;
+    copy->arena = (struct arena){0};
+    copy_object(&copy->arena, &rank_schema, (char *)copy);
+    return copy;
+}
+
+struct any_object record_copy_object(struct rank_record *record, const struct any_object *object)
+{
+    struct any_object copy = *object;
+    copy_any_object(&record->arena, &copy);
+    const struct any_object_case *found;
+    char *content = any_object_content(&copy, &found);
+    if (content) {
+        copy.presence = VALUE_KNOWN;
+        memcpy(content + offsetof(struct typed_object, type), &found->type, sizeof found->type);
+    }
+    return copy;
+}
+
+void record_update(struct rank_record *record, struct rank_record *newer)
+{
+    for (size_t i = 0; i < rank_schema.member_count; i++) {
+        const struct member_schema *member = &rank_schema.members[i];
+        if (value_is_present(member->value, (char *)newer + member->offset))
+            memcpy((char *)record + member->offset, (char *)newer + member->offset,
+                   member->value->size);
+    }
+    arena_adopt(&record->arena, &newer->arena);
+    record_destroy(newer);
+}
+
+/* ---- Trimming ---- */
+
+static void drop_member(const struct value_schema *schema, char *object, size_t index)
+{
+    memset(object + schema->members[index].offset, 0, schema->members[index].value->size);
+    struct object_as_read *as_read = header_at(object).as_read;
+    for (size_t i = 0; as_read && i < as_read->count; i++) {
+        if (as_read->members[i].index == (int)index)
+            as_read->members[i].source = NULL;
+    }
+}
+
+static void keep_members(const struct value_schema *schema, char *object, unsigned parts)
+{
+    for (size_t i = 0; i < schema->member_count; i++) {
+        const struct member_schema *member = &schema->members[i];
+        if (member->parts & ~parts) {
+            drop_member(schema, object, i);
+        } else if (member->value->type == TYPE_LIST && member->value->item->type == TYPE_OBJECT) {
+            any_list list = list_at(object + member->offset);
+            for (size_t item = 0; item < list.count; item++)
+                keep_members(member->value->item, list.items + item * item_size(member->value),
+                             parts);
+        }
+    }
+}
+
+void comm_keep(struct comm_record *comm, unsigned parts)
+{
+    keep_members(&comm_schema, (char *)comm, parts);
+}
+
+#define DROP_INTERNAL(list)                                                                        \
+    do {                                                                                           \
+        uint32_t kept = 0;                                                                         \
+        FOR_EACH_ITEM (item, list) {                                                               \
+            if (!item->internal)                                                                   \
+                (list).items[kept++] = *item;                                                      \
+        }                                                                                          \
+        (list).count = kept;                                                                       \
+    } while (0)
+
+void record_keep(struct rank_record *record, unsigned parts)
+{
+    keep_members(&rank_schema, (char *)record, parts);
+    if (!(parts & PART_EVIDENCE)) {
+        DROP_INTERNAL(record->communicators);
+        DROP_INTERNAL(record->requests);
+    }
 }

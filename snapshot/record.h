@@ -314,7 +314,12 @@ struct thread_record {
 
 /* ---- The rank ---- */
 
-enum phase { PHASE_UNINITIALIZED = FIRST_WORD, PHASE_INITIALIZED, PHASE_FINALIZING, PHASE_FINALIZED };
+enum phase {
+    PHASE_UNINITIALIZED = FIRST_WORD,
+    PHASE_INITIALIZED,
+    PHASE_FINALIZING,
+    PHASE_FINALIZED
+};
 
 enum runtime_sees {
     SEES_MATCHING = 1 << 0,

@@ -22,7 +22,8 @@ enum presence {
 #define is_known(member) ((member).presence == VALUE_KNOWN || (member).presence == VALUE_PARTIAL)
 #define is_whole(list) ((list).presence == VALUE_KNOWN)
 
-/* ---- Numbers. A peer, root or tag may also be MPIDBG_ANY, MPIDBG_PROC_NULL or MPIDBG_ROOT. ---- */
+/* ---- Numbers. A peer, root or tag may also be MPIDBG_ANY, MPIDBG_PROC_NULL or MPIDBG_ROOT. ----
+ */
 
 struct number {
     int64_t value;
@@ -62,7 +63,8 @@ struct address_text {
 /* "0x55b8". Use the result within the statement. */
 struct address_text address_text(uint64_t address);
 
-/* ---- Text is a `const char *`: NULL if absent, and UNKNOWN_TEXT, which is empty, if unknown ---- */
+/* ---- Text is a `const char *`: NULL if absent, and UNKNOWN_TEXT, which is empty, if unknown ----
+ */
 
 extern const char UNKNOWN_TEXT[1];
 
@@ -111,8 +113,8 @@ struct word_set {
 /* Appends a zeroed item, and gives its address. Earlier items may move. The list becomes known,
  * unless it is partial. Only for lists that list_append itself has filled. */
 #define list_append(arena, list)                                                                   \
-    ((list)->items = list_grow(arena, (list)->items, (list)->count, sizeof *(list)->items,         \
-                               &(list)->presence),                                                 \
+    ((list)->items =                                                                               \
+         list_grow(arena, (list)->items, (list)->count, sizeof *(list)->items, &(list)->presence), \
      &(list)->items[(list)->count++])
 
 /* Makes it a known list of `size` zeroed items. This wastes no memory, as list_append may. */

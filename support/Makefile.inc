@@ -13,3 +13,6 @@ support_libsupport_la_LIBADD = $(YAJL_LIBS)
 
 UNIT_TESTS += tests/unit/test_rank_set
 tests_unit_test_rank_set_LDADD = support/libsupport.la $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/test_hash_table
+tests_unit_test_hash_table_LDADD = support/libsupport.la $(CMOCKA_LIBS)

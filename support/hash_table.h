@@ -39,9 +39,9 @@ struct hash_index {
 
 /* The address of the key's value, which is zeroed if it is new. `is_new` may be NULL. */
 #define hash_insert(table, is_new, ...)                                                            \
-    ((__typeof__((table)->items->value) *)hash_table_insert(                                       \
-        &(table)->index, &(table)->items, &(table)->count, HASH_SHAPE(table),                      \
-        HASH_KEY(table, __VA_ARGS__), is_new))
+    ((__typeof__((table)->items->value) *)hash_table_insert(&(table)->index, &(table)->items,      \
+                                                            &(table)->count, HASH_SHAPE(table),    \
+                                                            HASH_KEY(table, __VA_ARGS__), is_new))
 
 /* Frees the table, which can then be used again. */
 #define hash_deinit(table) hash_table_deinit(&(table)->index, &(table)->items, &(table)->count)

@@ -23,7 +23,8 @@ static void print_as_ascii(void *out, const char *text, size_t size)
         else if (length < 4)
             fprintf(out, "\\u%04X", length ? code : 0xfffd);
         else
-            fprintf(out, "\\u%04X\\u%04X", 0xd800 | (code - 0x10000) >> 10, 0xdc00 | (code & 0x3ff));
+            fprintf(out, "\\u%04X\\u%04X", 0xd800 | (code - 0x10000) >> 10,
+                    0xdc00 | (code & 0x3ff));
     }
 }
 

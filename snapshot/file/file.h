@@ -12,8 +12,8 @@ struct snapshot_consumer {
     void (*deliver)(struct rank_record *record, void *context);
     void (*warn)(const char *message, void *context);
     void *context;
-    const char *job;   /* if not NULL, records of other jobs are passed over */
-    unsigned parts; /* of enum record_part; snapshot_read drops the others */
+    const char *job; /* if not NULL, records of other jobs are passed over */
+    unsigned parts;  /* of enum record_part; snapshot_read drops the others */
 };
 
 /* Reads the files as one; "-" is standard input. Stops at the first fault, and names its file and

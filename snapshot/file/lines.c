@@ -3,7 +3,6 @@
 #include "snapshot/file/file.h"
 #include "support/memory.h"
 
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,7 +10,7 @@ enum { LABEL_SIZE = 256 };
 
 /* A record whose closing brace is still to come. */
 struct open_record {
-    char label[LABEL_SIZE]; /* first, so that the tree compares records as strings */
+    const char *label; /* of the splitter's pool */
     long number;
     struct byte_buffer text;
     long depth;
@@ -86,22 +85,17 @@ static bool closes(struct open_record *record, const struct line *piece)
     return record->depth <= 0;
 }
 
-static int by_label(const void *left, const void *right)
+static void open_record_destroy(struct open_record *record)
 {
-    return strcmp(left, right);
-}
-
-static void open_record_destroy(void *item)
-{
-    struct open_record *record = item;
-    free(record->text.bytes);
+    if (record)
+        free(record->text.bytes);
     free(record);
 }
 
 static bool hand_over(struct line_splitter *splitter, struct open_record *record,
                       struct error *error)
 {
-    tdelete(record, &splitter->open_records, by_label);
+    *hash_insert(&splitter->open_records, NULL, record->label) = NULL;
     splitter->open_bytes -= sizeof *record + record->text.size;
     splitter->indented = false;
     struct line line = {record->text.bytes, record->text.size, record->label, record->number};
@@ -117,7 +111,8 @@ static bool too_long(struct error *error)
 
 static bool take_piece(struct line_splitter *splitter, struct line *piece, struct error *error)
 {
-    struct open_record **found = tfind(piece->label, &splitter->open_records, by_label);
+    struct open_record **found =
+        hash_find(&splitter->open_records, text_pool_find(&splitter->labels, piece->label));
     struct open_record *record = found ? *found : NULL;
     /* No record holds another, so the earlier one was cut off. */
     if (record && starts_with(piece, "{\"type\":\"")) {
@@ -134,9 +129,8 @@ static bool take_piece(struct line_splitter *splitter, struct line *piece, struc
             return splitter->take(piece, splitter->context, error);
         record = xcalloc(1, sizeof *record);
         *record = fresh;
-        snprintf(record->label, sizeof record->label, "%s", piece->label);
-        if (!tsearch(record, &splitter->open_records, by_label))
-            abort();
+        record->label = text_intern(&splitter->labels, piece->label);
+        *hash_insert(&splitter->open_records, NULL, record->label) = record;
         splitter->open_bytes += sizeof *record;
         splitter->indented = !*piece->label;
     } else {
@@ -195,8 +189,9 @@ bool line_splitter_finish(struct line_splitter *splitter, struct error *error)
 {
     if (splitter->unended.size && !line_splitter_feed(splitter, "\n", 1, error))
         return false;
-    while (splitter->open_records) {
-        if (!hand_over(splitter, *(struct open_record **)splitter->open_records, error))
+    for (size_t i = 0; i < splitter->open_records.count; i++) {
+        struct open_record *record = splitter->open_records.items[i].value;
+        if (record && !hand_over(splitter, record, error))
             return false;
     }
     return true;
@@ -204,6 +199,9 @@ bool line_splitter_finish(struct line_splitter *splitter, struct error *error)
 
 void line_splitter_deinit(struct line_splitter *splitter)
 {
-    tdestroy(splitter->open_records, open_record_destroy);
+    FOR_EACH_ITEM (entry, splitter->open_records)
+        open_record_destroy(entry->value);
+    hash_deinit(&splitter->open_records);
+    text_pool_deinit(&splitter->labels);
     free(splitter->unended.bytes);
 }

@@ -4,6 +4,7 @@
 #define MPIQ_SNAPSHOT_FILE_LINES_H
 
 #include "support/error.h"
+#include "support/text_pool.h"
 
 #include <stddef.h>
 
@@ -33,7 +34,8 @@ struct line_splitter {
 
     long lines_ended;
     struct byte_buffer unended;
-    void *open_records; /* a search tree, by label */
+    struct text_pool labels;
+    HASH_TABLE_OF(const char *, struct open_record *) open_records; /* by label; NULL once closed */
     size_t open_bytes;
     bool indented; /* within a record that is spread over lines without labels */
 };

@@ -1,6 +1,5 @@
 #include "snapshot/file/merge.h"
 
-#include "snapshot/record.h"
 #include "support/rank_set.h"
 
 #include <stdlib.h>
@@ -10,13 +9,13 @@ enum { PAGE_RANKS = 4096, PAGE_COUNT = RANK_LIMIT / PAGE_RANKS };
 
 struct merged_rank {
     struct record_origin origin; /* its source is NULL until the rank has come */
-    json_t *held;
+    struct rank_record *held;
 };
 
-static bool check_kind(const json_t *record, struct error *error)
+static bool check_kind(const struct rank_record *record, struct error *error)
 {
-    const char *type = member_text(record, "type");
-    int64_t format = member_integer(record, "format", 0);
+    const char *type = or_empty(record->type);
+    int64_t format = number_or(record->format, 0);
     if (*type && strcmp(type, "rank") != 0)
         return fail(error,
                     "this is a report of type \"%.40s\", not a rank record. Save a job with `mpiq "
@@ -35,11 +34,10 @@ static bool check_kind(const json_t *record, struct error *error)
     return true;
 }
 
-static bool check_numbers(const json_t *record, struct error *error)
+static bool check_numbers(const struct rank_record *record, struct error *error)
 {
-    const json_t *size_member = json_object_get(record, "size");
-    bool sized = size_member && !json_is_null(size_member);
-    long long rank = member_integer(record, "rank", -1), size = member_integer(record, "size", 0);
+    bool sized = is_present(record->size) && record->size.presence != VALUE_UNKNOWN;
+    long long rank = number_or(record->rank, -1), size = number_or(record->size, 0);
     if (rank < 0 || (sized && size < 1))
         return fail(error, "the record's \"%s\" is missing, or is not a valid integer",
                     rank < 0 ? "rank" : "size");
@@ -55,11 +53,11 @@ static char *origin_text(const struct record_origin *origin)
                         : xstrdup(origin->source);
 }
 
-static bool check_job(struct merge *merge, const json_t *record, const struct record_origin *origin,
-                      struct error *error)
+static bool check_job(struct merge *merge, const struct rank_record *record,
+                      const struct record_origin *origin, struct error *error)
 {
-    const char *job = member_text(record, "job");
-    int size = (int)member_integer(record, "size", 0);
+    const char *job = or_empty(record->job);
+    int size = (int)number_or(record->size, 0);
     if (!merge->job) {
         merge->job = xstrdup(job);
         merge->first = *origin;
@@ -78,25 +76,26 @@ static bool check_job(struct merge *merge, const json_t *record, const struct re
 }
 
 /* Stands for a rank whose host gave no answer, and yields to any other record of it. */
-static bool is_placeholder(const json_t *record)
+static bool is_placeholder(const struct rank_record *record)
 {
-    return json_object_get(record, "error") && !json_object_get(record, "pid") &&
-           !member_flag(record, "exited");
+    return record->error && !is_present(record->pid) && !record->exited;
 }
 
-bool merge_add(struct merge *merge, const json_t *record, const struct record_origin *origin,
-               struct error *error)
+/* Sets *place to where the record belongs, or leaves it NULL if the record is to be passed over. */
+static bool find_place(struct merge *merge, const struct rank_record *record,
+                       const struct record_origin *origin, struct merged_rank **place,
+                       struct error *error)
 {
     const struct snapshot_consumer *consumer = merge->consumer;
     if (!check_kind(record, error) || !check_numbers(record, error))
         return false;
-    if (consumer->job && strcmp(consumer->job, member_text(record, "job")) != 0)
+    if (consumer->job && strcmp(consumer->job, or_empty(record->job)) != 0)
         return true;
     if (!check_job(merge, record, origin, error))
         return false;
 
     /* Not every record knows the size. */
-    int rank = (int)member_integer(record, "rank", 0);
+    int rank = (int)record->rank.value;
     if (rank > merge->highest_rank)
         merge->highest_rank = rank;
     if (merge->size && merge->highest_rank >= merge->size)
@@ -121,12 +120,23 @@ bool merge_add(struct merge *merge, const json_t *record, const struct record_or
         free(earlier);
         return false;
     }
-    json_decref(slot->held);
-    *slot = (struct merged_rank){*origin, NULL};
-    if (json_object_get(record, "error"))
-        slot->held = json_deep_copy(record);
-    else
-        consumer->deliver(record, consumer->context);
+    *place = slot;
+    return true;
+}
+
+bool merge_add(struct merge *merge, struct rank_record *record, const struct record_origin *origin,
+               struct error *error)
+{
+    struct merged_rank *place = NULL;
+    bool fits = find_place(merge, record, origin, &place, error);
+    if (!place) {
+        record_destroy(record);
+        return fits;
+    }
+    record_destroy(place->held);
+    *place = (struct merged_rank){*origin, record->error ? record : NULL};
+    if (!place->held)
+        merge->consumer->deliver(record, merge->consumer->context);
     return true;
 }
 
@@ -140,12 +150,13 @@ static void release_held(struct merge *merge, bool deliver)
 {
     for (int page = 0; merge->pages && page < PAGE_COUNT; page++) {
         for (int i = 0; merge->pages[page] && i < PAGE_RANKS; i++) {
-            json_t **held = &merge->pages[page][i].held;
+            struct rank_record **held = &merge->pages[page][i].held;
             if (!*held)
                 continue;
             if (deliver)
                 merge->consumer->deliver(*held, merge->consumer->context);
-            json_decref(*held);
+            else
+                record_destroy(*held);
             *held = NULL;
         }
     }

@@ -24,8 +24,9 @@ struct merge {
     struct merged_rank **pages;
 };
 
-/* Takes the record over, even if it fails. The message does not begin with the record's own origin, which the caller adds. Records with an
- * `error` are held back until merge_finish, since a better one may follow. */
+/* Takes the record over, even if it fails. The message does not begin with the record's own origin,
+ * which the caller adds. Records with an `error` are held back until merge_finish, since a better
+ * one may follow. */
 bool merge_add(struct merge *merge, struct rank_record *record, const struct record_origin *origin,
                struct error *error);
 bool merge_has(const struct merge *merge, int rank);

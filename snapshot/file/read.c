@@ -1,7 +1,8 @@
 #include "snapshot/file/file.h"
+#include "snapshot/file/lines.h"
 #include "snapshot/file/merge.h"
-#include "snapshot/file_parser.h"
-#include "support/memory.h"
+#include "snapshot/record_json.h"
+#include "support/hash_table.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,41 +13,41 @@
 
 enum { READ_BYTES = 128 << 10 };
 
-struct file_reading {
+struct snapshot_reader {
     struct merge merge;
-    struct parser *parser;
     const char *name;
-    long records;        /* in this file */
-    long notes;          /* launchers' messages in this file */
-    bool fault_is_named; /* the error has its file and line */
+    long records;     /* in this file */
+    long notes;       /* launchers' messages in this file */
+    long faulty_line; /* where a record that could not be taken began, or 0 */
 };
 
-static bool fail_at(struct file_reading *reading, long line, struct error *error)
+static bool explain_fault(struct error *error)
 {
-    reading->fault_is_named = true;
-    return fail(error, "%s:%ld: %s", reading->name, line, error->message);
-}
-
-static bool explain_fault(const json_error_t *fault, struct error *error)
-{
-    if (json_error_code(fault) == json_error_premature_end_of_input ||
-        strstr(fault->text, "near end of file"))
+    if (error->code == ERROR_CUT_OFF)
         return fail(error, "the line is cut off. Copy the file again, or remove the line to read "
                            "the other ranks");
-    return fail(error,
-                "the line is cut off or damaged at byte %d (%s). Remove it to read the other "
-                "ranks. Without -l, srun mixes its tasks' long lines",
-                fault->position, fault->text);
+    if (error->code == ERROR_DAMAGED)
+        return fail(error,
+                    "the line is cut off or %s. Remove it to read the other ranks. Without -l, "
+                    "srun mixes its tasks' long lines",
+                    error->message);
+    return false;
 }
 
-static bool take_parsed(const struct parsed_line *line, void *context, struct error *error)
+/* Files that lack their last newline run together when they are concatenated. */
+static bool take_records(struct snapshot_reader *reader, struct line line, struct error *error)
 {
-    struct file_reading *reading = context;
-    struct record_origin origin = {reading->name, line->number, line->digest};
-    reading->records++;
-    bool taken = line->value ? merge_add(&reading->merge, line->value, &origin, error)
-                             : explain_fault(line->fault, error);
-    return taken || fail_at(reading, line->number, error);
+    for (size_t used; line.size; line.text += used, line.size -= used, line_skip_blanks(&line)) {
+        struct rank_record *record =
+            record_parse(line.text, line.size, reader->merge.consumer->parts, &used, error);
+        reader->records++;
+        if (!record)
+            return explain_fault(error);
+        struct record_origin origin = {reader->name, line.number, hash_bytes(line.text, used)};
+        if (!merge_add(&reader->merge, record, &origin, error))
+            return false;
+    }
+    return true;
 }
 
 /* What the tools that collect a snapshot write to standard error, which users often capture too. */
@@ -65,13 +66,13 @@ static bool is_launcher_note(const struct line *line)
 
 static bool take_line(const struct line *line, void *context, struct error *error)
 {
-    struct file_reading *reading = context;
+    struct snapshot_reader *reader = context;
     int shown = line->size < 60 ? (int)line->size : 60;
     if (*line->text != '{' && is_launcher_note(line)) {
-        const struct snapshot_consumer *consumer = reading->merge.consumer;
+        const struct snapshot_consumer *consumer = reader->merge.consumer;
         char *warning = xasprintf("%s:%ld: passed over a message, and any more like it: %.*s",
-                                  reading->name, line->number, shown, line->text);
-        if (!reading->notes++ && consumer->warn)
+                                  reader->name, line->number, shown, line->text);
+        if (!reader->notes++ && consumer->warn)
             consumer->warn(warning, consumer->context);
         free(warning);
         return true;
@@ -81,8 +82,10 @@ static bool take_line(const struct line *line, void *context, struct error *erro
                     "\"%.*s\" is not a rank record. A snapshot has one JSON object on each line, "
                     "as `mpiq snapshot` writes it",
                     shown, line->text);
-    return record_text_fits(line->text, line->size, error) &&
-           parser_add(reading->parser, line, error);
+    if (take_records(reader, *line, error))
+        return true;
+    reader->faulty_line = line->number;
+    return false;
 }
 
 static bool check_start(const char *bytes, size_t size, struct error *error)
@@ -129,23 +132,22 @@ static bool split_stream(gzFile stream, struct line_splitter *splitter, struct e
     return line_splitter_finish(splitter, error);
 }
 
-static bool read_file(struct file_reading *reading, const char *path, struct error *error)
+static bool read_file(struct snapshot_reader *reader, const char *path, struct error *error)
 {
     bool is_input = !strcmp(path, "-");
-    reading->name = is_input ? "standard input" : path;
-    reading->records = reading->notes = 0;
+    reader->name = is_input ? "standard input" : path;
+    reader->records = reader->notes = 0;
     int fd = is_input ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     gzFile stream = fd < 0 ? NULL : gzdopen(fd, "r");
     if (!stream)
-        return fail(error, "cannot open the snapshot %s: %s", reading->name, strerror(errno));
+        return fail(error, "cannot open the snapshot %s: %s", reader->name, strerror(errno));
     gzbuffer(stream, READ_BYTES / 2);
 
-    struct line_splitter splitter = {.take = take_line, .context = reading};
+    struct line_splitter splitter = {.take = take_line, .context = reader};
     bool good = split_stream(stream, &splitter, error);
-    /* A fault on an earlier line, which the parser still holds, is the one to report. */
-    good = !reading->fault_is_named && parser_flush(reading->parser, error) && good;
-    if (!good && !reading->fault_is_named)
-        fail_at(reading, splitter.lines_ended + 1, error);
+    if (!good)
+        fail(error, "%s:%ld: %s", reader->name,
+             reader->faulty_line ? reader->faulty_line : splitter.lines_ended + 1, error->message);
     line_splitter_deinit(&splitter);
     gzclose(stream);
     return good;
@@ -154,19 +156,17 @@ static bool read_file(struct file_reading *reading, const char *path, struct err
 bool snapshot_read(char *const *paths, size_t count, const struct snapshot_consumer *consumer,
                    struct error *error)
 {
-    struct file_reading reading = {.merge = {.consumer = consumer}};
-    reading.parser = parser_create(take_parsed, &reading, consumer->unwanted);
+    struct snapshot_reader reader = {.merge = {.consumer = consumer}};
     bool good = true, any = false;
     for (size_t i = 0; i < count && good; i++) {
-        good = read_file(&reading, paths[i], error);
-        any |= reading.records > 0;
+        good = read_file(&reader, paths[i], error);
+        any |= reader.records > 0;
     }
     if (good && !any)
         good = fail(error, "%s holds no rank records%s. Save a job with `mpiq snapshot -o FILE`",
-                    reading.name, count > 1 ? ", nor do the other files" : "");
+                    reader.name, count > 1 ? ", nor do the other files" : "");
     if (good)
-        merge_finish(&reading.merge);
-    parser_destroy(reading.parser);
-    merge_deinit(&reading.merge);
+        merge_finish(&reader.merge);
+    merge_deinit(&reader.merge);
     return good;
 }

@@ -1,5 +1,5 @@
 #include "snapshot/file/file.h"
-#include "support/memory.h"
+#include "snapshot/record_json.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -98,11 +98,13 @@ static void note(struct snapshot_writer *writer, bool succeeded)
         writer->failure = errno ? errno : EIO;
 }
 
-/* ASCII only, since a terminal obeys control characters that JSON lets through. */
-void snapshot_writer_add(struct snapshot_writer *writer, const json_t *record)
+void snapshot_writer_add(struct snapshot_writer *writer, const struct rank_record *record)
 {
-    char *text = json_dumps(record, JSON_COMPACT | JSON_ENSURE_ASCII);
-    note(writer, text && gzputs(writer->out, text) >= 0 && gzputc(writer->out, '\n') >= 0);
+    char *text;
+    size_t size;
+    FILE *line = xopen_memstream(&text, &size);
+    record_print(line, record);
+    note(writer, fclose(line) == 0 && gzfwrite(text, size, 1, writer->out) == 1);
     free(text);
     /* Whoever reads the stream keeps what came before this host was lost. */
     if (!writer->temporary)

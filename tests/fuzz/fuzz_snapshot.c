@@ -4,6 +4,7 @@
 #include "snapshot/file/file.h"
 #include "snapshot/query/handle.h"
 
+#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -16,22 +17,24 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned
 /* Reports take time linear in the job's size, which a few digits make huge. */
 enum { LARGEST_JOB = 2000 };
 
-static void keep_in_rank_order(const json_t *record, void *records)
+static void keep_in_rank_order(struct rank_record *record, void *context)
 {
-    int64_t rank = member_integer(record, "rank", 0);
-    if (rank >= LARGEST_JOB || member_integer(record, "size", 0) > LARGEST_JOB)
+    record_vector *records = context;
+    if (record->rank.value >= LARGEST_JOB || number_or(record->size, 0) > LARGEST_JOB) {
+        record_destroy(record);
         return;
-    size_t place = json_array_size(records);
-    while (place && member_integer(json_array_get(records, place - 1), "rank", 0) > rank)
-        place--;
-    json_array_insert_new(records, place, json_deep_copy(record));
+    }
+    struct rank_record **place = vector_append(records);
+    for (; place > records->items && place[-1]->rank.value > record->rank.value; place--)
+        *place = place[-1];
+    *place = record;
 }
 
-static void diagnose(FILE *out, const json_t *records, const struct report_options *options)
+static void diagnose(FILE *out, const record_vector *records, const struct report_options *options)
 {
     struct diagnosis *diagnosis = diagnosis_create();
-    for (size_t i = 0; i < json_array_size(records); i++)
-        diagnosis_add(diagnosis, json_array_get(records, i));
+    FOR_EACH_ITEM (record, *records)
+        diagnosis_add(diagnosis, *record);
     diagnosis_finish(diagnosis);
     why_print_text(out, diagnosis, options);
     why_print_json(out, diagnosis);
@@ -40,8 +43,8 @@ static void diagnose(FILE *out, const json_t *records, const struct report_optio
     diagnosis_destroy(diagnosis);
 }
 
-static void show_handle(FILE *out, json_t *records, const struct report_options *options,
-                        size_t choice)
+static void show_handle(FILE *out, const record_vector *records,
+                        const struct report_options *options, size_t choice)
 {
     static const struct handle_query queries[] = {
         {MPIDBG_OBJECT_COMM, "MPI_COMM_WORLD", false},
@@ -50,15 +53,15 @@ static void show_handle(FILE *out, json_t *records, const struct report_options 
         {MPIDBG_OBJECT_REQUEST, "0x5567e69a4ac0", false},
         {MPIDBG_OBJECT_ERRHANDLER, "MPI_ERRORS_ARE_FATAL", false},
     };
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        handle_find_saved(json_array_get(records, i), &queries[choice % COUNT_OF(queries)]);
-        record_keep(json_array_get(records, i), 0);
+    FOR_EACH_ITEM (record, *records) {
+        handle_find_saved(*record, &queries[choice % COUNT_OF(queries)]);
+        record_keep(*record, 0);
     }
     report_handle(out, records, options);
     report_json(out, records);
 }
 
-static void make_reports(json_t *records, size_t choice)
+static void make_reports(const record_vector *records, size_t choice)
 {
     struct report_options options = {.all = choice % 2};
     char *text;
@@ -70,6 +73,7 @@ static void make_reports(json_t *records, size_t choice)
     report_requests(out, records, &options);
     report_errhandlers(out, records, &options);
     report_stacks(out, records, &options);
+    report_json(out, records);
     show_handle(out, records, &options, choice);
     fclose(out);
     /* A terminal would obey it, so it must have been escaped. */
@@ -86,12 +90,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         abort();
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
 
-    json_t *records = json_array();
-    struct snapshot_consumer consumer = {.deliver = keep_in_rank_order, .context = records};
+    record_vector records = {0};
+    struct snapshot_consumer consumer = {
+        .deliver = keep_in_rank_order, .context = &records, .parts = PART_ALL};
     struct error error;
-    if (snapshot_read((char *[]){path}, 1, &consumer, &error) && json_array_size(records))
-        make_reports(records, size);
-    json_decref(records);
+    if (snapshot_read((char *[]){path}, 1, &consumer, &error) && records.count)
+        make_reports(&records, size);
+    record_vector_deinit(&records);
     close(fd);
     return 0;
 }

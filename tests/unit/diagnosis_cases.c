@@ -1,7 +1,7 @@
 #include "tests/unit/diagnosis_cases.h"
 
 #include "mpihandles_interface.h"
-#include "snapshot/record.h"
+#include "snapshot/record_json.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -98,14 +98,15 @@ static int count(int rank, int peer, const char *counter, int tag)
     json_t *traffic = json_object_get(world_of(rank), "traffic"), *entry = NULL, *item;
     size_t i;
     json_array_foreach (json_object_get(traffic, "peers"), i, item)
-        entry = member_integer(item, "world_peer", -1) == peer ? item : entry;
+        entry = json_integer_value(json_object_get(item, "world_peer")) == peer ? item : entry;
     if (!entry)
         entry = append(traffic, "peers",
                        parse("{'world_peer':%d,'sent':0,'arrived':0,'received':0}", peer));
-    int value = (int)member_integer(entry, counter, 0) + 1;
+    int value = (int)json_integer_value(json_object_get(entry, counter)) + 1;
     char key[32];
     snprintf(key, sizeof key, "%s_digest", counter);
-    uint64_t digest = strtoull(member_text(entry, key), NULL, 16) + mpidbg_tag_digest(tag);
+    uint64_t digest = strtoull(or_empty(json_string_value(json_object_get(entry, key))), NULL, 16) +
+                      mpidbg_tag_digest(tag);
     update(entry, parse("{'%s':%d,'%s':'0x%" PRIx64 "'}", counter, value, key, digest));
     append(world_of(rank), "history",
            parse("{'direction':'%s','world_peer':%d,'tag':%d,'sequence':%d}", counter, peer, tag,
@@ -198,12 +199,26 @@ void finalize(int rank)
     update(record_of(rank), parse("{'phase':'finalizing'}"));
 }
 
+struct rank_record *typed_record(int rank)
+{
+    char *text = json_dumps(record_of(rank), JSON_COMPACT);
+    struct error error;
+    struct rank_record *record = record_parse(text, strlen(text), PART_ALL, NULL, &error);
+    if (!record)
+        abort();
+    free(text);
+    return record;
+}
+
 static const struct diagnosis *fill(struct diagnosis *diagnosis)
 {
     struct diagnosis *earlier = latest;
     latest = diagnosis;
-    for (size_t i = json_array_size(records); i-- > 0;)
-        diagnosis_add(latest, json_array_get(records, i));
+    for (int rank = (int)json_array_size(records); rank-- > 0;) {
+        struct rank_record *record = typed_record(rank);
+        diagnosis_add(latest, record);
+        record_destroy(record);
+    }
     diagnosis_finish(latest);
     if (earlier)
         diagnosis_destroy(earlier);

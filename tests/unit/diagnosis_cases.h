@@ -4,9 +4,11 @@
 
 #include "report/why.h"
 
+#include <jansson.h>
+
 enum evidence { OPEN_MPI, SAMPLE, RECORDER };
 
-/* Begins a job whose ranks are all outside MPI, and were looked at twice together. */
+/* Begins a job whose ranks are all outside MPI, and were sampled twice together. */
 void job_begin(enum evidence evidence, int size);
 void job_end(void);
 
@@ -32,9 +34,12 @@ void receive(int rank, int from, int tag);
 void enter_collective(int rank, const char *name, int sequence, int root, int64_t bytes);
 void finalize(int rank);
 
+/* The record as mpiq would read it from a file. */
+struct rank_record *typed_record(int rank);
+
 /* Diagnoses the job as it stands. The result lasts until the next call, or job_end. */
 const struct diagnosis *diagnose(void);
-/* The same, as a second reading after the latest. */
+/* The same, as a second round after the latest. */
 const struct diagnosis *diagnose_again(void);
 /* The verdict, then any deadlocked or awaited ranks: "deadlock 0-1". */
 const char *outcome(void);

@@ -102,7 +102,7 @@ TEST(every_doubt_about_a_rank_prevents_the_proof)
         "{'error':'no'}",
         "{'unmodelled':true}",
         "{'changing':true}",
-        "{'incomplete':['requests']}",
+        "{'requests':[],'incomplete':['requests']}",
         "{'looks':null}",
         "{'looks':{'moved':false,'ran':false}}",
         "{'looks':{'moved':false,'ran':true,'stopped':true}}",
@@ -318,7 +318,7 @@ TEST(broadcast_may_have_released_a_rank_that_was_read_earlier)
     expect("stalled");
 }
 
-TEST(second_reading_joins_hosts_whose_ranks_have_not_moved)
+TEST(second_round_joins_hosts_whose_ranks_have_not_moved)
 {
     for (int moved = 0; moved < 2; moved++) {
         job_begin(RECORDER, 3);
@@ -330,7 +330,7 @@ TEST(second_reading_joins_hosts_whose_ranks_have_not_moved)
             update(record_of(rank), parse("{'progress':'0x5'}"));
         }
         expect("stalled");
-        assert_true(diagnose()->wants_second_reading);
+        assert_true(diagnose()->wants_second_round);
         update(record_of(1), parse("{'progress':'0x%d'}", 5 + moved));
         assert_int_equal(diagnose_again()->verdict, moved ? VERDICT_STALLED : VERDICT_DEADLOCK);
     }
@@ -391,6 +391,33 @@ TEST(init_waits_for_ranks_that_have_not_called_it)
     assert_string_equal(finding_kinds(), "starting");
 }
 
+TEST(function_that_the_table_lacks_is_opaque)
+{
+    static const char *const functions[] = {"MPI_Comm_set_info", "MPI_Not_invented_yet",
+                                            "MPI_Wtime"};
+    for (size_t i = 0; i < COUNT_OF(functions); i++) {
+        job_begin(OPEN_MPI, 2);
+        enter(0, functions[i], NULL, NULL);
+        enter(1, functions[i], NULL, NULL);
+        expect(strcmp(functions[i], "MPI_Wtime") ? "stalled" : "running");
+    }
+}
+
+TEST(verdict_rests_on_neutral_facts_and_not_on_the_names_of_frames)
+{
+    for (int stated = 0; stated < 2; stated++) {
+        job_begin(OPEN_MPI, 2);
+        for (int rank = 0; rank < 2; rank++) {
+            post_receive(rank, 1 - rank, 7);
+            enter(rank, "MPI_Recv", NULL, NULL);
+            update(call_of(rank),
+                   parse("{'frames':[{'function':'other_progress'}],'mpi_state':[%s]}",
+                         stated ? "'waiting'" : ""));
+        }
+        expect(stated ? "deadlock 0-1" : "stalled");
+    }
+}
+
 TEST(stacks_alone_give_unknown_and_the_command)
 {
     begin_cycle(OPEN_MPI, 2);
@@ -422,13 +449,15 @@ TEST(long_cycle_needs_no_stack_and_folds_into_one_line)
     struct diagnosis *diagnosis = diagnosis_create();
     job_begin(SAMPLE, 1);
     receive(0, 0, 7);
-    json_t *operation = json_array_get(json_object_get(world_of(0), "receives"), 0);
-    json_object_set_new(world_of(0), "group", json_sprintf("0-%d", SIZE - 1));
+    update(world_of(0), parse("{'group':'0-%d'}", SIZE - 1));
+    struct rank_record *record = typed_record(0);
     for (int rank = 0; rank < SIZE; rank++) {
-        json_object_set_new(record_of(0), "rank", json_integer(rank));
-        json_object_set_new(operation, "world_peer", json_integer((rank + 1) % SIZE));
-        diagnosis_add(diagnosis, record_of(0));
+        record->rank = known_number(rank);
+        record->communicators.items->queues[mqs_pending_receives].items->world_peer =
+            known_number((rank + 1) % SIZE);
+        diagnosis_add(diagnosis, record);
     }
+    record_destroy(record);
     diagnosis_finish(diagnosis);
     assert_int_equal(diagnosis->cycles.items[0].count, SIZE);
     struct folding folding = {0};
@@ -543,11 +572,13 @@ int main(void)
         cmocka_unit_test(barrier_needs_every_member_and_broadcast_does_not),
         cmocka_unit_test(collective_that_all_have_come_to_is_only_slow),
         cmocka_unit_test(broadcast_may_have_released_a_rank_that_was_read_earlier),
-        cmocka_unit_test(second_reading_joins_hosts_whose_ranks_have_not_moved),
+        cmocka_unit_test(second_round_joins_hosts_whose_ranks_have_not_moved),
         cmocka_unit_test(barrier_is_met_by_one_that_is_counted_otherwise),
         cmocka_unit_test(lock_is_stuck_only_behind_a_holder),
         cmocka_unit_test(blocked_rank_still_drives_its_nonblocking_collective),
         cmocka_unit_test(init_waits_for_ranks_that_have_not_called_it),
+        cmocka_unit_test(function_that_the_table_lacks_is_opaque),
+        cmocka_unit_test(verdict_rests_on_neutral_facts_and_not_on_the_names_of_frames),
         cmocka_unit_test(stacks_alone_give_unknown_and_the_command),
         cmocka_unit_test(long_cycle_needs_no_stack_and_folds_into_one_line),
         cmocka_unit_test(names_stay_text_in_every_format),

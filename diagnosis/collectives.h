@@ -1,0 +1,25 @@
+/* Collectives and window calls, judged by who has come to them. Each is worked out once for its
+ * whole group. */
+#ifndef MPIQ_DIAGNOSIS_COLLECTIVES_H
+#define MPIQ_DIAGNOSIS_COLLECTIVES_H
+
+#include "diagnosis/job.h"
+
+struct judgement {
+    int node; /* DOUBT_NODE if the counts say nothing */
+    int absent;
+    enum doubt doubt;
+    bool certain; /* it cannot have completed yet */
+    int needed;   /* the one rank that it cannot do without, or NONE */
+};
+
+struct judgement judge_collective(struct job *job, int view, const struct step *step);
+struct judgement judge_window_call(struct job *job, struct call *call);
+/* Where there are no counts: the set of members that are not in the same function. */
+int members_elsewhere(struct job *job, const struct call *call);
+bool is_synchronising(const struct step *step);
+bool has_root(const struct view *view, const struct step *step);
+/* What a member is known to have called as a given collective, or NULL. */
+const struct step *step_of(const struct job *job, const struct view *view, int64_t sequence);
+
+#endif

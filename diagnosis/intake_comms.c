@@ -1,0 +1,258 @@
+/* A record's communicators, and the operations on them. */
+#include "diagnosis/intake_parts.h"
+
+#include <string.h>
+
+static enum operation_state state_of(const struct operation_record *operation)
+{
+    switch (operation->state) {
+    case STATE_PENDING:
+        return OP_PENDING;
+    case STATE_MATCHED:
+        return OP_MATCHED;
+    case STATE_COMPLETE:
+        return OP_COMPLETE;
+    case STATE_INACTIVE:
+        return OP_INACTIVE;
+    }
+    /* A state from a later release must not look stuck. */
+    return operation->state == WORD_FOREIGN ? OP_MATCHED : OP_UNOBSERVED;
+}
+
+static struct operation *add_operation(struct intake *intake, int view, enum operation_kind kind,
+                                       const struct operation_record *listed, struct address handle)
+{
+    struct job *job = intake->job;
+    if (handle.value)
+        *hash_insert(&intake->operations_by_handle, NULL, handle.value) =
+            (int)job->operations.count;
+    struct operation *operation = vector_append(&job->operations);
+    *operation = (struct operation){
+        .rank = intake->rank->number,
+        .view = view,
+        .kind = kind,
+        .state = state_of(listed),
+        .peer = intake_peer(listed->world_peer),
+        .peer_position = intake_peer(listed->peer),
+        .tag = intake_tag(listed->tag),
+        .copies = 1,
+        .bytes = number_or(listed->bytes, -1),
+        .sequence = number_or(listed->sequence, -1),
+        .location = intake_text(intake, listed->location),
+        .probe = kind == OP_RECEIVE && listed->probe,
+        .synchronous = kind == OP_SEND && listed->synchronous,
+        .buffered = kind == OP_SEND && listed->buffered,
+        .sender_waits = kind == OP_MESSAGE && listed->sender_waits,
+        .blocking = listed->blocking,
+        .step = NONE,
+        .node = NONE,
+        .absent = NONE,
+    };
+    if (operation->peer_position == NOBODY)
+        operation->peer = NOBODY;
+    if (operation->peer == NOBODY && operation->state != OP_INACTIVE)
+        operation->state = OP_COMPLETE;
+    return operation;
+}
+
+/* False if a list is missing. */
+static bool add_queues(struct intake *intake, int view, const operation_list *queues, bool internal)
+{
+    static const enum operation_kind kinds[QUEUE_COUNT] = {[mqs_pending_sends] = OP_SEND,
+                                                           [mqs_pending_receives] = OP_RECEIVE,
+                                                           [mqs_unexpected_messages] = OP_MESSAGE};
+    bool whole = true;
+    for (size_t queue = 0; queue < QUEUE_COUNT; queue++) {
+        whole &=
+            is_whole(queues[queue]) || (kinds[queue] == OP_MESSAGE && !intake->rank->sees_matching);
+        FOR_EACH_ITEM (item, queues[queue]) {
+            add_operation(intake, view, kinds[queue], item, item->request)->internal =
+                internal || intake->job->views.items[view].internal;
+        }
+    }
+    return whole;
+}
+
+/* False if a count is missing. */
+static bool add_traffic(struct intake *intake, struct view *view,
+                        const struct traffic_record *traffic)
+{
+    int64_t bits = number_or(traffic->bits, 0);
+    bool whole = is_whole(traffic->peers) && bits >= 8 && bits <= 64;
+    view->counter_bits = whole ? (int)bits : 64;
+    FOR_EACH_ITEM (item, traffic->peers) {
+        int peer = intake_peer(item->world_peer);
+        struct number taken = intake->rank->sees_matching ? item->arrived : item->received;
+        whole &= peer >= 0 && is_known(item->sent) && is_known(taken);
+        if (number_or(item->sent, 0)) {
+            struct channel *out = channel_between(intake->job, view->id, view->rank, peer);
+            out->sent = item->sent.value;
+            out->sent_digest = item->sent_digest.value;
+        }
+        if (number_or(taken, 0)) {
+            struct channel *in = channel_between(intake->job, view->id, peer, view->rank);
+            in->taken = taken.value;
+            in->taken_digest = item->received_digest.value;
+        }
+    }
+    return whole;
+}
+
+static void add_past_message(struct intake *intake, const struct view *view,
+                             const struct past_message_record *message)
+{
+    struct job *job = intake->job;
+    int peer = intake_peer(message->world_peer), tag = intake_tag(message->tag);
+    int *newest = message->direction == DIRECTION_SENT
+                      ? &channel_between(job, view->id, view->rank, peer)->newest_sent
+                      : &channel_between(job, view->id, peer, view->rank)->newest_taken;
+    *vector_append(&job->history) =
+        (struct past_message){.sequence = number_or(message->sequence, 0),
+                              .bytes = number_or(message->bytes, -1),
+                              .location = intake_text(intake, message->location),
+                              .tag = tag >= 0 || tag == ANY ? tag : UNTOLD,
+                              .previous = *newest};
+    *newest = (int)job->history.count - 1;
+}
+
+static int add_view(struct intake *intake, struct view view)
+{
+    struct job *job = intake->job;
+    bool is_new;
+    int *index = hash_insert(&job->view_indexes, &is_new, {text_number(view.id), view.rank});
+    if (!is_new || !*view.id)
+        intake->rank->doubt = DOUBT_CHANGING;
+    *index = (int)job->views.count;
+    view.background_node = NONE;
+    *vector_append(&job->views) = view;
+    return *index;
+}
+
+static enum lock lock_of(const struct lock_record *lock)
+{
+    if (lock->mode == WORD_ABSENT || lock->mode == WORD_UNKNOWN)
+        return LOCK_NONE;
+    return lock->mode == LOCK_MODE_EXCLUSIVE ? LOCK_EXCLUSIVE : LOCK_SHARED;
+}
+
+static void add_derived(struct intake *intake, int parent, const derived_list *objects,
+                        const char *noun)
+{
+    FOR_EACH_ITEM (object, *objects) {
+        intake->has_derived = true;
+        if (!text_is_known(object->id))
+            continue;
+        struct view view = intake->job->views.items[parent];
+        view.id = derived_id(intake, view.id, object->id);
+        view.label = *or_empty(object->name)
+                         ? intake_printf(intake, "%s \"%s\"", noun, object->name)
+                         : intake_printf(intake, "a %s of %s", noun, view.label);
+        view.started = number_or(object->collectives, -1);
+        view.lock = lock_of(&object->lock);
+        view.lock_target = intake_peer(object->lock.target);
+        view.transfers.count = 0;
+        add_view(intake, view);
+    }
+}
+
+static bool is_predefined(const struct comm_record *comm)
+{
+    return comm->predefined || !strcmp(or_empty(comm->name), "MPI_COMM_WORLD");
+}
+
+/* An id that is a digest means nothing to a reader: its end tells it from others, and its group
+ * says which communicator it is. */
+static const char *label_of(struct intake *intake, const struct comm_record *comm)
+{
+    enum { SHORT_ID = 6, DIGITS_KEPT = 4, SHORT_GROUP = 20 };
+    const char *name = or_empty(comm->name), *id = or_empty(comm->id);
+    const char *group = or_empty(comm->group);
+    if (is_predefined(comm))
+        return intake_text(intake, name);
+    if (*name)
+        return intake_printf(intake, "\"%s\"", name);
+    if (strlen(id) <= SHORT_ID)
+        return intake_printf(intake, "communicator %s", id);
+    id += strlen(id) - DIGITS_KEPT;
+    if (!*group || strlen(group) > SHORT_GROUP || comm->remote_group)
+        return intake_printf(intake, "communicator ...%s", id);
+    return intake_printf(intake, "communicator ...%s (ranks %s)", id, group);
+}
+
+static void add_collectives(struct intake *intake, int view,
+                            const struct collectives_record *collectives)
+{
+    FOR_EACH_ITEM (call, collectives->recent) {
+        struct step step = intake_step(intake, call);
+        note_step(intake->job, view, &step);
+    }
+    if (number_or(collectives->started, 0) > 0) {
+        struct step newest =
+            intake_step(intake, &(struct call_record){.name = collectives->name,
+                                                      .sequence = collectives->started,
+                                                      .root = collectives->root});
+        note_step(intake->job, view, &newest);
+    }
+}
+
+void intake_communicator(struct intake *intake, const struct comm_record *comm)
+{
+    struct job *job = intake->job;
+    int index = add_view(
+        intake,
+        (struct view){
+            .rank = intake->rank->number,
+            .position = intake_peer(comm->rank),
+            .id = intake_text(intake, comm->id),
+            .label = label_of(intake, comm),
+            .group = intake_text(intake, comm->group),
+            .peers = intake_text(intake, comm->remote_group ? comm->remote_group : comm->group),
+            .internal = comm->internal,
+            .reusable = !intake->rank->sees_calls && !is_predefined(comm),
+            .started = number_or(comm->collectives.started, -1),
+            .transfers.first = (int)job->operations.count,
+        });
+    struct view *view = &job->views.items[index];
+    bool whole = add_queues(intake, index, comm->queues, false);
+    whole &= add_queues(intake, index, comm->internal_operations.queues, true) ||
+             !intake->rank->sees_collective_messages || !is_present(comm->internal_operations);
+    view->transfers.count = (int)job->operations.count - view->transfers.first;
+    if (comm_has_partial_list(comm) || !whole)
+        intake->rank->doubt = DOUBT_CHANGING;
+    view->counted = add_traffic(intake, view, &comm->traffic);
+    for (size_t i = 0; !intake->rank->sees_matching && i < comm->history.count; i++)
+        add_past_message(intake, view, &comm->history.items[i]);
+    add_collectives(intake, index, &comm->collectives);
+    add_derived(intake, index, &comm->windows, "window");
+    add_derived(intake, index, &comm->files, "file");
+}
+
+void intake_request(struct intake *intake, const struct request_record *request)
+{
+    struct job *job = intake->job;
+    int queued = operation_with_handle(intake, request->handle);
+    if (queued != NONE) {
+        job->operations.items[queued].cancelled = request->cancelled;
+        return;
+    }
+    int view = view_with_id(intake, intake_text(intake, request->communicator), NULL);
+    enum operation_kind kind = OP_OTHER;
+    if (view != NONE && request->kind == REQUEST_COLLECTIVE)
+        kind = OP_COLLECTIVE;
+    else if (view != NONE && request->kind == REQUEST_SEND &&
+             request->operation.state == STATE_INACTIVE)
+        kind = OP_SEND;
+    else if (request->kind == REQUEST_GENERALIZED)
+        kind = OP_GENERALIZED;
+    struct operation *operation =
+        add_operation(intake, view, kind, &request->operation, request->handle);
+    operation->internal = request->internal;
+    if (kind == OP_COLLECTIVE) {
+        struct step step =
+            intake_step(intake, request->origin ? request->origin : &(struct call_record){0});
+        note_step(job, view, &step);
+        operation->step = (int)job->steps.count;
+        *vector_append(&job->steps) = step;
+        job->views.items[view].background_calls += is_incomplete(operation);
+    }
+}

@@ -1,0 +1,56 @@
+/* What the files that take in a record share. Each section uses only those above it. */
+#ifndef MPIQ_DIAGNOSIS_INTAKE_PARTS_H
+#define MPIQ_DIAGNOSIS_INTAKE_PARTS_H
+
+#include "diagnosis/job.h"
+
+struct intake {
+    struct job *job;
+    struct rank *rank;
+    const struct rank_record *record;
+    HASH_TABLE_OF(uint64_t, int) operations_by_handle;
+    bool has_derived; /* a window or a file */
+};
+
+/* ---- intake_values.c ---- */
+
+/* The job's own copy; empty for a text that is absent or unknown. */
+const char *intake_text(struct intake *intake, const char *text);
+__attribute__((format(printf, 2, 3))) const char *intake_printf(struct intake *intake,
+                                                                const char *format, ...);
+/* A peer or a root, and a tag: a number, ANY, NOBODY or UNTOLD. */
+int intake_peer(struct number peer);
+int intake_tag(struct number tag);
+struct step intake_step(struct intake *intake, const struct call_record *call);
+/* Remembers which collective a view has had under the step's number. */
+void note_step(struct job *job, int view, const struct step *step);
+/* NONE if the rank has no such request. */
+int operation_with_handle(const struct intake *intake, struct address handle);
+/* The id of a window or file, from that of its communicator and its own. */
+const char *derived_id(struct intake *intake, const char *id, const char *object);
+/* The rank's view of a communicator or, if `object` is known, of a window or file on it; or NONE.
+ */
+int view_with_id(struct intake *intake, const char *id, const char *object);
+bool is_on_stack(const struct thread_record *thread, struct address address);
+
+/* ---- intake_comms.c ---- */
+
+void intake_communicator(struct intake *intake, const struct comm_record *comm);
+/* Adds a request that is in no queue, or what only the list of requests tells of one that is. */
+void intake_request(struct intake *intake, const struct request_record *request);
+
+/* ---- infer_wait.c ---- */
+
+/* Works out what a call waits for where the runtime does not say. */
+void infer_wait(struct intake *intake, struct call *call, const struct thread_record *thread);
+
+/* ---- intake_calls.c ---- */
+
+void intake_calls(struct intake *intake);
+
+/* ---- intake_stacks.c ---- */
+
+/* Keeps the stacks as text, and where a rank outside MPI is. */
+void intake_stacks(struct intake *intake);
+
+#endif

@@ -1,0 +1,12 @@
+/* The passes over a job that follow match_messages, in their order. */
+#ifndef MPIQ_DIAGNOSIS_PASSES_H
+#define MPIQ_DIAGNOSIS_PASSES_H
+
+#include "diagnosis/job.h"
+
+void build_waits(struct job *job);             /* waits.c */
+void find_cycles(struct diagnosis *diagnosis); /* cycles.c */
+void find_causes(struct diagnosis *diagnosis); /* causes.c */
+void find_gaps(struct diagnosis *diagnosis);   /* gaps.c */
+
+#endif

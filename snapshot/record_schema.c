@@ -1,0 +1,342 @@
+/* The one description of the rank record, which drives reading, writing, copying and trimming. To
+ * add a member, add it to snapshot/record.h, to its object here, and to docs/records.md. */
+#include "snapshot/schema.h"
+
+/* ---- The notation. Each object defines OWNER as its C type before it lists its members. ---- */
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): declared names and members */
+#define SCHEMA(...) (&(const struct value_schema){__VA_ARGS__})
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define ONE_OF(list) SCHEMA(.type = TYPE_WORD, .size = sizeof(unsigned), .words = list)
+#define SOME_OF(list) SCHEMA(.type = TYPE_WORD_SET, .size = sizeof(struct word_set), .words = list)
+#define LIST(of) SCHEMA(.type = TYPE_LIST, .size = sizeof(any_list), .item = &of)
+#define MAP(of) SCHEMA(.type = TYPE_MAP, .size = sizeof(any_list), .item = &of)
+#define POINTER(to) SCHEMA(.type = TYPE_OBJECT_POINTER, .size = sizeof(void *), .item = &to)
+
+/* A member whose C type tells its schema. */
+#define SCHEMA_OF(field)                                                                           \
+    _Generic(((OWNER *)0)->field, struct number: &number, struct address: &address,               \
+             const char *: &text, bool: &flag)
+
+/* A member under another name than its field's, under the same, and with the schema of its type.
+ * The last argument, if there is one, names its parts. */
+#define KEYED(name, field, ...)                                                                    \
+    {                                                                                              \
+        name, sizeof name - 1, offsetof(OWNER, field), .value = __VA_ARGS__                        \
+    }
+#define TYPED(field, ...) KEYED(#field, field, __VA_ARGS__)
+#define PLAIN(field) TYPED(field, SCHEMA_OF(field))
+#define PLAIN_IN(field, part) TYPED(field, SCHEMA_OF(field), .parts = part)
+
+#define OBJECT(linkage, name, ...)                                                                 \
+    static const struct member_schema name##_members[] = {__VA_ARGS__};                            \
+    _Static_assert(COUNT_OF(name##_members) <= MEMBER_LIMIT, "too many members");                  \
+    linkage const struct value_schema name = {.type = TYPE_OBJECT,                                 \
+                                              .size = sizeof(OWNER),                               \
+                                              .members = name##_members,                           \
+                                              .member_count = COUNT_OF(name##_members)}
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* ---- Words, in the order of their enums ---- */
+
+static const char *const object_types[] = {"comm", "request", "status", "errhandler", NULL};
+static const char *const transfer_states[] = {"pending", "matched", "complete", "inactive", NULL};
+static const char *const call_kinds[] = {"other",  "wait-all", "wait-any", "poll", "collective",
+                                         "window", "file",     "finalize", NULL};
+static const char *const topology_kinds[] = {"none", "cartesian", "graph", "distributed-graph",
+                                             NULL};
+static const char *const lock_modes[] = {"shared", "exclusive", NULL};
+static const char *const request_kinds[] = {"none",        "send",        "receive", "probe",
+                                            "collective",  "generalized", "window",  "file",
+                                            "partitioned", "other",       NULL};
+static const char *const errhandler_kinds[] = {"communicator", "window", "file", "any", NULL};
+static const char *const languages[] = {"C", "C++", "Fortran", NULL};
+static const char *const phases[] = {"uninitialized", "initialized", "finalizing", "finalized",
+                                     NULL};
+
+/* ---- Single values ---- */
+
+_Static_assert(MPIDBG_ANY == -1 && MPIDBG_PROC_NULL == -2 && MPIDBG_ROOT == -3,
+               "the order of a peer's words");
+
+static const struct value_schema number = {.type = TYPE_NUMBER, .size = sizeof(struct number)},
+                                 peer = {.type = TYPE_NUMBER,
+                                         .size = sizeof(struct number),
+                                         .words = WORDS("any", "null", "root")},
+                                 tag = {.type = TYPE_NUMBER,
+                                        .size = sizeof(struct number),
+                                        .words = WORDS("any")},
+                                 address = {.type = TYPE_ADDRESS, .size = sizeof(struct address)},
+                                 text = {.type = TYPE_TEXT, .size = sizeof(const char *)},
+                                 flag = {.type = TYPE_FLAG, .size = sizeof(bool)},
+                                 truth = {.type = TYPE_TRUTH, .size = sizeof(enum truth)},
+                                 any_object = {.type = TYPE_ANY_OBJECT,
+                                               .size = sizeof(struct any_object)};
+
+/* clang-format off */
+
+/* ---- Operations and calls ---- */
+
+#define ENVELOPE(prefix)                                                                           \
+    KEYED("peer", prefix peer, &peer), KEYED("world_peer", prefix world_peer, &peer),              \
+    KEYED("tag", prefix tag, &tag), KEYED("bytes", prefix bytes, &number)
+
+#define OWNER struct envelope_record
+OBJECT(static, envelope, ENVELOPE());
+#undef OWNER
+
+/* What a queue's entry and a request have in common. */
+#define TRANSFER(prefix)                                                                           \
+    ENVELOPE(prefix),                                                                              \
+    KEYED("count", prefix count, &number),                                                         \
+    KEYED("datatype", prefix datatype, &text),                                                     \
+    KEYED("buffer", prefix buffer, &address),                                                      \
+    KEYED("sequence", prefix sequence, &number, .parts = PART_EVIDENCE),                           \
+    KEYED("actual", prefix actual, POINTER(envelope)),                                             \
+    KEYED("probe", prefix probe, &flag),                                                           \
+    KEYED("synchronous", prefix synchronous, &flag),                                               \
+    KEYED("buffered", prefix buffered, &flag),                                                     \
+    KEYED("blocking", prefix blocking, &flag),                                                     \
+    KEYED("sender_waits", prefix sender_waits, &flag),                                             \
+    KEYED("location", prefix location, &text)
+
+#define OWNER struct operation_record
+OBJECT(static, operation,
+    TYPED(state, ONE_OF(transfer_states)),
+    TRANSFER(),
+    PLAIN(request),
+    TYPED(text, LIST(text)));
+#undef OWNER
+
+#define QUEUES(part)                                                                               \
+    KEYED("sends", queues[mqs_pending_sends], LIST(operation), .parts = (part)),                   \
+    KEYED("receives", queues[mqs_pending_receives], LIST(operation), .parts = (part)),             \
+    KEYED("unexpected", queues[mqs_unexpected_messages], LIST(operation), .parts = (part))
+
+#define OWNER struct call_record
+OBJECT(static, call,
+    PLAIN(name), PLAIN(location), PLAIN(sequence), TYPED(root, &peer), PLAIN(bytes),
+    TYPED(kind, ONE_OF(call_kinds)),
+    PLAIN(thread), PLAIN(stack_address),
+    TYPED(requests, LIST(address)),
+    PLAIN(communicator), PLAIN(object));
+#undef OWNER
+
+/* ---- Communicators ---- */
+
+#define OWNER struct topology_record
+OBJECT(static, topology,
+    TYPED(kind, ONE_OF(topology_kinds)),
+    TYPED(dims, LIST(number)), TYPED(periods, LIST(truth)),
+    TYPED(index, LIST(number)), TYPED(edges, LIST(number)),
+    TYPED(sources, LIST(number)), TYPED(destinations, LIST(number)),
+    TYPED(source_weights, LIST(number)), TYPED(destination_weights, LIST(number)));
+#undef OWNER
+
+#define OWNER struct internal_operations_record
+OBJECT(static, internal_operations, QUEUES(0));
+#undef OWNER
+
+#define OWNER struct attribute_record
+OBJECT(static, attribute, PLAIN(keyval), PLAIN(name), PLAIN(value));
+#undef OWNER
+
+#define OWNER struct lock_record
+OBJECT(static, lock, TYPED(mode, ONE_OF(lock_modes)), TYPED(target, &peer));
+#undef OWNER
+
+#define OWNER struct derived_record
+OBJECT(static, derived,
+    PLAIN(id), PLAIN(handle), PLAIN(name), PLAIN(collectives), PLAIN(errhandler),
+    TYPED(lock, &lock));
+#undef OWNER
+
+#define OWNER struct collectives_record
+OBJECT(static, collectives,
+    PLAIN(started), TYPED(in_progress, &truth), PLAIN(name), TYPED(root, &peer),
+    TYPED(recent, LIST(call)));
+#undef OWNER
+
+#define OWNER struct peer_traffic_record
+OBJECT(static, peer_traffic,
+    TYPED(peer, &peer), TYPED(world_peer, &peer),
+    PLAIN(sent), PLAIN(arrived), PLAIN(received), PLAIN(sent_digest), PLAIN(received_digest));
+#undef OWNER
+
+#define OWNER struct traffic_record
+OBJECT(static, traffic, PLAIN(bits), TYPED(peers, LIST(peer_traffic)));
+#undef OWNER
+
+#define OWNER struct past_message_record
+OBJECT(static, past_message,
+    TYPED(direction, ONE_OF(WORDS("sent", "received"))),
+    ENVELOPE(), PLAIN(sequence), PLAIN(location));
+#undef OWNER
+
+#define OWNER struct comm_record
+OBJECT(, comm_schema,
+    TYPED(type, ONE_OF(object_types)),
+    PLAIN(id), PLAIN(name), PLAIN(handle), PLAIN(fortran_handle), PLAIN(rank), PLAIN(size),
+    PLAIN(predefined), PLAIN(freed), PLAIN(internal), PLAIN(null),
+    PLAIN(group), PLAIN(remote_group), PLAIN(errhandler),
+    TYPED(topology, &topology),
+    QUEUES(PART_QUEUES),
+    TYPED(internal_operations, &internal_operations, .parts = PART_EVIDENCE),
+    TYPED(attributes, LIST(attribute), .parts = PART_COMM_DETAILS),
+    TYPED(requests, LIST(address), .parts = PART_COMM_DETAILS),
+    TYPED(windows, LIST(derived), .parts = PART_COMM_DETAILS),
+    TYPED(files, LIST(derived), .parts = PART_COMM_DETAILS),
+    TYPED(collectives, &collectives, .parts = PART_COMM_DETAILS),
+    TYPED(vendor, MAP(text), .parts = PART_COMM_DETAILS),
+    TYPED(traffic, &traffic, .parts = PART_EVIDENCE),
+    TYPED(history, LIST(past_message), .parts = PART_EVIDENCE));
+#undef OWNER
+
+/* ---- Requests, statuses and error handlers ---- */
+
+#define OWNER struct function_record
+OBJECT(static, function, PLAIN(address), PLAIN(name), PLAIN(location));
+#undef OWNER
+
+#define OWNER struct status_record
+OBJECT(static, status,
+    TYPED(type, ONE_OF(object_types)),
+    PLAIN(address), PLAIN(name), PLAIN(predefined),
+    TYPED(source, &peer), TYPED(tag, &tag), PLAIN(error), PLAIN(bytes), TYPED(cancelled, &truth));
+#undef OWNER
+
+#define OWNER struct generalized_record
+OBJECT(static, generalized,
+    TYPED(query, &function), TYPED(free, &function), TYPED(cancel, &function), PLAIN(extra_state));
+#undef OWNER
+
+#define OWNER struct request_record
+OBJECT(static, request,
+    TYPED(type, ONE_OF(object_types)),
+    PLAIN(handle), PLAIN(fortran_handle),
+    TYPED(kind, ONE_OF(request_kinds)),
+    KEYED("state", operation.state, ONE_OF(transfer_states)),
+    PLAIN(communicator),
+    PLAIN(persistent), PLAIN(cancelled), PLAIN(freed), PLAIN(internal), PLAIN(predefined),
+    PLAIN(null),
+    TRANSFER(operation.),
+    TYPED(origin, POINTER(call)),
+    TYPED(status, POINTER(status)),
+    TYPED(generalized, POINTER(generalized)),
+    TYPED(vendor, MAP(text)),
+    PLAIN(name));
+#undef OWNER
+
+#define OWNER struct errhandler_record
+OBJECT(static, errhandler,
+    TYPED(type, ONE_OF(object_types)),
+    PLAIN(handle), PLAIN(fortran_handle), PLAIN(name),
+    TYPED(kind, ONE_OF(errhandler_kinds)),
+    PLAIN(predefined), PLAIN(freed),
+    TYPED(language, ONE_OF(languages)),
+    TYPED(callback, &function),
+    TYPED(users, LIST(address)),
+    TYPED(vendor, MAP(text)));
+#undef OWNER
+
+#define OWNER struct typed_object
+OBJECT(, typed_object_schema, TYPED(type, ONE_OF(object_types)));
+#undef OWNER
+
+const struct any_object_case any_object_cases[ANY_OBJECT_CASES] = {
+    {OBJECT_COMM, &comm_schema, offsetof(struct any_object, comm)},
+    {OBJECT_REQUEST, &request, offsetof(struct any_object, request)},
+    {OBJECT_STATUS, &status, offsetof(struct any_object, status)},
+    {OBJECT_ERRHANDLER, &errhandler, offsetof(struct any_object, errhandler)},
+};
+
+/* ---- Threads ---- */
+
+#define OWNER struct frame_record
+OBJECT(static, frame,
+    PLAIN(function), PLAIN(location), PLAIN(module), PLAIN(address),
+    PLAIN(inlined), PLAIN(tail_call), PLAIN(python));
+#undef OWNER
+
+#define OWNER struct stack_call_record
+OBJECT(static, stack_call, PLAIN(name), PLAIN(location), PLAIN(frame));
+#undef OWNER
+
+#define OWNER struct stack_references_record
+OBJECT(static, stack_references,
+    TYPED(in_registers, LIST(address)), TYPED(on_stack, LIST(address)),
+    TYPED(communicators, LIST(text)));
+#undef OWNER
+
+#define OWNER struct stack_range_record
+OBJECT(static, stack_range, PLAIN(low), PLAIN(high));
+#undef OWNER
+
+#define OWNER struct thread_record
+OBJECT(static, thread,
+    PLAIN(id),
+    TYPED(role, ONE_OF(WORDS("application", "runtime"))),
+    PLAIN(joining), PLAIN(spinning),
+    TYPED(mpi_state,
+          SOME_OF(WORDS("waiting", "in-wait-function", "matching", "making-communicator")),
+          .parts = PART_EVIDENCE),
+    TYPED(mpi_call, &stack_call), TYPED(in_callback, &stack_call),
+    KEYED("holds", references, &stack_references, .parts = PART_REQUESTS),
+    TYPED(frames, LIST(frame)),
+    PLAIN(cut_short),
+    TYPED(stack, &stack_range));
+#undef OWNER
+
+/* ---- The rank ---- */
+
+#define OWNER struct samples_record
+OBJECT(static, samples,
+    PLAIN(id), TYPED(moved, &truth), TYPED(ran, &truth), TYPED(stopped, &truth));
+#undef OWNER
+
+#define OWNER struct rank_record
+OBJECT(, rank_schema,
+    PLAIN(type), PLAIN(format), PLAIN(job), PLAIN(rank), PLAIN(size),
+    PLAIN(host), PLAIN(pid), PLAIN(program), PLAIN(launcher), PLAIN(error), PLAIN(exited),
+    PLAIN(runtime),
+    TYPED(phase, ONE_OF(phases)),
+    PLAIN(problem), PLAIN(changing),
+    TYPED(vendor, MAP(text), .parts = PART_COMM_DETAILS),
+    TYPED(communicators, LIST(comm_schema)),
+    TYPED(requests, LIST(request), .parts = PART_REQUESTS),
+    TYPED(errhandlers, LIST(errhandler), .parts = PART_ERRHANDLERS),
+    TYPED(sees, SOME_OF(WORDS("matching", "calls", "collective-messages")), .parts = PART_EVIDENCE),
+    PLAIN_IN(thread_multiple, PART_EVIDENCE),
+    PLAIN_IN(unmodelled, PART_EVIDENCE),
+    PLAIN_IN(progress, PART_EVIDENCE),
+    TYPED(calls, LIST(call), .parts = PART_EVIDENCE),
+    TYPED(predefined_names, MAP(any_object), .parts = PART_PREDEFINED_NAMES),
+    PLAIN(plugin),
+    TYPED(object, &any_object), PLAIN(not_found), PLAIN_IN(may_exist, PART_PRIVATE),
+    TYPED(threads, LIST(thread), .parts = PART_THREADS),
+    TYPED(warnings, LIST(text)),
+    KEYED("looks", samples, &samples, .parts = PART_EVIDENCE),
+    TYPED(command, LIST(text)));
+#undef OWNER
+
+/* clang-format on */
+
+const char *queue_word(mqs_op_class queue)
+{
+    return internal_operations_members[queue].key;
+}
+
+#define WORD_FUNCTION(name, words)                                                                 \
+    const char *name##_word(enum name value)                                                       \
+    {                                                                                              \
+        size_t index = (size_t)value - FIRST_WORD;                                                 \
+        return index < COUNT_OF(words) - 1 ? (words)[index] : "";                                  \
+    }
+WORD_FUNCTION(object_type, object_types)
+WORD_FUNCTION(transfer_state, transfer_states)
+WORD_FUNCTION(topology_kind, topology_kinds)
+WORD_FUNCTION(lock_mode, lock_modes)
+WORD_FUNCTION(request_kind, request_kinds)
+WORD_FUNCTION(errhandler_kind, errhandler_kinds)
+WORD_FUNCTION(language, languages)
+WORD_FUNCTION(phase, phases)
