@@ -3,8 +3,8 @@
 module_LTLIBRARIES += lib/mpiq/libmpiq_gdb.la
 lib_mpiq_libmpiq_gdb_la_SOURCES = gdb/module.c gdb/module.h
 lib_mpiq_libmpiq_gdb_la_LDFLAGS = -module -avoid-version -export-symbols-regex '^mpiq_gdb_'
-lib_mpiq_libmpiq_gdb_la_LIBADD = report/libobjects.la snapshot/libquery.la snapshot/librecord.la \
-	debugger_shim/plugin/libhost.la profiles/libprofiles.la support/libsupport.la
+lib_mpiq_libmpiq_gdb_la_LIBADD = report/libobjects.la snapshot/libquery.la \
+	debugger_shim/plugin/libhost.la $(RECORD_LIBS)
 
 script_DATA = share/mpiq/mpiq-gdb.py
 CLEANFILES += share/mpiq/mpiq-gdb.py

@@ -18,14 +18,6 @@ const struct handle_kind *handle_kind_of(enum mpidbg_object_kind_t kind)
     return NULL;
 }
 
-const struct handle_kind *handle_kind_of_type(enum object_type type)
-{
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (kinds[i].type == type)
-            return &kinds[i];
-    return NULL;
-}
-
 bool handle_kind_parse(const char *word, enum mpidbg_object_kind_t *kind)
 {
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {

@@ -23,9 +23,8 @@ struct handle_kind {
     bool listed;           /* a record has a list of these objects */
 };
 
-/* Both give NULL for what is not one of the four kinds. */
+/* NULL for what is not one of the four kinds. */
 const struct handle_kind *handle_kind_of(enum mpidbg_object_kind_t kind);
-const struct handle_kind *handle_kind_of_type(enum object_type type);
 
 /* From "comm", "request", "status" or "errhandler"; false for any other word. */
 bool handle_kind_parse(const char *word, enum mpidbg_object_kind_t *kind);
