@@ -56,12 +56,12 @@ static const char *errhandler_label(struct plugin_query *query, mqs_taddr_t valu
 
 /* ---- Topologies ---- */
 
-/* Frees the plugin's array. */
+/* Frees the plugin's array, which is NULL if it has no numbers. */
 static number_list take_numbers(struct plugin_query *query, int code, int count, int *numbers)
 {
     number_list list;
-    list_for_answer(query, &list, code, count);
-    for (size_t i = 0; i < list.count; i++)
+    list_for_answer(query, &list, code, numbers ? count : 0);
+    for (size_t i = 0; numbers && i < list.count; i++)
         list.items[i] = known_number(numbers[i]);
     plugin_free(numbers);
     return list;
@@ -87,9 +87,8 @@ static void add_distributed_graph(const struct open_comm *comm, struct topology_
         plugin_free(source_weights);
         plugin_free(destination_weights);
     } else if (source_weights || destination_weights) {
-        graph->source_weights = take_numbers(query, code, source_weights ? in : 0, source_weights);
-        graph->destination_weights =
-            take_numbers(query, code, destination_weights ? out : 0, destination_weights);
+        graph->source_weights = take_numbers(query, code, in, source_weights);
+        graph->destination_weights = take_numbers(query, code, out, destination_weights);
     }
 }
 
