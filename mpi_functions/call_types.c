@@ -2,82 +2,111 @@
 
 #include "support/memory.h"
 
-#include <ctype.h>
-#include <stdio.h>
+#include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
-/* Each list has a blank before and after every name. */
-static const struct {
+struct row {
+    const char *name; /* without "MPI_" */
     enum call_class class;
     enum data_flow flow;
-    const char *names;
-} known[] = {
-    {CALL_RECEIVE, FLOW_UNKNOWN, " recv mrecv "},
-    {CALL_SEND, FLOW_UNKNOWN, " send ssend rsend "},
-    {CALL_WAIT, FLOW_UNKNOWN, " wait "},
-    {CALL_WAIT_ALL, FLOW_UNKNOWN, " waitall "},
-    {CALL_WAIT_ANY, FLOW_UNKNOWN, " waitany waitsome "},
-    {CALL_PROBE, FLOW_UNKNOWN, " probe mprobe "},
-    {CALL_SENDRECV, FLOW_UNKNOWN, " sendrecv sendrecv_replace "},
-    {CALL_FINALIZE, FLOW_UNKNOWN, " finalize "},
-    {CALL_COLLECTIVE, FLOW_BARRIER, " barrier comm_split "},
-    {CALL_COLLECTIVE, FLOW_ALL, " allreduce allgather alltoall "},
-    {CALL_COLLECTIVE, FLOW_FROM_ROOT, " bcast scatter scatterv "},
-    {CALL_COLLECTIVE, FLOW_TO_ROOT, " reduce gather gatherv "},
-    {CALL_COLLECTIVE, FLOW_UNKNOWN,
-     " allgatherv alltoallv alltoallw reduce_scatter reduce_scatter_block scan exscan"
-     " neighbor_allgather neighbor_allgatherv neighbor_alltoall neighbor_alltoallv"
-     " neighbor_alltoallw comm_dup comm_dup_with_info comm_create comm_create_group comm_split_type"
-     " cart_create cart_sub graph_create dist_graph_create dist_graph_create_adjacent"
-     " intercomm_create intercomm_merge "},
-    {CALL_DERIVED, FLOW_UNKNOWN,
-     " win_create win_create_dynamic win_allocate win_allocate_shared win_fence win_free"
-     " win_set_info file_open file_close file_sync file_set_view file_set_size file_set_info"
-     " file_set_atomicity file_preallocate file_seek_shared file_read_all file_write_all"
-     " file_read_ordered file_write_ordered file_read_all_begin file_read_all_end"
-     " file_write_all_begin file_write_all_end file_read_ordered_begin file_read_ordered_end"
-     " file_write_ordered_begin file_write_ordered_end "},
-    {CALL_LOCK, FLOW_UNKNOWN,
-     " win_lock win_lock_all win_unlock win_unlock_all win_flush win_flush_all win_flush_local"
-     " win_flush_local_all "},
-    {CALL_EPOCH, FLOW_UNKNOWN, " win_start win_complete win_wait "},
-    {CALL_POLL, FLOW_UNKNOWN,
-     " test testall testany testsome iprobe improbe request_get_status win_test parrived "},
-    {CALL_OPAQUE, FLOW_UNKNOWN,
-     " init init_thread abort buffer_detach comm_accept comm_connect comm_join comm_spawn"
-     " comm_spawn_multiple comm_disconnect comm_free comm_create_from_group"
-     " intercomm_create_from_groups session_init session_finalize "},
+    bool takes_tag;
+    bool has_identity;
+    const char *meets; /* the function whose identity it shares, or NULL */
 };
 
-static struct call_type look_up(const char *word)
+/* ---- The words of the table's `type` column, as members of a row ---- */
+
+#define OF_CLASS(name, ...) (.class = (name), .has_identity = true, __VA_ARGS__)
+#define LOCAL (.class = CALL_LOCAL)
+#define POLL OF_CLASS(CALL_POLL, )
+#define SEND OF_CLASS(CALL_SEND, )
+#define RECEIVE OF_CLASS(CALL_RECEIVE, )
+#define PROBE OF_CLASS(CALL_PROBE, )
+#define SENDRECV OF_CLASS(CALL_SENDRECV, )
+#define WAIT OF_CLASS(CALL_WAIT, )
+#define WAIT_ALL OF_CLASS(CALL_WAIT_ALL, )
+#define WAIT_ANY OF_CLASS(CALL_WAIT_ANY, )
+#define LOCK OF_CLASS(CALL_LOCK, )
+#define EPOCH OF_CLASS(CALL_EPOCH, )
+#define FINALIZE OF_CLASS(CALL_FINALIZE, )
+#define COLLECTIVE(data) OF_CLASS(CALL_COLLECTIVE, .flow = FLOW_##data)
+#define TAGGED_COLLECTIVE OF_CLASS(CALL_COLLECTIVE, .takes_tag = true)
+#define STARTS_COLLECTIVE(data) OF_CLASS(CALL_LOCAL, .flow = FLOW_##data)
+#define DERIVED OF_CLASS(CALL_DERIVED, )
+#define DERIVED_AS(twin) OF_CLASS(CALL_DERIVED, .meets = #twin)
+#define OPAQUE OF_CLASS(CALL_OPAQUE, )
+/* Opaque, and never evidence that ranks make their collective calls in different orders. */
+#define UNORDERED_OPAQUE (.class = CALL_OPAQUE)
+
+#define MEMBERS(...) __VA_ARGS__
+#define ONE(function, arity, type, ...) UNWRAPPED(function, type)
+#define TWO ONE
+
+/* Sorted by name on first use. */
+static struct row rows[] = {
+#define UNWRAPPED(function, type) {.name = #function, MEMBERS type},
+#define LOCAL_FAMILY(prefix)
+#include "mpi_functions/table.h"
+#undef UNWRAPPED
+#undef LOCAL_FAMILY
+};
+
+static const char *const local_families[] = {
+#define UNWRAPPED(function, type)
+#define LOCAL_FAMILY(prefix) #prefix,
+#include "mpi_functions/table.h"
+};
+
+static int compare_rows(const void *left, const void *right)
 {
-    for (size_t i = 0; i < COUNT_OF(known); i++) {
-        const char *found = strstr(known[i].names, word);
-        if (found)
-            return (struct call_type){known[i].class, known[i].flow,
-                                      (int)((found - known[i].names) * COUNT_OF(known) + i) * 2};
+    return strcmp(((const struct row *)left)->name, ((const struct row *)right)->name);
+}
+
+static void sort_rows(void)
+{
+    qsort(rows, COUNT_OF(rows), sizeof *rows, compare_rows);
+}
+
+static const struct row *row_named(const char *name)
+{
+    static pthread_once_t sorted = PTHREAD_ONCE_INIT;
+    pthread_once(&sorted, sort_rows);
+    return bsearch(&(struct row){.name = name}, rows, COUNT_OF(rows), sizeof *rows, compare_rows);
+}
+
+/* NULL if the table does not list the function. */
+static const struct row *row_of(const char *function)
+{
+    static const struct row local = {.class = CALL_LOCAL};
+    if (strncmp(function, "MPI_", 4) != 0)
+        return NULL;
+    const char *name = function + 4;
+    char plain[64];
+    size_t length = strlen(name);
+    if (length > 2 && length < sizeof plain && !strcmp(name + length - 2, "_c")) {
+        *(char *)mempcpy(plain, name, length - 2) = '\0';
+        name = plain;
     }
-    return (struct call_type){CALL_LOCAL, FLOW_UNKNOWN, -1};
+    const struct row *row = row_named(name);
+    for (size_t i = 0; !row && i < COUNT_OF(local_families); i++)
+        if (!strncmp(name, local_families[i], strlen(local_families[i])))
+            row = &local;
+    return row && row->meets ? row_named(row->meets) : row;
 }
 
 struct call_type call_type_of(const char *name)
 {
-    char word[64];
-    if (strncmp(name, "MPI_", 4) || snprintf(word, sizeof word, " %s ", name + 4) >= 64)
-        return (struct call_type){CALL_OPAQUE, FLOW_UNKNOWN, -1};
-    word[1] = (char)tolower((unsigned char)word[1]);
-    char *large_count = strstr(word, "_c "), *with_offset = strstr(word, "_at_all");
-    if (large_count)
-        memcpy(large_count, " ", 2);
-    if (with_offset)
-        memmove(with_offset, with_offset + 3, strlen(with_offset + 3) + 1);
+    const struct row *row = row_of(name);
+    if (!row)
+        return (struct call_type){.class = CALL_OPAQUE, .identity = -1};
+    return (struct call_type){.class = row->class,
+                              .flow = row->flow,
+                              .identity = row->has_identity ? (int)(row - rows) : -1,
+                              .takes_tag = row->takes_tag};
+}
 
-    struct call_type type = look_up(word);
-    if (type.identity < 0 && word[1] == 'i') {
-        word[1] = ' ';
-        struct call_type blocking = look_up(word + 1);
-        if (blocking.class == CALL_COLLECTIVE)
-            return (struct call_type){CALL_LOCAL, blocking.flow, blocking.identity + 1};
-    }
-    return type;
+bool is_listed_function(const char *name)
+{
+    return row_of(name) != NULL;
 }

@@ -35,7 +35,7 @@ struct call_type {
     enum call_class class;
     enum data_flow flow;
     /* Equal for functions that may meet in one collective, such as MPI_Bcast and MPI_Bcast_c;
-     * negative for an unknown function, and for a local one that starts no collective. */
+     * negative for an unknown function, and for one that is never compared with another. */
     int identity;
     bool takes_tag; /* it exchanges messages with the program's tag, on its communicator */
 };

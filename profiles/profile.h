@@ -57,6 +57,14 @@ struct thread_record;
 /* The bits of enum mpi_state that a thread's frames and its `spinning` show. */
 unsigned profile_mpi_state(const struct thread_record *thread);
 
+/* ---- Processes, by the name that /proc gives them ---- */
+
+/* Whether it is the process with which a user starts a job. */
+bool profile_is_launcher_process(const char *name);
+
+/* Whether it starts ranks on one host for a launcher. */
+bool profile_is_daemon_process(const char *name);
+
 /* ---- The recorder that fits a command. Only the last part of a path counts. ---- */
 
 enum recorder { RECORDER_UNDECIDED, RECORDER_NONE, RECORDER_OPENMPI, RECORDER_MPICH };

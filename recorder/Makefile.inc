@@ -1,11 +1,11 @@
 RECORDER_SOURCE_FILES = recorder/abi.h recorder/attributes.c recorder/binding.c recorder/callers.c \
 	recorder/calls.h recorder/collectives.c recorder/comms.c recorder/completion.c \
 	recorder/datatypes.c recorder/derived.c recorder/errhandlers.c recorder/frames.c \
-	recorder/functions.h recorder/groups.c recorder/hidden_errors.c \
+	recorder/groups.c recorder/hidden_errors.c \
 	recorder/lifecycle.c recorder/messages.c \
 	recorder/messages.h recorder/records.h recorder/repeats.c recorder/repeats.h \
-	recorder/requests.c recorder/table.c recorder/table.h \
-	recorder/wrappers.c $(REGISTRY_SOURCE_FILES)
+	recorder/requests.c recorder/record_index.c recorder/record_index.h \
+	recorder/wrappers.c mpi_functions/table.h $(REGISTRY_SOURCE_FILES)
 # -Bsymbolic keeps our records apart from those of a runtime that links the registry too.
 RECORDER_LINK_FLAGS = -module -avoid-version -shared -pthread -Wl,-Bsymbolic -Wl,-z,nodelete \
 	-Wl,-z,defs -Wl,--version-script=$(srcdir)/recorder/exports.map

@@ -1,6 +1,6 @@
 /* Tells the program's calls from the MPI's own, and finds their sites behind language bindings. */
 #include "recorder/calls.h"
-#include "recorder/table.h"
+#include "recorder/record_index.h"
 
 #include <link.h>
 #include <pthread.h>

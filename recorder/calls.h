@@ -15,7 +15,8 @@ struct binding {
     bool direct; /* there is a `real` and no `tool` */
 };
 
-/* A row of functions.h. Positions of arguments count from 1, and 0 means that there is none. */
+/* A row of mpi_functions/table.h. Positions of arguments count from 1, and 0 means that there is
+ * none. */
 struct function {
     const char *name;
     struct binding *binding;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct table comm_table = EMPTY_TABLE(comm_table);
+struct record_index comms_by_handle = EMPTY_INDEX(comms_by_handle);
 
 static MPI_Group world_group;
 static int freed_but_in_use;
@@ -79,18 +79,19 @@ static uint64_t members_hash(const struct comm *comm)
     return group_hash(&comm->record.group) + group_hash(&comm->record.remote_group);
 }
 
-/* Open. Ends the program's hold on a communicator. */
+/* Needs the records open. Ends the program's hold on a communicator. */
 static void comm_forget(struct comm *comm)
 {
     repeats_forget();
-    table_remove(&comm_table, &comm->entry);
+    index_remove(&comms_by_handle, &comm->entry);
     attributes_free(comm);
     comm->record.flags |= MPIDBG_COMM_INFO_FREED_HANDLE;
     freed_but_in_use++;
     comm_release(comm);
 }
 
-/* Open. An older record of the handle, which a window keeps alive, goes by its address from now. */
+/* Needs the records open. An older record of the handle, which a window keeps alive, goes by its
+ * address from now. */
 static void reclaim_handle(word handle)
 {
     struct comm *stale = comm_find(handle);
@@ -117,7 +118,7 @@ static void comm_publish(struct comm *comm, uint64_t id)
     comm->references = 1;
     records_open();
     reclaim_handle(record->handle);
-    table_add(&comm_table, &comm->entry, record->handle);
+    index_add(&comms_by_handle, &comm->entry, record->handle);
     mpiq_append(&mpiq_registry.comms, &record->link);
     records_close();
 }
@@ -189,15 +190,15 @@ struct tally {
 };
 
 enum { MAX_TALLIES = 1 << 16 };
-static struct table tallies = EMPTY_TABLE(tallies);
+static struct record_index tallies = EMPTY_INDEX(tallies);
 
 static void publish_by_tally(struct comm *comm, uint64_t seed)
 {
     uint64_t key = hash_mix(seed, members_hash(comm));
     records_open();
-    struct tally *tally = TABLE_FIND(&tallies, key, struct tally);
+    struct tally *tally = INDEX_FIND(&tallies, key, struct tally);
     if (!tally && tallies.count < MAX_TALLIES && (tally = calloc(1, sizeof *tally)))
-        table_add(&tallies, &tally->entry, key);
+        index_add(&tallies, &tally->entry, key);
     uint64_t count = tally ? tally->count++ : mpiq_registry.progress;
     records_close();
     if (!tally)

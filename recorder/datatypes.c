@@ -12,16 +12,16 @@ struct name {
     char text[MPIDBG_MAX_SHORT_NAME];
 };
 
-static struct table names = EMPTY_TABLE(names);
+static struct record_index names = EMPTY_INDEX(names);
 
 static const char *keep_name(const char *text)
 {
     uint64_t key = hash_text(text);
     records_open();
-    struct name *name = TABLE_FIND(&names, key, struct name);
+    struct name *name = INDEX_FIND(&names, key, struct name);
     if (!name && names.count < MAX_NAMES && (name = calloc(1, sizeof *name))) {
         memcpy(name->text, text, strnlen(text, sizeof name->text - 1));
-        table_add(&names, &name->entry, key);
+        index_add(&names, &name->entry, key);
     }
     records_close();
     return name ? name->text : NULL;

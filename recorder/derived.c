@@ -17,9 +17,9 @@ struct derived {
     size_t lock_count, lock_capacity;
 };
 
-static struct table windows = EMPTY_TABLE(windows), files = EMPTY_TABLE(files);
+static struct record_index windows = EMPTY_INDEX(windows), files = EMPTY_INDEX(files);
 
-static struct table *table_for(enum mpidbg_object_kind_t kind)
+static struct record_index *index_for(enum mpidbg_object_kind_t kind)
 {
     return kind == MPIDBG_OBJECT_WINDOW ? &windows : &files;
 }
@@ -34,7 +34,7 @@ static word handle_in(enum mpidbg_object_kind_t kind, word pointer)
 
 static struct derived *find(enum mpidbg_object_kind_t kind, word argument)
 {
-    return TABLE_FIND(table_for(kind), kind == MPIDBG_OBJECT_WINDOW ? HANDLE(argument) : argument,
+    return INDEX_FIND(index_for(kind), kind == MPIDBG_OBJECT_WINDOW ? HANDLE(argument) : argument,
                       struct derived);
 }
 
@@ -73,7 +73,7 @@ static int create(struct frame *frame, const struct function *function, word *ar
     records_open();
     if (object) {
         comm->references++;
-        table_add(table_for(kind), &object->entry, object->record.handle);
+        index_add(index_for(kind), &object->entry, object->record.handle);
         mpiq_append(&comm->record.derived, &object->record.link);
     }
     collective_leave(frame, comm, MPIQ_OTHER_COLLECTIVE);
@@ -83,7 +83,7 @@ static int create(struct frame *frame, const struct function *function, word *ar
 
 static void destroy(struct derived *object)
 {
-    table_remove(table_for(object->record.kind), &object->entry);
+    index_remove(index_for(object->record.kind), &object->entry);
     mpiq_unlink(&object->record.link);
     errhandler_release(&object->record.errhandler);
     comm_release(object->comm);
@@ -129,7 +129,7 @@ static void remove_lock(struct derived *window, int target)
         }
 }
 
-/* Open. */
+/* Needs the records open. */
 static void enter(struct frame *frame, const struct function *function, struct derived *object,
                   int target)
 {
@@ -147,7 +147,7 @@ static void enter(struct frame *frame, const struct function *function, struct d
               0);
 }
 
-/* Open. */
+/* Needs the records open. */
 static void leave(struct frame *frame)
 {
     hide_call(frame);

@@ -10,14 +10,15 @@ struct errhandler {
     int users;
 };
 
-static struct table errhandlers = EMPTY_TABLE(errhandlers);
+static struct record_index errhandlers = EMPTY_INDEX(errhandlers);
 
 static struct errhandler *find(word handle)
 {
-    return TABLE_FIND(&errhandlers, handle, struct errhandler);
+    return INDEX_FIND(&errhandlers, handle, struct errhandler);
 }
 
-/* Open. One that was made out of our sight, as Open MPI's Fortran binding does, has no callback. */
+/* Needs the records open. One that was made out of our sight, as Open MPI's Fortran binding does,
+ * has no callback. */
 static struct errhandler *find_or_add(word handle, int fortran_handle)
 {
     struct errhandler *errhandler = find(handle);
@@ -25,12 +26,12 @@ static struct errhandler *find_or_add(word handle, int fortran_handle)
         return errhandler;
     errhandler->record.handle = handle;
     errhandler->record.fortran_handle = fortran_handle;
-    table_add(&errhandlers, &errhandler->entry, handle);
+    index_add(&errhandlers, &errhandler->entry, handle);
     mpiq_append(&mpiq_registry.errhandlers, &errhandler->record.link);
     return errhandler;
 }
 
-/* Open. */
+/* Needs the records open. */
 static void adjust(struct errhandler *errhandler, int holds, int users)
 {
     if (!errhandler || errhandler->record.flags & MPIDBG_ERRH_INFO_PREDEFINED)
@@ -43,7 +44,7 @@ static void adjust(struct errhandler *errhandler, int holds, int users)
         errhandler->record.flags |= MPIDBG_ERRH_INFO_FREED_HANDLE;
     if (errhandler->holds > 0 || errhandler->users > 0)
         return;
-    table_remove(&errhandlers, &errhandler->entry);
+    index_remove(&errhandlers, &errhandler->entry);
     mpiq_unlink(&errhandler->record.link);
     free(errhandler);
 }
@@ -77,7 +78,7 @@ void errhandler_release(uint64_t *user)
     adjust(errhandler, 0, -1);
 }
 
-/* Open. */
+/* Needs the records open. */
 static void assign(uint64_t *user, word handle, int fortran_handle)
 {
     adjust(find_or_add(handle, fortran_handle), 0, 1);

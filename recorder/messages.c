@@ -144,7 +144,7 @@ int record_isendrecv(struct frame *frame, const struct function *function, word 
 }
 
 /* Messages that a matching probe has taken, until they are received. */
-static struct table message_table = EMPTY_TABLE(message_table);
+static struct record_index messages_by_handle = EMPTY_INDEX(messages_by_handle);
 
 static void keep_message(struct frame *frame, struct comm *comm, word handle,
                          const MPI_Status *status)
@@ -161,7 +161,7 @@ static void keep_message(struct frame *frame, struct comm *comm, word handle,
     message->record.tag = message->record.actual_tag = status->MPI_TAG;
     message->record.actual_bytes = status_bytes(status);
     message->record.state = MPIDBG_STATE_MATCHED;
-    table_add(&message_table, &message->entry, handle);
+    index_add(&messages_by_handle, &message->entry, handle);
 }
 
 /* source, tag, comm, [flag], [message], status. The kind is that of the call. */
@@ -202,10 +202,11 @@ int record_mrecv(struct frame *frame, const struct function *function, word *arg
     const struct datatype *datatype = datatype_of(frame->thread, arguments[DATATYPE]);
     records_open();
     struct request *request =
-        arguments[3] ? TABLE_FIND(&message_table, handle_at(arguments[3]), struct request) : NULL;
+        arguments[3] ? INDEX_FIND(&messages_by_handle, handle_at(arguments[3]), struct request)
+                     : NULL;
     if (!request)
         return record_unknown(frame, function, arguments);
-    table_remove(&message_table, &request->entry);
+    index_remove(&messages_by_handle, &request->entry);
     describe_data(&request->record, datatype, arguments[BUFFER],
                   count_of(function, arguments[COUNT]));
     request->record.origin = frame->call.name;

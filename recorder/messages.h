@@ -37,13 +37,13 @@ INLINE bool has_wildcard(const struct mpiq_request *operation)
     return operation->peer == MPIDBG_ANY || operation->tag == MPIDBG_ANY;
 }
 
-/* Open. After a failure nobody can tell whether a message went. */
+/* Needs the records open. After a failure nobody can tell whether a message went. */
 INLINE void distrust_traffic(struct comm *comm)
 {
     comm->record.unknown |= MPIQ_UNKNOWN_TRAFFIC;
 }
 
-/* Open. Gives the message's sequence number. */
+/* Needs the records open. Gives the message's sequence number. */
 INLINE int64_t count_send(struct comm *comm, const struct mpiq_request *operation)
 {
     int peer = operation->peer, tag = operation->tag;
@@ -56,7 +56,7 @@ INLINE int64_t count_send(struct comm *comm, const struct mpiq_request *operatio
     return sequence;
 }
 
-/* Open. `status` may be NULL, unless the receive has a wildcard. */
+/* Needs the records open. `status` may be NULL, unless the receive has a wildcard. */
 INLINE void count_receive(struct comm *comm, const struct mpiq_request *operation,
                           const MPI_Status *status)
 {
@@ -73,14 +73,14 @@ INLINE void count_receive(struct comm *comm, const struct mpiq_request *operatio
                                         (word)operation->call_site, peer, tag});
 }
 
-/* Open. Puts a described operation at the end of its queue. */
+/* Needs the records open. Puts a described operation at the end of its queue. */
 INLINE void post(struct mpiq_request *operation, struct comm *comm, bool is_send)
 {
     operation->sequence = is_send ? count_send(comm, operation) : MPIDBG_UNKNOWN;
     mpiq_append(is_send ? &comm->record.sends : &comm->record.receives, &operation->link);
 }
 
-/* Open. Posts one of the frame's own operations, whose data are described. */
+/* Needs the records open. Posts one of the frame's own operations, whose data are described. */
 INLINE void post_blocking(struct frame *frame, struct mpiq_request *operation, struct comm *comm,
                           enum mpidbg_request_kind_t kind, int mode, word peer, word tag)
 {
@@ -93,7 +93,7 @@ INLINE void post_blocking(struct frame *frame, struct mpiq_request *operation, s
     post(operation, comm, kind == MPIDBG_REQUEST_SEND);
 }
 
-/* Open. */
+/* Needs the records open. */
 INLINE void enter_blocking(struct frame *frame, struct comm *comm, enum mpidbg_call_kind_t kind,
                            int operations)
 {
@@ -101,7 +101,7 @@ INLINE void enter_blocking(struct frame *frame, struct comm *comm, enum mpidbg_c
               frame->operation_list, operations);
 }
 
-/* Open. */
+/* Needs the records open. */
 INLINE void leave_blocking(struct frame *frame, struct mpiq_request *operations, int count,
                            int result)
 {

@@ -1,10 +1,10 @@
 /* The recorder's objects, each built around a registry record, and the functions that its files
- * share. "Open" marks those that need the records open; the others need them closed. */
+ * share. Unless its comment says otherwise, a function needs the records closed. */
 #ifndef MPIQ_RECORDER_RECORDS_H
 #define MPIQ_RECORDER_RECORDS_H
 
 #include "recorder/calls.h"
-#include "recorder/table.h"
+#include "recorder/record_index.h"
 
 struct comm {
     struct mpiq_comm record;
@@ -24,7 +24,7 @@ struct request {
     bool statusless;        /* the MPI will not say what it received */
 };
 
-extern struct table comm_table, request_table;
+extern struct record_index comms_by_handle, requests_by_handle;
 
 /* ---- frames.c ---- */
 
@@ -71,16 +71,17 @@ void comms_stop(void);
 /* Asks the MPI for what a communicator has inherited from `parent`, which may be NULL. */
 void comm_describe(struct comm *comm, struct comm *parent);
 
-/* Open. */
+/* Needs the records open. */
 void comm_destroy(struct comm *comm);
 
-/* Open. */
+/* Needs the records open. */
 INLINE struct comm *comm_find(word argument)
 {
-    return TABLE_FIND(&comm_table, HANDLE(argument), struct comm);
+    return INDEX_FIND(&comms_by_handle, HANDLE(argument), struct comm);
 }
 
-/* Open. Ends a communicator that nothing uses. A blocking call holds it by being in a queue. */
+/* Needs the records open. Ends a communicator that nothing uses. A blocking call holds it by being
+ * in a queue. */
 INLINE void comm_check_use(struct comm *comm)
 {
     if (UNLIKELY(comm->references == 0) && !comm->record.sends.first &&
@@ -88,7 +89,7 @@ INLINE void comm_check_use(struct comm *comm)
         comm_destroy(comm);
 }
 
-/* Open. */
+/* Needs the records open. */
 INLINE void comm_release(struct comm *comm)
 {
     comm->references--;
@@ -100,7 +101,8 @@ INLINE struct comm *comm_of(const struct mpiq_request *operation)
     return (struct comm *)operation->comm;
 }
 
-/* Open. Takes back the operation of a blocking call that may yet return and use its communicator.
+/* Needs the records open. Takes back the operation of a blocking call that may yet return and use
+ * its communicator.
  */
 INLINE void operation_abandon(struct mpiq_request *operation)
 {
@@ -125,7 +127,7 @@ void topology_free(struct mpiq_topology *topology);
 handler record_set_attr, record_delete_attr, record_add_error;
 void attributes_add_predefined(struct comm *world);
 void attributes_inherit(struct comm *comm, struct comm *parent);
-void attributes_free(struct comm *comm); /* Open. */
+void attributes_free(struct comm *comm); /* Needs the records open. */
 
 /* ---- errhandlers.c ---- */
 
@@ -135,7 +137,7 @@ void errhandlers_add_predefined(void);
 
 /* Makes `*user` the handler that the MPI has for an object of that kind. */
 void errhandler_inherit(uint64_t *user, enum mpidbg_object_kind_t kind, word object);
-void errhandler_release(uint64_t *user); /* Open. */
+void errhandler_release(uint64_t *user); /* Needs the records open. */
 
 /* ---- hidden_errors.c ---- */
 
@@ -154,23 +156,26 @@ void expect_finalize_callbacks(void);
 handler record_start, record_startall, record_cancel, record_request_free, record_grequest_start,
     record_grequest_complete, record_opaque_request;
 
-/* Open. A started request that is in no list and no table yet, or NULL. `comm` may be NULL. */
+/* Needs the records open. A started request that is in no list and no index yet, or NULL. `comm`
+ * may be NULL. */
 struct request *request_create(struct frame *frame, enum mpidbg_request_kind_t kind,
                                struct comm *comm);
 
-/* Open. Makes a request known by the handle that the MPI gave it, or ends it if the call failed. */
+/* Needs the records open. Makes a request known by the handle that the MPI gave it, or ends it if
+ * the call failed. */
 void request_publish(struct request *request, int result, word handle_pointer);
 
-/* Open. */
+/* Needs the records open. */
 void request_destroy(struct request *request);
 
-/* Open. Ends what a wait or a test has completed. `status` is NULL if it is not known. */
+/* Needs the records open. Ends what a wait or a test has completed. `status` is NULL if it is not
+ * known. */
 void request_retire(struct request *request, const MPI_Status *status);
 
-/* Open. */
+/* Needs the records open. */
 INLINE struct request *request_find(word handle)
 {
-    return TABLE_FIND(&request_table, handle, struct request);
+    return INDEX_FIND(&requests_by_handle, handle, struct request);
 }
 
 /* ---- completion.c ---- */
@@ -199,10 +204,10 @@ handler record_collective, record_icollective, record_collective_init;
 struct comm *collective_enter(struct frame *frame, word comm, enum mpiq_collective_kind kind,
                               int root, int64_t bytes);
 
-/* Open. `comm` may be NULL. */
+/* Needs the records open. `comm` may be NULL. */
 void collective_leave(struct frame *frame, struct comm *comm, enum mpiq_collective_kind kind);
 
-/* Open. A nonblocking collective that is about to start, or NULL. */
+/* Needs the records open. A nonblocking collective that is about to start, or NULL. */
 struct request *collective_request(struct frame *frame, word comm, enum mpiq_collective_kind kind,
                                    int root, int64_t bytes);
 
@@ -212,7 +217,7 @@ enum window_step { WINDOW_SYNC, WINDOW_LOCK, WINDOW_UNLOCK };
 handler record_window_create, record_window, record_window_free, record_window_set_name,
     record_file_open, record_file, record_file_close, record_derived_request;
 
-/* Open. NULL if the window or file is unknown. */
+/* Needs the records open. NULL if the window or file is unknown. */
 struct mpiq_derived *derived_find(enum mpidbg_object_kind_t kind, word argument);
 
 #endif

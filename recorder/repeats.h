@@ -34,7 +34,7 @@ struct repeat {
 /* A receive and a send. */
 extern struct repeat repeats[2] __attribute__((visibility("hidden")));
 
-/* Open. Lets the call that `frame` shows be repeated, if it can be. */
+/* Needs the records open. Lets the call that `frame` shows be repeated, if it can be. */
 void repeat_keep(struct frame *frame, const struct function *function, const word *arguments);
 
 INLINE bool sends(const struct function *function)

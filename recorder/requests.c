@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-struct table request_table = EMPTY_TABLE(request_table);
+struct record_index requests_by_handle = EMPTY_INDEX(requests_by_handle);
 
 /* Ended requests are reused, up to a number that keeps memory in line with the live ones. */
 enum { MAX_SPARE = 1024 };
@@ -55,7 +55,7 @@ static void release_what_it_holds(struct request *request)
 
 void request_destroy(struct request *request)
 {
-    table_remove(&request_table, &request->entry);
+    index_remove(&requests_by_handle, &request->entry);
     release_what_it_holds(request);
     if (spare_count == MAX_SPARE) {
         free(request);
@@ -125,7 +125,7 @@ void request_publish(struct request *request, int result, word handle_pointer)
     }
     request->record.handle = handle;
     request->record.fortran_handle = FORTRAN_REQUEST(handle);
-    table_add(&request_table, &request->entry, handle);
+    index_add(&requests_by_handle, &request->entry, handle);
     if (UNLIKELY(is_shared_request(handle)) && needs_no_wait(request))
         make_shared(request, handle);
     else if (!request->record.link.list)
@@ -195,9 +195,9 @@ static int start_each(struct frame *frame, const struct function *function, word
     /* Open MPI replaces a persistent request whose last buffered send is still on its way. */
     for (int i = 0; i < count; i++)
         if (started[i] && started[i]->record.handle != handles[i]) {
-            table_remove(&request_table, &started[i]->entry);
+            index_remove(&requests_by_handle, &started[i]->entry);
             started[i]->record.handle = handles[i];
-            table_add(&request_table, &started[i]->entry, handles[i]);
+            index_add(&requests_by_handle, &started[i]->entry, handles[i]);
         }
     mpiq_note_progress();
     records_close();

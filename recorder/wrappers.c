@@ -1,5 +1,5 @@
-/* Defines MPI_X and PMPI_X for every row of functions.h. Both names are needed, since Fortran
- * bindings and other profiling tools call the second. */
+/* Defines MPI_X and PMPI_X for every wrapped row of mpi_functions/table.h. Both names are needed,
+ * since Fortran bindings and other profiling tools call the second. */
 #include "recorder/repeats.h"
 
 INLINE int wrap(const struct function *function, handler *record, word *arguments, const void *site,
@@ -55,11 +55,13 @@ INLINE int wrap(const struct function *function, handler *record, word *argument
     ENTRY(MPI_##row, row, n, record, false)                                                        \
     ENTRY(PMPI_##row, row, n, record, true)
 
-#define ONE(row, n, ...) DEFINE(row, n, __VA_ARGS__, )
+#define ONE(row, n, type, ...) DEFINE(row, n, __VA_ARGS__, )
 #if WRAPS_LARGE_COUNTS
 #define TWO(row, n, ...) ONE(row, n, __VA_ARGS__) ONE(row##_c, n, __VA_ARGS__, .large = true)
 #else
 #define TWO ONE
 #endif
+#define UNWRAPPED(row, type)
+#define LOCAL_FAMILY(prefix)
 
-#include "recorder/functions.h"
+#include "mpi_functions/table.h"

@@ -1,7 +1,5 @@
 #include "snapshot/stack_references.h"
 
-#include "snapshot/record.h"
-
 #include <stdlib.h>
 
 /* Code that waits keeps a pointer to a request's completion flag as often as to the request. */
@@ -9,32 +7,28 @@ enum { REQUEST_REACH = 256, LOWEST_ADDRESS = 4096 };
 
 struct object {
     uint64_t address;
-    json_t *name;      /* a request's handle, or a communicator's id */
-    json_t *listed_in; /* the array that it was last added to */
+    const char *id; /* of a communicator */
+    bool listed;
 };
 
 struct objects {
     VECTOR_OF(struct object) sorted;
-    uint64_t reach; /* how far inside one a pointer still counts */
+    uint64_t reach;                   /* how far inside one a pointer still counts */
+    VECTOR_OF(struct object *) found; /* each once, in the order of finding */
 };
 
-static void add_object(struct objects *objects, const json_t *owner, const char *address_key,
-                       const char *name_key)
+static void add_object(struct objects *objects, struct address address, const char *id)
 {
-    uint64_t address = strtoull(member_text(owner, address_key), NULL, 16);
-    json_t *name = json_object_get(owner, name_key);
-    if (address >= LOWEST_ADDRESS && name)
-        *vector_append(&objects->sorted) = (struct object){address, name, NULL};
+    if (address.value >= LOWEST_ADDRESS)
+        *vector_append(&objects->sorted) = (struct object){.address = address.value, .id = id};
 }
 
-static void add_operations(struct objects *requests, const json_t *owner)
+static void add_operations(struct objects *requests, const operation_list queues[QUEUE_COUNT])
 {
-    static const char *const lists[] = {"sends", "receives"};
-    size_t i;
-    const json_t *item;
-    for (size_t list = 0; list < COUNT_OF(lists); list++)
-        json_array_foreach (json_object_get(owner, lists[list]), i, item)
-            add_object(requests, item, "request", "request");
+    FOR_EACH_ITEM (send, queues[mqs_pending_sends])
+        add_object(requests, send->request, NULL);
+    FOR_EACH_ITEM (receive, queues[mqs_pending_receives])
+        add_object(requests, receive->request, NULL);
 }
 
 static int compare_objects(const void *left, const void *right)
@@ -55,30 +49,31 @@ static void sort_objects(struct objects *objects)
     objects->sorted.count = kept;
 }
 
-static void list_objects(const json_t *record, struct objects *requests, struct objects *comms)
+static void list_objects(const struct rank_record *record, struct objects *requests,
+                         struct objects *comms)
 {
-    size_t i;
-    const json_t *item;
-    json_array_foreach (json_object_get(record, "requests"), i, item)
-        if (!member_flag(item, "predefined"))
-            add_object(requests, item, "handle", "handle");
-    json_array_foreach (json_object_get(record, "communicators"), i, item) {
-        add_object(comms, item, "handle", "id");
-        add_operations(requests, item);
-        add_operations(requests, json_object_get(item, "internal_operations"));
+    FOR_EACH_ITEM (request, record->requests)
+        if (!request->predefined)
+            add_object(requests, request->handle, NULL);
+    FOR_EACH_ITEM (comm, record->communicators) {
+        if (comm->id)
+            add_object(comms, comm->handle, comm->id);
+        add_operations(requests, comm->queues);
+        add_operations(requests, comm->internal_operations.queues);
     }
     sort_objects(requests);
     sort_objects(comms);
 }
 
-static void list_once(struct object *object, json_t *array)
+static void list_once(struct objects *objects, size_t index)
 {
-    if (object->listed_in != array)
-        json_array_append_new(array, json_copy(object->name));
-    object->listed_in = array;
+    struct object *object = &objects->sorted.items[index];
+    if (!object->listed)
+        *vector_append(&objects->found) = object;
+    object->listed = true;
 }
 
-static void list_pointee(struct objects *objects, uint64_t pointer, json_t *array)
+static void list_pointee(struct objects *objects, uint64_t pointer)
 {
     size_t low = 0, high = objects->sorted.count;
     while (low < high) {
@@ -89,19 +84,19 @@ static void list_pointee(struct objects *objects, uint64_t pointer, json_t *arra
             high = middle;
     }
     if (low > 0 && pointer - objects->sorted.items[low - 1].address < objects->reach)
-        list_once(&objects->sorted.items[low - 1], array);
+        list_once(objects, low - 1);
 }
 
 /* The program's own values stay in the registers that MPI leaves alone, and in the slots where it
  * saves the others. They say nothing about the call, so `caller`, unless NULL, rules them out. */
 static void search_registers(const struct frame *frame, const struct frame *caller,
-                             struct objects *objects, json_t *array)
+                             struct objects *objects)
 {
     for (int number = 0; number < REGISTER_LIMIT; number++) {
         bool is_callers = caller && caller->registers.known >> number & 1 &&
                           caller->saved_at[number] == frame->saved_at[number];
         if (frame->registers.known >> number & 1 && !is_callers)
-            list_pointee(objects, frame->registers.values[number], array);
+            list_pointee(objects, frame->registers.values[number]);
     }
 }
 
@@ -114,37 +109,63 @@ static bool is_callers_slot(const struct frame *caller, uint64_t address)
 }
 
 static void search_stack(const struct stack *stack, const struct frame *caller,
-                         struct objects *objects, json_t *array)
+                         struct objects *objects)
 {
     uint64_t low = stack->frames.items[0].sp;
     uint64_t high = caller ? caller->sp : stack->frames.items[stack->frames.count - 1].sp;
     for (size_t i = 0; i < objects->sorted.count; i++)
         if (low <= objects->sorted.items[i].address && objects->sorted.items[i].address < high)
-            list_once(&objects->sorted.items[i], array);
+            list_once(objects, i);
     for (size_t i = 0; i < stack->words.count; i++) {
         uint64_t address = low + i * sizeof *stack->words.items;
         if (address < high && !is_callers_slot(caller, address))
-            list_pointee(objects, stack->words.items[i], array);
+            list_pointee(objects, stack->words.items[i]);
     }
 }
 
-json_t *holds_to_json(const struct stack *stack, size_t caller_index, const json_t *record)
+/* Gives the requests that have been found, and lets the next search find them again. */
+static address_list take_requests(struct arena *arena, struct objects *requests)
+{
+    address_list handles;
+    list_allocate(arena, &handles, requests->found.count);
+    for (size_t i = 0; i < requests->found.count; i++) {
+        handles.items[i] = known_address(requests->found.items[i]->address);
+        requests->found.items[i]->listed = false;
+    }
+    requests->found.count = 0;
+    return handles;
+}
+
+static void objects_deinit(struct objects *objects)
+{
+    free(objects->sorted.items);
+    free(objects->found.items);
+}
+
+struct stack_references_record find_stack_references(struct rank_record *record,
+                                                     const struct stack *stack, size_t caller_index)
 {
     if (!stack->frames.items)
-        return json_null();
+        return (struct stack_references_record){.presence = VALUE_UNKNOWN};
+    struct stack_references_record references = {.presence = VALUE_KNOWN};
     struct objects requests = {.reach = REQUEST_REACH}, comms = {.reach = 1};
     list_objects(record, &requests, &comms);
     const struct frame *caller =
         caller_index < stack->frames.count ? &stack->frames.items[caller_index] : NULL;
-    json_t *in_registers = json_array(), *on_stack = json_array(), *comm_ids = json_array();
+
     for (size_t i = 0; i < caller_index; i++) {
-        search_registers(&stack->frames.items[i], caller, &requests, in_registers);
-        search_registers(&stack->frames.items[i], caller, &comms, comm_ids);
+        search_registers(&stack->frames.items[i], caller, &requests);
+        search_registers(&stack->frames.items[i], caller, &comms);
     }
-    search_stack(stack, caller, &requests, on_stack);
-    search_stack(stack, caller, &comms, comm_ids);
-    free(requests.sorted.items);
-    free(comms.sorted.items);
-    return json_pack("{so so so}", "in_registers", in_registers, "on_stack", on_stack,
-                     "communicators", comm_ids);
+    references.in_registers = take_requests(&record->arena, &requests);
+    search_stack(stack, caller, &requests);
+    references.on_stack = take_requests(&record->arena, &requests);
+
+    search_stack(stack, caller, &comms);
+    list_allocate(&record->arena, &references.communicators, comms.found.count);
+    for (size_t i = 0; i < comms.found.count; i++)
+        references.communicators.items[i] = comms.found.items[i]->id;
+    objects_deinit(&requests);
+    objects_deinit(&comms);
+    return references;
 }

@@ -1,12 +1,13 @@
-/* The "holds" member of a thread: which requests and communicators its MPI frames point to. */
-#ifndef MPIQ_SNAPSHOT_HOLDS_H
-#define MPIQ_SNAPSHOT_HOLDS_H
+/* Finds the requests and communicators that a thread's MPI frames point to. */
+#ifndef MPIQ_SNAPSHOT_STACK_REFERENCES_H
+#define MPIQ_SNAPSHOT_STACK_REFERENCES_H
 
 #include "debugger_shim/stacks/stacks.h"
+#include "snapshot/record.h"
 
-#include <jansson.h>
-
-/* The MPI's frames are those inside frame `caller`. The record lists the objects. */
-json_t *holds_to_json(const struct stack *stack, size_t caller, const json_t *record);
+/* The MPI's frames are those inside frame `caller_index`. The record lists the objects, and its
+ * arena gets the result's lists. */
+struct stack_references_record
+find_stack_references(struct rank_record *record, const struct stack *stack, size_t caller_index);
 
 #endif

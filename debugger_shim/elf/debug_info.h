@@ -1,6 +1,6 @@
 /* The DWARF of one file, and short ways to walk it. What is damaged reads as absent. */
-#ifndef MPIQ_DEBUGGER_SHIM_DEBUG_INFO_H
-#define MPIQ_DEBUGGER_SHIM_DEBUG_INFO_H
+#ifndef MPIQ_DEBUGGER_SHIM_ELF_DEBUG_INFO_H
+#define MPIQ_DEBUGGER_SHIM_ELF_DEBUG_INFO_H
 
 #include "debugger_shim/elf/elf_file.h"
 #include "debugger_shim/elf/libdwarf_api.h"

@@ -1,21 +1,11 @@
 #include "debugger_shim/elf/elf_file.h"
 
-#include "debugger_shim/elf/debug_info.h"
-#include "debugger_shim/elf/places.h"
-#include "debugger_shim/elf/symbols.h"
-#include "debugger_shim/elf/types.h"
-#include "debugger_shim/elf/unwind_table.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-struct file_cache {
-    VECTOR_OF(struct elf_file *) files;
-};
 
 bool bytes_equal(struct bytes a, struct bytes b)
 {
@@ -38,19 +28,8 @@ uint64_t decode_unsigned(const void *bytes, size_t size, bool big_endian)
     return value;
 }
 
-struct file_cache *file_cache_create(void)
+void elf_file_destroy(struct elf_file *file)
 {
-    elf_version(EV_CURRENT);
-    return xcalloc(1, sizeof(struct file_cache));
-}
-
-static void elf_file_destroy(struct elf_file *file)
-{
-    unwind_table_destroy(file->unwind_table);
-    places_destroy(file->places);
-    types_destroy(file->types);
-    dwarf_destroy(file->dwarf);
-    symbols_destroy(file->symbols);
     elf_end(file->elf);
     if (file->fd >= 0)
         close(file->fd);
@@ -60,16 +39,6 @@ static void elf_file_destroy(struct elf_file *file)
     free(file->root);
     free(file->path);
     free(file);
-}
-
-void file_cache_destroy(struct file_cache *cache)
-{
-    if (!cache)
-        return;
-    for (size_t i = 0; i < cache->files.count; i++)
-        elf_file_destroy(cache->files.items[i]);
-    free(cache->files.items);
-    free(cache);
 }
 
 static void find_build_id(struct elf_file *file, Elf_Data *notes, uint64_t address)

@@ -1,11 +1,14 @@
 /* An executable, a library or a debug file, opened once for all the processes that map it.
  * Addresses here are the file's own, before the loader's bias. */
-#ifndef MPIQ_DEBUGGER_SHIM_ELF_FILE_H
-#define MPIQ_DEBUGGER_SHIM_ELF_FILE_H
+#ifndef MPIQ_DEBUGGER_SHIM_ELF_ELF_FILE_H
+#define MPIQ_DEBUGGER_SHIM_ELF_ELF_FILE_H
 
-#include "debugger_shim/process/process.h"
+#include "debugger_shim/elf/file_cache.h"
+#include "support/memory.h"
 
 #include <gelf.h>
+#include <stdbool.h>
+#include <stdint.h>
 
 struct bytes {
     const unsigned char *data;
@@ -40,6 +43,10 @@ struct elf_file {
     struct unwind_table *unwind_table;
 };
 
+struct file_cache {
+    VECTOR_OF(struct elf_file *) files;
+};
+
 /* Opens a regular file and nothing else, since a core may name a device. -1 and errno if not. */
 int open_regular_file(const char *path);
 
@@ -47,17 +54,15 @@ int open_regular_file(const char *path);
 struct elf_file *elf_file_open(struct file_cache *cache, const char *root, const char *path,
                                const char *source);
 
-/* Rebuilds a file from the segments that a process has mapped from `start` on. It has the dynamic
- * symbols and the unwind tables. A zero identity stands for the vDSO. */
-struct elf_file *elf_file_from_memory(struct file_cache *cache, struct process *process,
-                                      uint64_t start, const char *path,
-                                      struct file_identity identity);
-
-/* For elf_file_from_memory: a cached file, and a new one that takes over a malloc'ed image. */
+/* For files that are rebuilt from memory: a cached file, and a new one that takes over a malloc'ed
+ * image. */
 struct elf_file *elf_file_find(struct file_cache *cache, struct file_identity identity,
                                struct bytes contents);
 struct elf_file *elf_file_adopt(struct file_cache *cache, struct file_identity identity,
                                 const char *path, void *image, size_t size);
+
+/* For the cache, once it has destroyed what was made on first use. */
+void elf_file_destroy(struct elf_file *file);
 
 /* The first segment of a type, or NULL. */
 const GElf_Phdr *elf_file_segment(const struct elf_file *file, unsigned type);

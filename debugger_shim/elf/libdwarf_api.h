@@ -1,6 +1,6 @@
 /* All that differs between libdwarf 20210528, which Debian 12 has, and libdwarf 0.x and 2.x. */
-#ifndef MPIQ_DEBUGGER_SHIM_LIBDWARF_API_H
-#define MPIQ_DEBUGGER_SHIM_LIBDWARF_API_H
+#ifndef MPIQ_DEBUGGER_SHIM_ELF_LIBDWARF_API_H
+#define MPIQ_DEBUGGER_SHIM_ELF_LIBDWARF_API_H
 
 #ifdef MPIQ_LIBDWARF_DATED
 

@@ -1,9 +1,8 @@
 #include "debugger_shim/elf/places.h"
 
 #include "debugger_shim/elf/debug_info.h"
-#include "debugger_shim/process/process_private.h"
+#include "support/hash_table.h"
 
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,7 +35,7 @@ struct unit {
 
 struct places {
     VECTOR_OF(struct unit) units;
-    void *known; /* a search tree of struct place */
+    HASH_TABLE_OF(uint64_t, struct place *) by_address;
 };
 
 char *readable_name(const char *symbol)
@@ -223,13 +222,12 @@ static void add_frames(struct place *place, const struct unit *unit)
     die_close(function);
 }
 
-static struct places *places_of(const struct module *module)
+static struct places *places_of(struct elf_file *file, bool with_lines)
 {
-    if (module->file->places)
-        return module->file->places;
-    struct places *places = module->file->places = xcalloc(1, sizeof *places);
-    /* Nobody needs lines in libc, and its debug file takes longer to read than all the rest. */
-    const struct dwarf *dwarf = module->kind == MODULE_SYSTEM ? NULL : dwarf_of(module->file);
+    if (file->places)
+        return file->places;
+    struct places *places = file->places = xcalloc(1, sizeof *places);
+    const struct dwarf *dwarf = with_lines ? dwarf_of(file) : NULL;
     for (size_t i = 0; dwarf && i < dwarf->units.count; i++) {
         struct unit *unit = vector_append(&places->units);
         struct die die = die_open(unit->position = dwarf->units.items[i]);
@@ -239,35 +237,22 @@ static struct places *places_of(const struct module *module)
     return places;
 }
 
-static int compare_places(const void *left, const void *right)
+const struct place *place_in_file(struct elf_file *file, uint64_t address, bool with_lines)
 {
-    const struct place *a = left, *b = right;
-    return (a->address > b->address) - (a->address < b->address);
-}
-
-const struct place *place_at(const struct module *module, uint64_t address)
-{
-    static struct source_frame unknown;
-    static const struct place nowhere = {.frames = {&unknown, 1, 1}};
-    if (!module || !module->file)
-        return &nowhere;
-    struct places *places = places_of(module);
-    struct place key = {.address = address - module->bias};
-    struct place **known = tfind(&key, &places->known, compare_places);
-    if (known)
+    struct places *places = places_of(file, with_lines);
+    struct place **known = hash_insert(&places->by_address, NULL, address);
+    if (*known)
         return *known;
 
-    struct place *place = xcalloc(1, sizeof *place);
-    place->address = key.address;
-    place->symbol = symbol_at(module->file, place->address);
-    add_frames(place, unit_at(places, place->address));
-    tsearch(place, &places->known, compare_places);
+    struct place *place = *known = xcalloc(1, sizeof *place);
+    place->address = address;
+    place->symbol = symbol_at(file, address);
+    add_frames(place, unit_at(places, address));
     return place;
 }
 
-static void destroy_place(void *item)
+static void destroy_place(struct place *place)
 {
-    struct place *place = item;
     for (size_t i = 0; i < place->frames.count; i++) {
         free(place->frames.items[i].function);
         free(place->frames.items[i].location);
@@ -291,6 +276,8 @@ void places_destroy(struct places *places)
         free(unit->scopes.items);
     }
     free(places->units.items);
-    tdestroy(places->known, destroy_place);
+    FOR_EACH_ITEM (known, places->by_address)
+        destroy_place(known->value);
+    hash_deinit(&places->by_address);
     free(places);
 }

@@ -1,10 +1,8 @@
 /* Where a code address is in the source: function, file and line, through inlined calls. */
-#ifndef MPIQ_DEBUGGER_SHIM_PLACES_H
-#define MPIQ_DEBUGGER_SHIM_PLACES_H
+#ifndef MPIQ_DEBUGGER_SHIM_ELF_PLACES_H
+#define MPIQ_DEBUGGER_SHIM_ELF_PLACES_H
 
 #include "debugger_shim/elf/symbols.h"
-
-struct module;
 
 /* Either is NULL if unknown. */
 struct source_frame {
@@ -19,8 +17,9 @@ struct place {
     char *entry_location; /* at a function's first instruction: the line that it opens on */
 };
 
-/* Never NULL, and remembered for every process that maps the file. The module may be NULL. */
-const struct place *place_at(const struct module *module, uint64_t address);
+/* Never NULL, and remembered for every process that maps the file. Without `with_lines`, which must
+ * be the same each time, only symbols are read. */
+const struct place *place_in_file(struct elf_file *file, uint64_t address, bool with_lines);
 
 /* A C++ or Fortran symbol as its source spells it, and any other as it is. The caller frees it. */
 char *readable_name(const char *symbol);

@@ -1,6 +1,6 @@
 /* The symbols of one file: its dynamic ones, and its own or its debug file's symbol table. */
-#ifndef MPIQ_DEBUGGER_SHIM_SYMBOLS_H
-#define MPIQ_DEBUGGER_SHIM_SYMBOLS_H
+#ifndef MPIQ_DEBUGGER_SHIM_ELF_SYMBOLS_H
+#define MPIQ_DEBUGGER_SHIM_ELF_SYMBOLS_H
 
 #include "debugger_shim/elf/elf_file.h"
 

@@ -1,10 +1,9 @@
 #include "debugger_shim/elf/types.h"
 
 #include "debugger_shim/elf/debug_info.h"
-#include "debugger_shim/process/process_private.h"
+#include "support/text_pool.h"
 
 #include <limits.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,12 +20,8 @@ struct type {
     VECTOR_OF(struct member) members;
 };
 
-enum name_space { TYPEDEF_NAME, TAG_NAME };
-
 /* A name that a file defines, or that it was asked for. */
 struct type_name {
-    char *name;
-    enum name_space space;
     struct die_position position;
     bool resolved;
     struct type *type;
@@ -34,42 +29,30 @@ struct type_name {
 };
 
 struct types {
-    void *names; /* a search tree of struct type_name */
+    struct text_pool texts;
+    HASH_TABLE_OF(const char *, struct type_name) names[NAME_SPACE_COUNT]; /* by interned text */
     bool indexed;
 };
 
-static int compare_names(const void *left, const void *right)
+/* The entry moves when another is added. */
+static struct type_name *entry_for(struct types *types, const char *name, enum name_space space)
 {
-    const struct type_name *a = left, *b = right;
-    return a->space != b->space ? (int)a->space - (int)b->space : strcmp(a->name, b->name);
-}
-
-static struct type_name *intern(struct types *types, const char *name, enum name_space space)
-{
-    struct type_name key = {.name = (char *)name, .space = space};
-    struct type_name **found = tfind(&key, &types->names, compare_names);
-    if (found)
-        return *found;
-    struct type_name *entry = xcalloc(1, sizeof *entry);
-    *entry = (struct type_name){.name = xstrdup(name), .space = space};
-    tsearch(entry, &types->names, compare_names);
-    return entry;
-}
-
-static void destroy_name(void *item)
-{
-    struct type_name *entry = item;
-    if (entry->type)
-        free(entry->type->members.items);
-    free(entry->type);
-    free(entry->name);
-    free(entry);
+    return hash_insert(&types->names[space], NULL, text_intern(&types->texts, name));
 }
 
 void types_destroy(struct types *types)
 {
-    if (types)
-        tdestroy(types->names, destroy_name);
+    if (!types)
+        return;
+    for (size_t space = 0; space < COUNT_OF(types->names); space++) {
+        FOR_EACH_ITEM (entry, types->names[space]) {
+            if (entry->value.type)
+                free(entry->value.type->members.items);
+            free(entry->value.type);
+        }
+        hash_deinit(&types->names[space]);
+    }
+    text_pool_deinit(&types->texts);
     free(types);
 }
 
@@ -87,7 +70,7 @@ static void index_units(struct types *types, const struct dwarf *dwarf)
             const char *name = die_string(die, DW_AT_name);
             if (!name)
                 continue;
-            struct type_name *entry = intern(types, name, has_tag ? TAG_NAME : TYPEDEF_NAME);
+            struct type_name *entry = entry_for(types, name, has_tag ? TAG_NAME : TYPEDEF_NAME);
             if (!entry->position.dwarf)
                 entry->position = die_position(die);
         }
@@ -202,7 +185,7 @@ static const struct type_name *find_in_file(struct elf_file *file, const char *n
 {
     if (!file->types)
         file->types = xcalloc(1, sizeof *file->types);
-    struct type_name *entry = intern(file->types, name, space);
+    struct type_name *entry = entry_for(file->types, name, space);
     if (entry->resolved)
         return entry;
     if (!file->types->indexed && may_define(file, name)) {
@@ -210,42 +193,20 @@ static const struct type_name *find_in_file(struct elf_file *file, const char *n
         index_units(file->types, dwarf);
         index_units(file->types, dwarf ? dwarf->supplement : NULL);
         file->types->indexed = true;
+        entry = entry_for(file->types, name, space);
     }
     resolve(entry);
     entry->resolved = true;
     return entry;
 }
 
-/* Searches one group of modules. *tag becomes the tag that a typedef leads to. */
-static const struct type *find_in_group(struct process *process, bool of_mpi, const char *name,
-                                        const char **tag)
+const struct type *type_in_file(struct elf_file *file, const char *name, enum name_space space,
+                                const char **tag)
 {
-    for (enum name_space space = TYPEDEF_NAME; space <= TAG_NAME; space++) {
-        for (size_t i = 0; i < process->modules.count; i++) {
-            const struct module *module = &process->modules.items[i];
-            if (!module->file || module->kind == MODULE_SYSTEM ||
-                (module->kind == MODULE_MPI) != of_mpi)
-                continue;
-            const struct type_name *entry =
-                find_in_file(module->file, space == TAG_NAME ? *tag : name, space);
-            if (entry->type)
-                return entry->type;
-            if (entry->declared_tag)
-                *tag = entry->declared_tag;
-        }
-    }
-    return NULL;
-}
-
-const struct type *process_find_type(struct process *process, const char *name)
-{
-    /* The MPI's own libraries are small, and know their types best. */
-    const char *tag = name;
-    const struct type *type = find_in_group(process, true, name, &tag);
-    if (!type)
-        type = find_in_group(process, false, name, &tag);
-    /* The program may have the typedef for a struct that only the MPI defines. */
-    return type || tag == name ? type : find_in_group(process, true, name, &tag);
+    const struct type_name *entry = find_in_file(file, name, space);
+    if (entry->declared_tag)
+        *tag = entry->declared_tag;
+    return entry->type;
 }
 
 int type_size(const struct type *type)

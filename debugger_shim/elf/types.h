@@ -1,8 +1,21 @@
-/* Types from DWARF; process.h has the look-ups. */
-#ifndef MPIQ_DEBUGGER_SHIM_TYPES_H
-#define MPIQ_DEBUGGER_SHIM_TYPES_H
+/* The types that a file's DWARF defines. They last as long as the file. */
+#ifndef MPIQ_DEBUGGER_SHIM_ELF_TYPES_H
+#define MPIQ_DEBUGGER_SHIM_ELF_TYPES_H
 
+struct elf_file;
+struct type;
 struct types;
+
+enum name_space { TYPEDEF_NAME, TAG_NAME, NAME_SPACE_COUNT };
+
+/* A complete type, or NULL. If the name is a typedef for a struct that its unit only declares, *tag
+ * becomes that struct's tag. */
+const struct type *type_in_file(struct elf_file *file, const char *name, enum name_space space,
+                                const char **tag);
+
+int type_size(const struct type *type);
+/* Members of anonymous structs and unions count as the type's own. -1 if there is none. */
+int type_member_offset(const struct type *type, const char *name);
 
 void types_destroy(struct types *types);
 

@@ -1,6 +1,6 @@
 /* The sorted index of a file's .eh_frame, in the form that libunwind searches. */
-#ifndef MPIQ_DEBUGGER_SHIM_UNWIND_TABLE_H
-#define MPIQ_DEBUGGER_SHIM_UNWIND_TABLE_H
+#ifndef MPIQ_DEBUGGER_SHIM_ELF_UNWIND_TABLE_H
+#define MPIQ_DEBUGGER_SHIM_ELF_UNWIND_TABLE_H
 
 #include "debugger_shim/elf/elf_file.h"
 

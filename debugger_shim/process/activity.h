@@ -1,7 +1,7 @@
-/* Evidence from /proc that a live process had the chance to go on between two looks. Take one
- * sample after the first look has let it go, and another before the second look stops it. */
-#ifndef MPIQ_DEBUGGER_SHIM_ACTIVITY_H
-#define MPIQ_DEBUGGER_SHIM_ACTIVITY_H
+/* Evidence from /proc that a live process had the chance to go on between two samples. Take one
+ * set of these after the first sample lets it go, and another before the second stops it. */
+#ifndef MPIQ_DEBUGGER_SHIM_PROCESS_ACTIVITY_H
+#define MPIQ_DEBUGGER_SHIM_PROCESS_ACTIVITY_H
 
 #include "support/memory.h"
 

@@ -1,6 +1,6 @@
 /* Presents a process to the code that hosts plugins. */
-#ifndef MPIQ_DEBUGGER_SHIM_ADAPTER_H
-#define MPIQ_DEBUGGER_SHIM_ADAPTER_H
+#ifndef MPIQ_DEBUGGER_SHIM_PROCESS_ADAPTER_H
+#define MPIQ_DEBUGGER_SHIM_PROCESS_ADAPTER_H
 
 #include "debugger_shim/plugin/debuggee.h"
 #include "debugger_shim/process/process.h"

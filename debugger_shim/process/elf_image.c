@@ -1,6 +1,6 @@
 /* Rebuilds an ELF file from a process's memory: the vDSO, or a library that is no longer on disk,
  * whose contents only root could get from /proc/PID/map_files. */
-#include "debugger_shim/elf/elf_file.h"
+#include "debugger_shim/process/elf_image.h"
 
 #include <link.h>
 #include <stdlib.h>

@@ -1,3 +1,6 @@
+#include "debugger_shim/process/modules.h"
+
+#include "debugger_shim/process/elf_image.h"
 #include "debugger_shim/process/process_private.h"
 
 #include <limits.h>
@@ -155,7 +158,7 @@ static void find_file(struct loading *loading, struct module *module, const stru
 
 static void add_module(struct loading *loading, struct module module, const struct mapping *mapping)
 {
-    module.kind = module.order == 0 ? MODULE_APPLICATION : module_kind_of(module.path);
+    module.kind = module.order == 0 ? MODULE_APPLICATION : profile_module_kind(module.path);
     find_file(loading, &module, mapping);
     *vector_append(&loading->process->modules) = module;
 }
@@ -293,4 +296,14 @@ bool modules_load(struct process *process, const struct mapping *mappings, size_
         process_warn(process, xasprintf("%zu more libraries cannot be found",
                                         loading.missing - MISSING_FILES_NAMED));
     return true;
+}
+
+const struct place *place_at(const struct module *module, uint64_t address)
+{
+    static struct source_frame unknown;
+    static const struct place nowhere = {.frames = {&unknown, 1, 1}};
+    if (!module || !module->file)
+        return &nowhere;
+    /* Nobody needs lines in libc, and its debug file takes longer to read than all the rest. */
+    return place_in_file(module->file, address - module->bias, module->kind != MODULE_SYSTEM);
 }

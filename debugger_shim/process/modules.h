@@ -1,15 +1,10 @@
 /* The executable and the libraries of a process. */
-#ifndef MPIQ_DEBUGGER_SHIM_MODULES_H
-#define MPIQ_DEBUGGER_SHIM_MODULES_H
+#ifndef MPIQ_DEBUGGER_SHIM_PROCESS_MODULES_H
+#define MPIQ_DEBUGGER_SHIM_PROCESS_MODULES_H
 
-#include "debugger_shim/elf/elf_file.h"
-
-enum module_kind {
-    MODULE_APPLICATION, /* also any that we do not know */
-    MODULE_MPI,         /* an MPI library, its language bindings and components, or a recorder */
-    MODULE_TRANSPORT,   /* what MPIs are built on: UCX, libfabric, PMIx */
-    MODULE_SYSTEM,      /* the C library and the languages' runtimes */
-};
+#include "debugger_shim/elf/places.h"
+#include "debugger_shim/process/process.h"
+#include "profiles/profile.h"
 
 struct module {
     char *path;
@@ -47,10 +42,8 @@ bool modules_load(struct process *process, const struct mapping *mappings, size_
 /* NULL if the address is in none. */
 const struct module *module_at(const struct process *process, uint64_t address);
 
-enum module_kind module_kind_of(const char *path);
-
-/* Whether it is the C library or a sanitizer, whose threads run what pthread_create was given. */
-bool module_starts_plain_threads(const struct module *module);
+/* Where an address of the process is in the source. Never NULL, though the module may be. */
+const struct place *place_at(const struct module *module, uint64_t address);
 
 /* Whether an MPI or a transport links this library, directly or not. */
 bool module_serves_mpi(const struct process *process, const struct module *module);

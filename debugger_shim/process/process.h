@@ -3,21 +3,19 @@
  * To keep a live process stopped briefly: open it, look up its symbols and types, and only then
  * stop it, read, and resume it. Files are opened and indexed on first use, once for all the
  * processes that share a cache. */
-#ifndef MPIQ_DEBUGGER_SHIM_PROCESS_H
-#define MPIQ_DEBUGGER_SHIM_PROCESS_H
+#ifndef MPIQ_DEBUGGER_SHIM_PROCESS_PROCESS_H
+#define MPIQ_DEBUGGER_SHIM_PROCESS_PROCESS_H
 
+#include "debugger_shim/elf/file_cache.h"
+#include "debugger_shim/elf/types.h"
+#include "debugger_shim/process/procfs.h"
 #include "support/error.h"
 #include "support/memory.h"
 
 #include <stdint.h>
 #include <sys/types.h>
 
-struct file_cache;
 struct process;
-
-/* The cache must outlive its processes. It owns the types and names that they give out. */
-struct file_cache *file_cache_create(void);
-void file_cache_destroy(struct file_cache *cache);
 
 struct core_paths {
     const char *core;
@@ -36,7 +34,8 @@ void process_close(struct process *process);
 
 /* Stops every thread, until process_resume or until this program ends, however it ends. Then the
  * process goes on as it was. The pair may be repeated, and does nothing to a core. A child that is
- * forked in between may read the process, and must neither resume nor close it. */
+ * forked in between may read the process, and must neither resume nor close it. It fails with
+ * ERROR_TRACED_BY_MPIQ while another mpiq has the process stopped. */
 bool process_stop(struct process *process, struct error *error);
 void process_resume(struct process *process);
 
@@ -51,9 +50,6 @@ struct process_facts {
 };
 
 const struct process_facts *process_facts(const struct process *process);
-
-/* Whether a live process is gone, or is a zombie. */
-bool process_has_ended(pid_t pid);
 
 /* Copies all the bytes, or fails. Works on a running process too. */
 bool process_read(struct process *process, uint64_t address, void *buffer, size_t size);
@@ -70,8 +66,5 @@ bool process_find_symbol(struct process *process, const char *name, uint64_t *ad
 
 /* A complete type, by its typedef name or else by its tag; NULL if there is none. */
 const struct type *process_find_type(struct process *process, const char *name);
-int type_size(const struct type *type);
-/* Members of anonymous structs and unions count as the type's own. -1 if there is none. */
-int type_member_offset(const struct type *type, const char *name);
 
 #endif

@@ -1,8 +1,8 @@
-/* What live processes and cores have in common, for the files of this directory. */
-#ifndef MPIQ_DEBUGGER_SHIM_PROCESS_PRIVATE_H
-#define MPIQ_DEBUGGER_SHIM_PROCESS_PRIVATE_H
+/* What live processes and cores have in common, for the files of debugger_shim/. */
+#ifndef MPIQ_DEBUGGER_SHIM_PROCESS_PROCESS_PRIVATE_H
+#define MPIQ_DEBUGGER_SHIM_PROCESS_PROCESS_PRIVATE_H
 
-#include "debugger_shim/stacks/machine.h"
+#include "debugger_shim/process/machine.h"
 #include "debugger_shim/process/modules.h"
 
 struct thread {

@@ -1,7 +1,5 @@
 #include "debugger_shim/process/procfs.h"
 
-#include "debugger_shim/process/process.h"
-
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -141,9 +139,10 @@ bool procfs_explain_refusal(pid_t pid, int number, struct error *error)
         return fail(error, "%s", strerror(number));
     if (status.tracer && (geteuid() == 0 || status.user == geteuid()) &&
         procfs_status(status.tracer, &tracer))
-        return fail(error,
-                    "it is already traced by %s (pid %d). Detach that debugger or, in GDB, run "
-                    "`source …/share/mpiq/mpiq-gdb.py` and `mpi queues`",
-                    tracer.name, tracer.process);
+        return fail_with(
+            error, strcmp(tracer.name, "mpiq") ? ERROR_OTHER : ERROR_TRACED_BY_MPIQ,
+            "it is already traced by %s (pid %d). Detach that debugger or, in GDB, run "
+            "`source …/share/mpiq/mpiq-gdb.py` and `mpi queues`",
+            tracer.name, tracer.process);
     return explain_permission(&status, error);
 }

@@ -1,6 +1,6 @@
 /* Reading /proc. A thread's id serves as a pid there. */
-#ifndef MPIQ_DEBUGGER_SHIM_PROCFS_H
-#define MPIQ_DEBUGGER_SHIM_PROCFS_H
+#ifndef MPIQ_DEBUGGER_SHIM_PROCESS_PROCFS_H
+#define MPIQ_DEBUGGER_SHIM_PROCESS_PROCFS_H
 
 #include "support/error.h"
 #include "support/memory.h"
@@ -30,6 +30,9 @@ bool procfs_state_is_dead(char state);
 
 /* A thread that has not ended, or 0. The main one may end before the others. */
 pid_t procfs_living_thread(pid_t pid);
+
+/* Whether a live process is gone, or is a zombie. */
+bool process_has_ended(pid_t pid);
 
 /* Says why a task that gave this errno cannot be read or traced. Always false. */
 bool procfs_explain_refusal(pid_t pid, int number, struct error *error);

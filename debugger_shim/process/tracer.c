@@ -3,8 +3,8 @@
  *   ends. It also puts a process that a signal had stopped back into that stop.
  * - Stops are waited for with WNOWAIT. Collecting a signal-delivery-stop would clear its signal,
  *   which would be lost unless we lived to pass it on.
- * - The tracer is a thread of its own, which ends with the look. PTRACE_DETACH works only on a
- *   stopped thread, so nothing else can let go of one that is in uninterruptible sleep. */
+ * - The tracer is a thread of its own, which ends when the process resumes. PTRACE_DETACH works
+ * only on a stopped thread, so nothing else can let go of one that is in uninterruptible sleep. */
 #include "debugger_shim/process/tracer.h"
 
 #include "debugger_shim/process/procfs.h"
@@ -23,19 +23,19 @@
 #include <unistd.h>
 
 /* How long to wait: for a thread in uninterruptible sleep, for one that gets no processor time,
- * and for another mpiq to finish its look. */
-static const double SLEEPER_SECONDS = 0.1, STARVED_SECONDS = 10, OTHER_LOOK_SECONDS = 3;
+ * and for another mpiq to let the process go. */
+static const double SLEEPER_SECONDS = 0.1, STARVED_SECONDS = 10, OTHER_MPIQ_SECONDS = 3;
 
-enum hold {
-    HOLD_ASKED,
-    HOLD_STOPPED,
-    HOLD_IN_KERNEL, /* it will stop before it runs any more of the program */
-    HOLD_GONE,
+enum tracee_state {
+    TRACEE_ASKED,
+    TRACEE_STOPPED,
+    TRACEE_IN_KERNEL, /* it will stop before it runs any more of the program */
+    TRACEE_GONE,
 };
 
 struct tracee {
     pid_t id;
-    enum hold hold;
+    enum tracee_state state;
     int signal; /* that it was about to take */
 };
 
@@ -75,7 +75,7 @@ static bool is_traced_by_mpiq(const struct task_status *status)
 static bool seize(struct tracer *tracer, pid_t id)
 {
     struct tracee *tracee = vector_append(&tracer->tracees);
-    *tracee = (struct tracee){.id = id, .hold = HOLD_GONE};
+    *tracee = (struct tracee){.id = id, .state = TRACEE_GONE};
     int unexplained = 0;
     for (double start = seconds_now(); ptrace(PTRACE_SEIZE, id, NULL, NULL) != 0;) {
         int reason = errno;
@@ -84,10 +84,10 @@ static bool seize(struct tracer *tracer, pid_t id)
             return true;
         /* A tracer that is named no longer may have let go just now. */
         bool may_pass = is_traced_by_mpiq(&status) || ++unexplained < 3;
-        if (!may_pass || back_off(start) > OTHER_LOOK_SECONDS)
+        if (!may_pass || back_off(start) > OTHER_MPIQ_SECONDS)
             return procfs_explain_refusal(id, reason, tracer->error);
     }
-    tracee->hold = HOLD_ASKED;
+    tracee->state = TRACEE_ASKED;
     ptrace(PTRACE_INTERRUPT, id, NULL, NULL);
     return true;
 }
@@ -98,10 +98,10 @@ static void poll_tracee(struct tracer *tracer, struct tracee *tracee, double wai
     struct task_status status;
     if (waitid(P_PID, tracee->id, &event, WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL) != 0 ||
         (event.si_pid && event.si_code != CLD_TRAPPED)) {
-        tracee->hold = HOLD_GONE;
+        tracee->state = TRACEE_GONE;
     } else if (event.si_pid) {
         int signal = event.si_status & 0xff;
-        tracee->hold = HOLD_STOPPED;
+        tracee->state = TRACEE_STOPPED;
         if (event.si_status >> 8 != PTRACE_EVENT_STOP)
             tracee->signal = signal;
         if (event.si_status >> 8 == PTRACE_EVENT_STOP ? signal != SIGTRAP : signal == SIGSTOP)
@@ -110,9 +110,9 @@ static void poll_tracee(struct tracer *tracer, struct tracee *tracee, double wai
         /* A main thread that ends before the others is not reported to waitid. */
         procfs_status(tracee->id, &status);
         if (procfs_state_is_dead(status.state))
-            tracee->hold = HOLD_GONE;
+            tracee->state = TRACEE_GONE;
         else if (status.state != 'R' && status.state != 't')
-            tracee->hold = HOLD_IN_KERNEL;
+            tracee->state = TRACEE_IN_KERNEL;
     }
 }
 
@@ -121,9 +121,9 @@ static bool wait_for_stops(struct tracer *tracer, size_t first)
     double start = seconds_now(), waited = 0;
     for (size_t i = first; i < tracer->tracees.count; i++) {
         struct tracee *tracee = &tracer->tracees.items[i];
-        while (tracee->hold == HOLD_ASKED) {
+        while (tracee->state == TRACEE_ASKED) {
             poll_tracee(tracer, tracee, waited);
-            if (tracee->hold == HOLD_ASKED && (waited = back_off(start)) > STARVED_SECONDS)
+            if (tracee->state == TRACEE_ASKED && (waited = back_off(start)) > STARVED_SECONDS)
                 return fail(tracer->error,
                             "its thread %d did not stop within %g s, as it gets no processor time "
                             "or is busy in the kernel. Try again",
@@ -183,12 +183,12 @@ static bool list_threads(struct tracer *tracer)
     struct process *process = tracer->process;
     for (size_t i = 0; i < tracer->tracees.count; i++) {
         const struct tracee *tracee = &tracer->tracees.items[i];
-        if (tracee->hold == HOLD_GONE)
+        if (tracee->state == TRACEE_GONE)
             continue;
         struct thread *thread = vector_append(&process->threads);
         *thread = (struct thread){.id = tracee->id};
         read_registers(process, tracee, &thread->registers);
-        if (tracee->hold == HOLD_IN_KERNEL)
+        if (tracee->state == TRACEE_IN_KERNEL)
             process_warn(process,
                          xasprintf("thread %d is in uninterruptible sleep, often a sign of "
                                    "a stuck file system or device",
@@ -213,7 +213,7 @@ static void *trace(void *argument)
     wait_for(&tracer->released);
     for (size_t i = 0; i < tracer->tracees.count; i++) {
         const struct tracee *tracee = &tracer->tracees.items[i];
-        if (tracee->hold == HOLD_STOPPED)
+        if (tracee->state == TRACEE_STOPPED)
             ptrace(PTRACE_DETACH, tracee->id, NULL, (long)tracee->signal);
     }
     return NULL;
@@ -264,10 +264,11 @@ void tracer_release(struct tracer *tracer)
     sem_post(&tracer->released);
     pthread_join(tracer->thread, NULL);
     /* The kernel lets go of the threads that never stopped a moment after the join returns. */
-    bool holds_some = false;
+    bool some_never_stopped = false;
     for (size_t i = 0; i < tracer->tracees.count; i++)
-        holds_some |= tracer->tracees.items[i].hold != HOLD_STOPPED;
-    for (double start = seconds_now(); holds_some && tgkill(getpid(), tracer->thread_id, 0) == 0;)
+        some_never_stopped |= tracer->tracees.items[i].state != TRACEE_STOPPED;
+    for (double start = seconds_now();
+         some_never_stopped && tgkill(getpid(), tracer->thread_id, 0) == 0;)
         back_off(start);
     destroy_tracer(tracer);
 }

@@ -1,6 +1,6 @@
 /* Holds all the threads of a live process still. This is the only user of ptrace. */
-#ifndef MPIQ_DEBUGGER_SHIM_TRACER_H
-#define MPIQ_DEBUGGER_SHIM_TRACER_H
+#ifndef MPIQ_DEBUGGER_SHIM_PROCESS_TRACER_H
+#define MPIQ_DEBUGGER_SHIM_PROCESS_TRACER_H
 
 #include "debugger_shim/process/process_private.h"
 

@@ -1,7 +1,7 @@
 #include "debugger_shim/stacks/callees.h"
 
-#include "debugger_shim/stacks/mpi_names.h"
 #include "debugger_shim/elf/symbols.h"
+#include "debugger_shim/stacks/mpi_names.h"
 
 #include <stdlib.h>
 #include <string.h>

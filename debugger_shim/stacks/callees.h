@@ -1,7 +1,7 @@
 /* Which function a frame called. A tail call leaves no frame, so the next frame may not tell, but
  * the caller's instructions do. */
-#ifndef MPIQ_DEBUGGER_SHIM_CALLEES_H
-#define MPIQ_DEBUGGER_SHIM_CALLEES_H
+#ifndef MPIQ_DEBUGGER_SHIM_STACKS_CALLEES_H
+#define MPIQ_DEBUGGER_SHIM_STACKS_CALLEES_H
 
 #include "debugger_shim/stacks/stacks.h"
 

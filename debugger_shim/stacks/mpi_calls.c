@@ -1,10 +1,9 @@
 /* Walks a stack from the outside in, noting where it crosses from the program into MPI and back. */
 #include "debugger_shim/stacks/mpi_calls.h"
 
-#include "debugger_shim/elf/places.h"
 #include "debugger_shim/process/process_private.h"
+#include "profiles/profile.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -113,7 +112,7 @@ static bool leaves_mpi(struct process *process, const struct stack *stack, size_
     /* A callback that ends in a call to sleep() leaves no frame of its own. */
     if (is_in(inner, MODULE_SYSTEM))
         return is_one_of(symbol, sleeps) && !callee_of(frame).is_known;
-    if (module_serves_mpi(process, inner->module) || is_mpi_internal(symbol) ||
+    if (module_serves_mpi(process, inner->module) || profile_is_internal_symbol(symbol) ||
         mpi_function_of(process, symbol).name[0])
         return false;
     /* What MPI calls by name is a part of it that is linked into the program, or a replacement
@@ -127,23 +126,17 @@ static bool leaves_mpi(struct process *process, const struct stack *stack, size_
 
 struct mpi_call find_mpi_call(struct process *process, const struct stack *stack)
 {
-    struct mpi_call call = {.state = OUTSIDE_MPI};
+    struct mpi_call call = {.position = OUTSIDE_MPI};
     size_t count = stack->frames.count;
     if (count > 0 && is_in(&stack->frames.items[count - 1], MODULE_MPI))
         call = (struct mpi_call){INSIDE_MPI, .caller = count};
     for (size_t caller = count; caller-- > 1;) {
-        if (call.state != INSIDE_MPI)
+        if (call.position != INSIDE_MPI)
             enters_mpi(process, stack, caller, &call);
         else if (leaves_mpi(process, stack, caller))
-            call.state = IN_CALLBACK;
+            call.position = IN_CALLBACK;
     }
     return call;
-}
-
-/* NumPy starts such threads in most Python programs, where mpi4py asks for MPI_THREAD_MULTIPLE. */
-static bool is_blas(const struct module *module)
-{
-    return module && fnmatch("lib*openblas*", basename(module->path), 0) == 0;
 }
 
 bool is_runtime_thread(struct process *process, const struct stack *stack)
@@ -157,11 +150,11 @@ bool is_runtime_thread(struct process *process, const struct stack *stack)
     if (start == 0)
         return false;
     const struct frame *routine = &stack->frames.items[start - 1];
-    if (is_blas(routine->module))
+    if (routine->module && profile_has_worker_threads(routine->module->path))
         return true;
     /* Or else OpenMP's or C++'s threads, whose function may have ended in a jump into MPI. */
     for (size_t i = start; i < stack->frames.count; i++)
-        if (!module_starts_plain_threads(stack->frames.items[i].module))
+        if (!profile_starts_plain_threads(stack->frames.items[i].module->path))
             return false;
     return (is_in(routine, MODULE_MPI) || is_in(routine, MODULE_TRANSPORT)) &&
            !mpi_function_behind(process, symbol_of(routine)).name[0];
@@ -169,8 +162,7 @@ bool is_runtime_thread(struct process *process, const struct stack *stack)
 
 static bool calls_progress(const struct frame *frame)
 {
-    const char *name = callee_of(frame).name;
-    return name && !strcmp(name, "opal_progress");
+    return profile_is_progress_function(callee_of(frame).name);
 }
 
 bool is_spinning(const struct stack *stack)

@@ -1,11 +1,11 @@
 /* What a stack says about its thread: whose it is, and which MPI call it is in. */
-#ifndef MPIQ_DEBUGGER_SHIM_MPI_CALLS_H
-#define MPIQ_DEBUGGER_SHIM_MPI_CALLS_H
+#ifndef MPIQ_DEBUGGER_SHIM_STACKS_MPI_CALLS_H
+#define MPIQ_DEBUGGER_SHIM_STACKS_MPI_CALLS_H
 
 #include "debugger_shim/stacks/callees.h"
 #include "debugger_shim/stacks/mpi_names.h"
 
-enum mpi_state {
+enum thread_position {
     OUTSIDE_MPI,
     INSIDE_MPI,
     IN_CALLBACK, /* the program's own code, which MPI or a signal called during an MPI call */
@@ -13,7 +13,7 @@ enum mpi_state {
 
 /* The innermost call that the program made. */
 struct mpi_call {
-    enum mpi_state state;
+    enum thread_position position;
     struct mpi_function function; /* may be unknown */
     size_t caller;                /* a frame's index; their count if unwinding stopped in MPI */
     struct tail_chain hidden;     /* the functions between that frame and MPI, which left none */
@@ -25,7 +25,7 @@ struct mpi_call find_mpi_call(struct process *process, const struct stack *stack
 /* Whether the libraries of the MPI started it, or one that never calls MPI. False when in doubt. */
 bool is_runtime_thread(struct process *process, const struct stack *stack);
 
-/* Whether it is in one of the loops in which Open MPI waits. The stack must have a frame. */
+/* Whether it is in a loop that calls a runtime's progress function. The stack must have a frame. */
 bool is_spinning(const struct stack *stack);
 
 /* Whether it is in a pthread_join, which has no time limit, for a thread that has not ended. */

@@ -1,20 +1,13 @@
 #include "debugger_shim/stacks/mpi_names.h"
 
-#include "debugger_shim/process/process_private.h"
 #include "debugger_shim/elf/symbols.h"
+#include "debugger_shim/process/process_private.h"
+#include "mpi_functions/call_types.h"
+#include "profiles/profile.h"
 
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
-
-/* What follows the first of the prefixes that a symbol has, or NULL. */
-static const char *after_prefix(const char *symbol, const char *const *prefixes)
-{
-    for (; symbol && *prefixes; prefixes++)
-        if (!strncasecmp(symbol, *prefixes, strlen(*prefixes)))
-            return symbol + strlen(*prefixes);
-    return NULL;
-}
 
 static bool drop_suffix(char *name, const char *suffix)
 {
@@ -25,7 +18,15 @@ static bool drop_suffix(char *name, const char *suffix)
     return true;
 }
 
-/* Without an MPI library, the MPI is linked into the program or has a name that we do not know. */
+static bool is_defined(struct process *process, const char *prefix, const char *name)
+{
+    char symbol[sizeof(struct mpi_function) + 1];
+    snprintf(symbol, sizeof symbol, "%s%s", prefix, name);
+    return process_find_symbol(process, symbol, &(uint64_t){0}, NULL);
+}
+
+/* Without an MPI library, the MPI is linked into the program or has a name that we do not know.
+ * A function is then the MPI's if it is in the table, or has a twin for profiling. */
 static bool is_provided(struct process *process, const char *name)
 {
     bool has_library = false;
@@ -37,7 +38,8 @@ static bool is_provided(struct process *process, const char *name)
             return true;
         has_library |= symbol_named(module->file, "PMPI_Init") != NULL;
     }
-    return !has_library && process_find_symbol(process, name, &(uint64_t){0}, NULL);
+    return !has_library && is_defined(process, "", name) &&
+           (is_listed_function(name) || is_defined(process, "P", name));
 }
 
 /* `stem` is a symbol without its prefix. */
@@ -62,21 +64,11 @@ static struct mpi_function function_of_stem(struct process *process, const char 
 
 struct mpi_function mpi_function_of(struct process *process, const char *symbol)
 {
-    static const char *const prefixes[] = {"mpi_", "pmpi_", "pmpir_", NULL};
-    return function_of_stem(process, after_prefix(symbol, prefixes));
+    return function_of_stem(process, profile_after_entry_prefix(symbol));
 }
 
 struct mpi_function mpi_function_behind(struct process *process, const char *symbol)
 {
-    static const char *const prefixes[] = {"ompi_mpi_", "MPII_", "internal_", NULL};
-    const char *stem = after_prefix(symbol, prefixes);
+    const char *stem = profile_after_inner_entry_prefix(symbol);
     return stem ? function_of_stem(process, stem) : mpi_function_of(process, symbol);
-}
-
-bool is_mpi_internal(const char *symbol)
-{
-    static const char *const prefixes[] = {"ompi_", "opal_", "mca_",  "MPID", "MPIR_",
-                                           "MPII_", "MPIC_", "ucp_",  "uct_", "ucs_",
-                                           "ofi_",  "pmix_", "mpiq_", NULL};
-    return after_prefix(symbol, prefixes) != NULL;
 }

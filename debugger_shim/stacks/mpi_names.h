@@ -1,6 +1,6 @@
 /* From the symbols of MPI libraries and their Fortran bindings to the standard's C names. */
-#ifndef MPIQ_DEBUGGER_SHIM_MPI_NAMES_H
-#define MPIQ_DEBUGGER_SHIM_MPI_NAMES_H
+#ifndef MPIQ_DEBUGGER_SHIM_STACKS_MPI_NAMES_H
+#define MPIQ_DEBUGGER_SHIM_STACKS_MPI_NAMES_H
 
 #include "debugger_shim/process/process.h"
 
@@ -14,8 +14,5 @@ struct mpi_function mpi_function_of(struct process *process, const char *symbol)
 
 /* The same, but also for the inner functions that entries end in, such as ompi_mpi_finalize. */
 struct mpi_function mpi_function_behind(struct process *process, const char *symbol);
-
-/* Whether a symbol is in the name space of an MPI's or a transport's inner functions. */
-bool is_mpi_internal(const char *symbol);
 
 #endif

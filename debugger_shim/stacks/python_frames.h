@@ -1,8 +1,9 @@
 /* The Python functions that a thread is in, so that a call through mpi4py gets its line. */
-#ifndef MPIQ_DEBUGGER_SHIM_PYTHON_FRAMES_H
-#define MPIQ_DEBUGGER_SHIM_PYTHON_FRAMES_H
+#ifndef MPIQ_DEBUGGER_SHIM_STACKS_PYTHON_FRAMES_H
+#define MPIQ_DEBUGGER_SHIM_STACKS_PYTHON_FRAMES_H
 
 #include "debugger_shim/elf/places.h"
+#include "debugger_shim/process/process.h"
 
 typedef VECTOR_OF(struct source_frame) python_frames;
 

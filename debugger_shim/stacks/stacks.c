@@ -2,8 +2,8 @@
  * tables come from the files that all ranks share rather than from each rank's memory. */
 #include "debugger_shim/stacks/stacks.h"
 
-#include "debugger_shim/process/process_private.h"
 #include "debugger_shim/elf/unwind_table.h"
+#include "debugger_shim/process/process_private.h"
 
 #include <libunwind.h>
 #include <stdlib.h>

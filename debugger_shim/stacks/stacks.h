@@ -1,8 +1,8 @@
 /* The stacks of a process's threads, as addresses. */
-#ifndef MPIQ_DEBUGGER_SHIM_STACKS_H
-#define MPIQ_DEBUGGER_SHIM_STACKS_H
+#ifndef MPIQ_DEBUGGER_SHIM_STACKS_STACKS_H
+#define MPIQ_DEBUGGER_SHIM_STACKS_STACKS_H
 
-#include "debugger_shim/stacks/machine.h"
+#include "debugger_shim/process/machine.h"
 #include "debugger_shim/process/modules.h"
 #include "debugger_shim/stacks/python_frames.h"
 

@@ -22,11 +22,12 @@ static void examine(struct process *process)
         debuggee.calls->describe_code(debuggee.context, address, &place);
     process_find_type(process, "record_t");
 
-    json_t *record = json_pack("{s[]}", "requests");
+    struct rank_record *record = record_create();
+    record->requests.presence = VALUE_KNOWN;
     struct stacks *stacks = stacks_capture(process);
-    json_decref(threads_to_json(process, stacks, record));
+    record_add_threads(record, process, stacks);
     stacks_destroy(stacks);
-    json_decref(record);
+    record_destroy(record);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

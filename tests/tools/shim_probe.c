@@ -4,98 +4,124 @@
  *
  * Prints a line of JSON for each question, then one with the process's facts. */
 #include "debugger_shim/process/adapter.h"
+#include "snapshot/record_json.h"
 #include "snapshot/threads.h"
-#include "support/text.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-static void print_answer(json_t *answer)
+static void end_line(struct json_writer *out)
 {
-    json_dumpf(answer, stdout, JSON_ENCODE_ANY);
-    json_decref(answer);
+    json_writer_destroy(out);
     putchar('\n');
     fflush(stdout);
 }
 
-static json_t *read_variable(struct process *process, const char *name)
+static void read_variable(struct json_writer *out, struct process *process, const char *name)
 {
     uint64_t address, size;
-    unsigned char bytes[64];
-    if (!process_find_symbol(process, name, &address, &size) || size > sizeof bytes ||
+    char bytes[65] = "";
+    if (!process_find_symbol(process, name, &address, &size) || size >= sizeof bytes ||
         !process_read(process, address, bytes, size))
-        return json_null();
-    if (size != 4)
-        return text_json_bounded((char *)bytes, size);
-    return json_integer(decode_unsigned(bytes, size, process_facts(process)->big_endian));
+        json_write_null(out, NULL);
+    else if (size != 4)
+        json_write_text(out, NULL, bytes);
+    else
+        json_write_integer(out, NULL,
+                           decode_unsigned(bytes, size, process_facts(process)->big_endian));
 }
 
 /* "NAME" gives the size, and "NAME.MEMBER" the offset. */
-static json_t *measure_type(struct process *process, char *name)
+static void measure_type(struct json_writer *out, struct process *process, char *name)
 {
     const struct type *type = process_find_type(process, strsep(&name, "."));
-    if (!type)
-        return json_null();
-    return json_integer(name ? type_member_offset(type, name) : type_size(type));
+    if (type)
+        json_write_integer(out, NULL, name ? type_member_offset(type, name) : type_size(type));
+    else
+        json_write_null(out, NULL);
 }
 
-static json_t *describe_function(struct process *process, const char *name)
+static void describe_function(struct json_writer *out, struct process *process, const char *name)
 {
     struct debuggee debuggee = process_as_debuggee(process);
     struct code_place place = {0};
     uint64_t address;
     if (debuggee.calls->find_function(debuggee.context, name, &address))
         debuggee.calls->describe_code(debuggee.context, address, &place);
-    return json_pack("[ss]", place.function, place.location);
+    json_begin_array(out, NULL);
+    json_write_text(out, NULL, place.function);
+    json_write_text(out, NULL, place.location);
+    json_end_array(out);
 }
 
-static json_t *answer(struct process *process, const char *question, char *about)
+/* Writes the `threads` of a record that has no later member. */
+static void write_threads(struct json_writer *out, struct process *process)
+{
+    struct rank_record *record = record_create();
+    struct stacks *stacks = stacks_capture(process);
+    record_add_threads(record, process, stacks);
+    stacks_destroy(stacks);
+
+    char *text;
+    size_t length;
+    FILE *stream = xopen_memstream(&text, &length);
+    record_print(stream, record);
+    fclose(stream);
+    *strrchr(text, '}') = '\0';
+    json_write_source(out, NULL, strchr(text, '['));
+    free(text);
+    record_destroy(record);
+}
+
+static void answer(struct json_writer *out, struct process *process, const char *question,
+                   char *about)
 {
     struct error error;
     uint64_t address;
-    if (!strcmp(question, "address"))
-        return process_find_symbol(process, about, &address, NULL) ? json_integer(address)
-                                                                   : json_null();
-    if (!strcmp(question, "read"))
-        return read_variable(process, about);
-    if (!strcmp(question, "type"))
-        return measure_type(process, about);
-    if (!strcmp(question, "function"))
-        return describe_function(process, about);
-    if (!strcmp(question, "getenv")) {
+    if (!strcmp(question, "address") && process_find_symbol(process, about, &address, NULL)) {
+        json_write_integer(out, NULL, address);
+    } else if (!strcmp(question, "read")) {
+        read_variable(out, process, about);
+    } else if (!strcmp(question, "type")) {
+        measure_type(out, process, about);
+    } else if (!strcmp(question, "function")) {
+        describe_function(out, process, about);
+    } else if (!strcmp(question, "getenv")) {
         char *value = process_getenv(process, about);
-        json_t *text = value ? text_json(value) : json_null();
+        json_write_text(out, NULL, value);
         free(value);
-        return text;
-    }
-    if (!strcmp(question, "stop"))
-        return process_stop(process, &error) ? json_true() : text_json(error.message);
-    if (!strcmp(question, "resume")) {
+    } else if (!strcmp(question, "stop")) {
+        if (process_stop(process, &error))
+            json_write_bool(out, NULL, true);
+        else
+            json_write_text(out, NULL, error.message);
+    } else if (!strcmp(question, "resume")) {
         process_resume(process);
-        return json_true();
+        json_write_bool(out, NULL, true);
+    } else if (!strcmp(question, "wait")) { /* for a line or the end of standard input */
+        json_write_bool(out, NULL, getchar() != EOF);
+    } else if (!strcmp(question, "threads")) {
+        write_threads(out, process);
+    } else {
+        json_write_null(out, NULL);
     }
-    if (!strcmp(question, "wait")) /* for a line or the end of standard input */
-        return json_boolean(getchar() != EOF);
-    if (!strcmp(question, "threads")) {
-        struct stacks *stacks = stacks_capture(process);
-        json_t *threads = threads_to_json(process, stacks, NULL);
-        stacks_destroy(stacks);
-        return threads;
-    }
-    return json_null();
 }
 
-static json_t *facts_json(struct process *process)
+static void write_facts(struct json_writer *out, struct process *process)
 {
     const struct process_facts *facts = process_facts(process);
-    json_t *warnings = json_array(), *modules = json_array();
-    for (size_t i = 0; i < facts->warnings.count; i++)
-        json_array_append_new(warnings, text_json(facts->warnings.items[i]));
+    json_write_integer(out, "pid", facts->pid);
+    json_write_text(out, "program", facts->program);
+    json_write_bool(out, "was_stopped", facts->was_stopped);
+    json_begin_array(out, "warnings");
+    FOR_EACH_ITEM (warning, facts->warnings)
+        json_write_text(out, NULL, *warning);
+    json_end_array(out);
+    json_begin_array(out, "modules");
     for (size_t i = 0; process_module_path(process, i); i++)
-        json_array_append_new(modules, text_json(process_module_path(process, i)));
-    return json_pack("{si so sb so so}", "pid", facts->pid, "program", text_json(facts->program),
-                     "was_stopped", facts->was_stopped, "warnings", warnings, "modules", modules);
+        json_write_text(out, NULL, process_module_path(process, i));
+    json_end_array(out);
 }
 
 int main(int argc, char **argv)
@@ -115,10 +141,18 @@ int main(int argc, char **argv)
     for (int i = optind + 1; process && i < argc; i++) {
         char *about = argv[i];
         const char *question = strsep(&about, "=");
-        print_answer(answer(process, question, about ? about : ""));
+        struct json_writer *out = json_writer_create(stdout);
+        answer(out, process, question, about ? about : "");
+        end_line(out);
     }
-    print_answer(process ? facts_json(process)
-                         : json_pack("{so}", "error", text_json(error.message)));
+    struct json_writer *out = json_writer_create(stdout);
+    json_begin_object(out, NULL);
+    if (process)
+        write_facts(out, process);
+    else
+        json_write_text(out, "error", error.message);
+    json_end_object(out);
+    end_line(out);
     process_close(process);
     file_cache_destroy(cache);
     return 0;

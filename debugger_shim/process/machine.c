@@ -1,4 +1,4 @@
-#include "debugger_shim/stacks/machine.h"
+#include "debugger_shim/process/machine.h"
 
 #include <libunwind.h>
 #include <string.h>

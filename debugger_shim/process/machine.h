@@ -1,7 +1,7 @@
 /* All that depends on the processor: registers, and the instructions that call functions. Stacks
  * are unwound only for the host's own kind of processor. */
-#ifndef MPIQ_DEBUGGER_SHIM_MACHINE_H
-#define MPIQ_DEBUGGER_SHIM_MACHINE_H
+#ifndef MPIQ_DEBUGGER_SHIM_PROCESS_MACHINE_H
+#define MPIQ_DEBUGGER_SHIM_PROCESS_MACHINE_H
 
 #include "debugger_shim/elf/elf_file.h"
 

@@ -1,0 +1,46 @@
+/* Open MPI, and IBM's Spectrum MPI, which is built on it. */
+#include "profiles/runtimes.h"
+
+static const struct frame_rule frames[] = {
+    {MPI_STATE_IN_WAIT_FUNCTION, .function = "ompi_request_default_wait"},
+    {MPI_STATE_IN_WAIT_FUNCTION, .function = "ompi_sync_wait_mt"},
+    {MPI_STATE_IN_WAIT_FUNCTION, .function = "mca_pml_ob1_recv"},
+    {MPI_STATE_IN_WAIT_FUNCTION, .function = "mca_pml_ob1_send"},
+    {MPI_STATE_MATCHING, .function = "mca_pml_ob1_recv_frag"},
+    {MPI_STATE_MATCHING, .function = "mca_pml_ob1_recv_req"},
+    {MPI_STATE_MATCHING, .function = "mca_pml_ob1_send_request"},
+    /* Whatever makes a communicator has its members agree on an id, in nonblocking collectives. */
+    {MPI_STATE_MAKING_COMMUNICATOR, .function = "ompi_comm_nextcid"},
+    {MPI_STATE_MAKING_COMMUNICATOR, .function = "ompi_comm_activate"},
+    {0},
+};
+
+/* Progress enters the matching layer only when a message has come. */
+static const struct frame_rule frames_inside_progress[] = {
+    {MPI_STATE_MATCHING, .function = "mca_pml_"},
+    {MPI_STATE_MATCHING, .module = "mca_pml_"},
+    {0},
+};
+
+const struct profile openmpi_profile = {
+    .kind = MODULE_MPI,
+    .libraries =
+        NAMES("libmpi_mpifh*", "libmpi_usempi*", "libmpi_cxx*", "libmpi_ibm*", "libopen-pal*",
+              "libopen-rte*", "libopen-orte*", "libompi*", "libmca_*", "mca_*.so"),
+    .inner_entry_prefixes = NAMES("ompi_mpi_"),
+    .internal_prefixes = NAMES("ompi_", "opal_", "mca_"),
+
+    .progress_functions = NAMES("opal_progress"),
+    .frames = frames,
+    .frames_inside_progress = frames_inside_progress,
+
+    .launcher_processes = NAMES("orterun", "prte"),
+    .daemon_processes = NAMES("orted", "prted"),
+
+    .recorder = RECORDER_OPENMPI,
+    /* The family's ABI has a number of its own. Debian adds the family's name to other libraries.
+     */
+    .linked_libraries = NAMES("libmpi*.so.40", "lib*-openmpi*.so*"),
+    .launchers = NAMES("orterun", "prterun", "mpi*.openmpi"),
+    .launcher_libraries = NAMES("libopen-pal.so*"),
+};
