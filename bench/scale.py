@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "e2e"))
-from hangs import why_once
 from harness import MPIQ, OPENMPIS, SCRATCH, Job, build
+from settled import why_settled
 from synthetic import CAUSES, write_snapshot
 
 SIZES = (10_000, 100_000)
@@ -66,7 +66,9 @@ def measure_snapshots(shape: str) -> None:
 def measure_live() -> None:
     mpi, saved = OPENMPIS[0], SCRATCH / "live.jsonl"
     with Job(mpi, LIVE_RANKS, build(mpi, "shapes.c"), "halo") as job:
-        why_once(job.wait_for(), lambda found: found["deadlocked"] == f"0-{LIVE_RANKS - 1}")
+        places = ["MPI_Barrier"] * LIVE_RANKS
+        places[LIVE_RANKS // 2 + 1] = "MPI_Waitall"
+        assert why_settled(job.wait_for(), places)["deadlocked"] == f"0-{LIVE_RANKS - 1}"
         costs = {
             "why": cost(MPIQ, "why", *job.target, status=DEADLOCK, runs=3),
             "queues": cost(MPIQ, "queues", *job.target, runs=3),

@@ -3,6 +3,7 @@ EXTRA_DIST += tests/e2e tests/packaging tests/programs tests/fixtures
 check_PROGRAMS += $(UNIT_TESTS)
 
 # PYTEST_FLAGS picks end-to-end tests, as in: make check PYTEST_FLAGS='-k queues'
+# They run in parallel, unless it has -n0.
 check-local: check-unit
 	@$(MAKE) $(AM_MAKEFLAGS) check-e2e
 
@@ -17,7 +18,8 @@ check-unit: check-packages all $(check_PROGRAMS) $(check_LTLIBRARIES)
 
 check-e2e: check-packages all $(check_PROGRAMS) $(check_LTLIBRARIES)
 if TOOLS
-	MPIQ_BUILD=$(abs_builddir) $(PYTHON) -B -m pytest $(srcdir)/tests/e2e $(PYTEST_FLAGS)
+	MPIQ_BUILD=$(abs_builddir) $(PYTHON) -B -m pytest $(srcdir)/tests/e2e \
+	  --numprocesses=auto --dist=loadgroup $(PYTEST_FLAGS)
 endif
 
 # Runs each fuzzer for FUZZ_SECONDS. Fuzzer tests/fuzz/NAME starts from the files that the script

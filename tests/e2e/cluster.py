@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import MPIQ, PRIVATE_NETWORK, SCRATCH, descendants, wait_until
+from harness import MPIQ, PRIVATE_NETWORK, SCRATCH, descendants, make_way, wait_until
 
 NODES = ("n1", "n2", "n3")
 PATH = f"{os.environ['PATH']}:/usr/sbin"
@@ -197,6 +197,14 @@ class Cluster:
         pid = (self.home / f"slurmd-{node}.pid").read_text().strip()
         self.run("sh", "-c", f"kill -{int(number)} {pid}", host=node)
 
+    def _niced(self):
+        """The ranks, since the tests start them through `nice`."""
+        own = os.getpriority(os.PRIO_PROCESS, 0)
+        for pid in (pid for init in self._inits.values() for pid in descendants(init)):
+            with contextlib.suppress(OSError):
+                if os.getpriority(os.PRIO_PROCESS, pid) > own:
+                    yield pid
+
     @contextlib.contextmanager
     def batch_job(self, script, *options, ranks):
         """Runs a script over all nodes until each rank has printed "ready"; gives the job's id."""
@@ -206,6 +214,7 @@ class Cluster:
             log = self.home / f"slurm-{job}.out"
             try:
                 if _has_started(log, ranks):
+                    make_way(self._niced())
                     yield job
                     return
             finally:

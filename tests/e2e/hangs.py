@@ -1,14 +1,26 @@
-"""The programs of tests/programs/hangs, the answers in their comments, and ways to run them."""
+"""The programs of tests/programs/hangs, the answers in their comments, and ways to run them.
 
-import json
+A program's first comment says what follows from its text, in these lines:
+
+    ranks: 3
+    verdict: deadlock
+    finding: wrong-peer             the kind that names its mistake, or why there is no proof
+    listed after: peer-finalized    a known shortcoming: kinds that mpiq puts before the true one
+    behind: 1                       the ranks that are merely stuck behind a deadlock, or "none";
+                                    "none or 1" where that depends on the MPI
+    waiting for: rank 2             with the verdict `waiting`
+    rank 0: blocked in MPI_Send     for each rank; or "outside MPI, sleeping", or "running"
+    cause: ...                      the mistake, for the reader
+"""
+
 import re
 import subprocess
 import sys
-import time
 from collections import Counter
 from dataclasses import dataclass
 
-from harness import BUILD, MPIS, OPENMPIS, PROGRAMS, SAMPLE, Job, Mpi, build, mpiq
+from harness import BUILD, MPIS, OPENMPIS, PROGRAMS, SAMPLE, Job, Mpi, build
+from settled import ANYWHERE, ASLEEP, why
 
 
 @dataclass(frozen=True)
@@ -20,7 +32,7 @@ class Runtime:
     def __str__(self):
         return f"{self.mpi}{'-ucx' * self.ucx}{'-recorded' * self.recorded}"
 
-    def start(self, ranks, source, *arguments, flags=(), options=()):
+    def start(self, ranks, source, *arguments, flags=(), options=(), busy=False):
         """`flags` are the compiler's, and `options` the launcher's."""
         if str(source).endswith(".py"):
             program = [sys.executable, PROGRAMS / source]
@@ -29,7 +41,8 @@ class Runtime:
         env = {}
         if self.recorded:
             env["LD_PRELOAD"] = str(BUILD / f"lib/mpiq/libmpiq_record_{self.mpi.family}.so")
-        return Job(self.mpi, ranks, *options, *program, *arguments, env=env, ucx=self.ucx)
+        words = [*options, *program, *arguments]
+        return Job(self.mpi, ranks, *words, env=env, ucx=self.ucx, busy=busy)
 
 
 STOCK = [Runtime(mpi) for mpi in OPENMPIS]
@@ -48,10 +61,19 @@ class Hang:
         self.source = path.relative_to(PROGRAMS)
         self.name = path.stem
         self.text = path.read_text()
-        self.size = int(re.search(r"ranks: (\d+)", self.text)[1])
-        self.verdict = re.search(r"verdict: (\w+)", self.text)[1]
-        self.waiting_for = "".join(re.findall(r"waiting for: rank (\d+)", self.text))
-        self.ranks = re.findall(r"^\W+rank \d+: (.*)", self.text, re.M)
+        self.size = int(self._line("ranks"))
+        self.verdict = self._line("verdict")
+        self.findings = [*self._line("listed after").split(), *self._line("finding").split()]
+        self.behind = self._line("behind").split(";")[0].replace("none", "").split(" or ")
+        self.waiting_for = self._line("waiting for").removeprefix("rank ")
+        self.ranks = [self._line(f"rank {rank}") for rank in range(self.size)]
+        required = {"deadlock": ["finding", "behind"], "stalled": ["finding"]}
+        for label in required.get(self.verdict, ["waiting for"]):
+            assert self._line(label), f"{path} needs a line with `{label}:`"
+
+    def _line(self, label):
+        found = re.search(rf"^\W+{label}: (.*)", self.text, re.M)
+        return found[1] if found else ""
 
     def __str__(self):
         return self.name
@@ -68,14 +90,13 @@ class Hang:
         """The functions that the rank may be blocked in; none if it is not blocked."""
         return re.findall(r"(?:blocked|may block) in (MPI_\w+)", self.ranks[rank])
 
-    def has_come_to_rest(self, diagnosis):
-        for rank, found in enumerate(diagnosis["ranks"]):
-            names = [call["name"] for call in found["calls"] or []]
-            if self.calls_of(rank) and not (len(names) == 1 and names[0] in self.calls_of(rank)):
-                return False
-            if self.ranks[rank].startswith("outside MPI") and found["state"] != "active":
-                return False
-        return len(diagnosis["ranks"]) == self.size
+    def places(self):
+        """Where the ranks come to rest, as `settle` takes it."""
+        unblocked = {"outside": ASLEEP, "running": ANYWHERE}
+        return [
+            "|".join(self.calls_of(rank)) or unblocked[line.split()[0]]
+            for rank, line in enumerate(self.ranks)
+        ]
 
 
 HANGS = {path.stem: Hang(path) for path in sorted((PROGRAMS / "hangs").glob("*.*"))}
@@ -86,33 +107,10 @@ def expand(ranks):
     return {rank for run in runs for rank in range(run[0], run[-1] + 1)}
 
 
-def why(*target, interval=0.05):
-    """The diagnosis, or None if the job cannot be read yet."""
-    looks = ["--interval", interval] if target[0] in ("--launcher", "--pid") else []
-    result = mpiq("why", *target, *looks, "--format", "json", status=None)
-    if result.returncode == 1:
-        return None
-    diagnosis = json.loads(result.stdout)
-    assert result.returncode in ((3,) if diagnosis["verdict"] == "deadlock" else (0, 4))
-    return diagnosis
-
-
-def why_once(job, condition, may_deadlock=True, timeout=60):
-    """Asks until the diagnosis meets the condition. A healthy job is never called deadlocked."""
-    deadline = time.monotonic() + timeout
-    while True:
-        diagnosis = why(*job.target)
-        assert may_deadlock or not diagnosis or diagnosis["verdict"] != "deadlock", diagnosis
-        if diagnosis and condition(diagnosis):
-            return diagnosis
-        if time.monotonic() > deadline or job.process.poll() is not None:
-            raise AssertionError(job.output() + mpiq("why", *job.target, status=None).stdout)
-
-
-def verdicts_on_healthy_job(runtime, tries, ranks=4):
-    with runtime.start(ranks, "healthy.c") as job:
+def verdicts_on_healthy_job(runtime, tries, ranks=4, interval=0.05):
+    with runtime.start(ranks, "healthy.c", busy=True) as job:
         job.wait_for()
-        return Counter(why(*job.target)["verdict"] for _ in range(tries))
+        return Counter(why(*job.target, interval=interval)["verdict"] for _ in range(tries))
 
 
 def dump_cores(job):

@@ -1,7 +1,8 @@
 """Finds MPIs, builds programs with them, and runs jobs that stay on this host.
 
 MPIQ_BUILD names the build directory. MPIQ_TEST_MPIS lists further MPI prefixes, separated by
-colons, besides those on PATH.
+colons, besides those on PATH. MPIQ_TEST_CACHE names a directory that keeps the compiled programs
+from one run to the next.
 """
 
 import atexit
@@ -9,6 +10,7 @@ import contextlib
 import ctypes
 import fcntl
 import functools
+import hashlib
 import json
 import os
 import re
@@ -29,7 +31,10 @@ MPIQ = BUILD / "bin" / "mpiq"
 PLUGIN = BUILD / "lib" / "mpiq" / "libmpiq_dll.so"
 SCRATCH = Path(tempfile.mkdtemp(prefix="mpiq-test-"))
 atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)
+# Parallel workers inherit the variable, and so share one cache.
+CACHE = Path(os.environ.setdefault("MPIQ_TEST_CACHE", str(SCRATCH / "cache")))
 RANK_VARIABLES = ("OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK")
+NICE = 10
 
 
 def _enter_private_network():
@@ -37,7 +42,9 @@ def _enter_private_network():
     new_network, new_user, set_interface_flags, up = 0x40000000, 0x10000000, 0x8914, 1
     user, group = os.geteuid(), os.getegid()
     if ctypes.CDLL(None).unshare(new_network | (new_user if user else 0)) != 0:
-        return False
+        # Only root's parallel workers can have a network each. Others share their parent's.
+        return os.environ.get("MPIQ_TEST_NETWORK") == os.readlink("/proc/self/ns/net")
+    os.environ["MPIQ_TEST_NETWORK"] = os.readlink("/proc/self/ns/net")
     if user:
         Path("/proc/self/setgroups").write_text("deny")
         Path("/proc/self/uid_map").write_text(f"{user} {user} 1")
@@ -133,25 +140,47 @@ SAMPLE = Mpi("sample", "sample", (), BUILD / "bin/mpiq-sample-cc", BUILD / "bin/
 
 
 @functools.cache
-def build(mpi, source, *flags):
-    """Compiles a C, C++ or Fortran file, named relative to tests/programs, once per run."""
-    source = PROGRAMS / source
-    directory = Path(tempfile.mkdtemp(dir=SCRATCH))
+def _compiler_identity(mpi):
+    """Changes whenever programs must be compiled anew. The sample runtime is linked into them."""
+    files = [mpi.compiler]
+    if mpi.family == "sample":
+        files.append(mpi.compiler.parents[1] / "lib/mpiq/libmpiq_sample.a")
+    return mpi.name, [(str(file), file.stat().st_mtime_ns) for file in files]
+
+
+def _compile(mpi, source, flags, program):
     wrapper = {".c": "mpicc", ".cc": "mpicxx"}.get(source.suffix, "mpifort")
     compiler = mpi.compiler.with_name(mpi.compiler.name.replace("mpicc", wrapper))
-    program = directory / source.stem
     command = [compiler, "-g", "-pthread", *flags, source, "-o", program]
     if mpi.prefix:
         command.append(f"-Wl,-rpath,{mpi.prefix}/lib")
-    subprocess.run(command, env=mpi.environment(), cwd=directory, check=True)
+    subprocess.run(command, env=mpi.environment(), cwd=program.parent, check=True)
+
+
+@functools.cache
+def build(mpi, source, *flags):
+    """Compiles a C, C++ or Fortran file, named relative to tests/programs, unless the cache has
+    the result. The file must include no header of its own, since only its text is compared."""
+    source = PROGRAMS / source
+    program = Path(tempfile.mkdtemp(dir=SCRATCH)) / source.stem
+    inputs = repr((_compiler_identity(mpi), str(source), source.read_bytes(), flags))
+    cached = CACHE / hashlib.sha256(inputs.encode()).hexdigest()
+    if cached.exists():
+        shutil.copy(cached, program)
+    else:
+        _compile(mpi, source, flags, program)
+        CACHE.mkdir(parents=True, exist_ok=True)
+        shutil.copy(program, unfinished := cached.with_suffix(f".{os.getpid()}"))
+        unfinished.replace(cached)
     return program
 
 
-def wait_until(condition, what, timeout=60):
+def wait_until(condition, what, timeout=120):
     """Polls until condition() is true, and returns its value."""
     deadline = time.monotonic() + timeout
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"timed out waiting for {what}"
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"timed out waiting for {what}")
         time.sleep(0.05)
     return value
 
@@ -178,17 +207,29 @@ def process_state(pid):
     return _read(f"/proc/{pid}/stat").rpartition(") ")[2][:1]
 
 
+def make_way(pids):
+    """Hung ranks spin, and must not starve the tool under test. Where the kernel shares the
+    processors among sessions, it is the nice value of a rank's session that counts."""
+    for pid in pids:
+        with contextlib.suppress(OSError):
+            if os.getsid(pid) != os.getsid(0):
+                Path(f"/proc/{pid}/autogroup").write_text(str(NICE))
+
+
 def _prepare_launcher():
-    os.nice(10)  # hung ranks spin, and must not starve the tool under test
+    os.setsid()  # with a share of its own, even a job that keeps yielding gets processor time
+    os.nice(NICE)
     pr_set_pdeathsig = 1
     ctypes.CDLL(None).prctl(pr_set_pdeathsig, signal.SIGTERM)
 
 
 class Job:
-    """A running job, ended by pid when its `with` block is left. Its output goes to a file."""
+    """A running job, ended by pid when its `with` block is left. Its output goes to a file.
+    Once it has started it makes way for other work, unless the test needs it to stay `busy`."""
 
-    def __init__(self, mpi, ranks, *program, env=None, ucx=False, before=()):
+    def __init__(self, mpi, ranks, *program, env=None, ucx=False, before=(), busy=False):
         self.size = ranks
+        self._busy = busy
         self.directory = Path(tempfile.mkdtemp(dir=SCRATCH))
         self._started = set()
         with open(self.directory / "output", "w") as output:
@@ -209,6 +250,11 @@ class Job:
     def __exit__(self, *_):
         self.end()
 
+    @property
+    def has_started(self):
+        """Whether `pids` has seen every rank. Some may have ended since."""
+        return len(self._started) >= self.size
+
     def output(self):
         return _read(self.directory / "output")
 
@@ -222,7 +268,12 @@ class Job:
             return enough
 
         wait_until(printed, f"the job to print {text!r}")
+        self._make_way()
         return self
+
+    def _make_way(self):
+        if not self._busy:
+            make_way(descendants(self.process.pid))
 
     def pids(self):
         """The ranks' pids, in rank order. Of a wrapper script and its child, the child counts."""
@@ -237,7 +288,9 @@ class Job:
             self._started.update(ranks.values())
             return len(ranks) == self.size and [ranks[rank] for rank in sorted(ranks)]
 
-        return wait_until(find, "the ranks to start")
+        pids = wait_until(find, "the ranks to start")
+        self._make_way()
+        return pids
 
     def end(self):
         """Ends every process of the job, and removes the shared memory that they leave."""

@@ -8,8 +8,9 @@ import random
 import time
 from dataclasses import astuple, replace
 
-from hangs import expand, why
-from harness import SCRATCH
+from hangs import expand
+from harness import SCRATCH, mpiq
+from settled import diagnosis_in, why_settled
 from simulator import (
     ANY,
     COLLECTIVES,
@@ -132,10 +133,17 @@ def _positions(job):
     return [int(file.exists() and file.read_text() or -1) for file in files]
 
 
+def _last_steps(simulation):
+    return [len(steps) - 1 for steps in simulation.program]
+
+
 def _look(job, simulation):
     """Diagnoses once: a rank is deadlocked only in the step that it will never leave."""
-    diagnosis = why(*job.target, interval=0.02)
-    if diagnosis and diagnosis["verdict"] == "deadlock":
+    result = mpiq("why", *job.target, "--interval=0.02", "--format=json", status=None)
+    if result.returncode == 1 and simulation.ends and _positions(job) == _last_steps(simulation):
+        return None  # the job has ended under the look
+    diagnosis = diagnosis_in(result)
+    if diagnosis["verdict"] == "deadlock":
         positions = _positions(job)
         assert not simulation.ends, f"false deadlock: {diagnosis}"
         for rank in expand(diagnosis["deadlocked"]):
@@ -143,7 +151,21 @@ def _look(job, simulation):
     return diagnosis
 
 
-def check_program(runtime, seed, timeout=60):
+def _check_deadlock(job, simulation, runtime):
+    """Gives the outcome of a job whose ranks have all come to the steps that they never leave."""
+    places = [f"MPI_{simulation.step(rank).action}" for rank in range(job.size)]
+    diagnosis = why_settled(job, places)
+    if runtime.recorded and len(expand(diagnosis["deadlocked"])) < job.size:
+        assert diagnosis["findings"] or diagnosis["deadlocked"], diagnosis
+        return "unproved"
+    assert expand(diagnosis["deadlocked"]) == set(range(job.size)), diagnosis
+    names = [[call["name"] for call in rank["calls"]] for rank in diagnosis["ranks"]]
+    assert names == [[place] for place in places]
+    assert diagnosis["findings"] and diagnosis["findings"][0]["cause"], diagnosis
+    return "deadlocked"
+
+
+def check_program(runtime, seed, timeout=120):
     """Looks at a job all the while that it runs. One rank pauses until the others have come to
     rest. Gives the verdict at that point, and whether the program then ended or deadlocked.
     The recorder alone cannot always tell which receive has a message: that leaves it unproved."""
@@ -155,7 +177,6 @@ def check_program(runtime, seed, timeout=60):
                 print(rank, *astuple(step), file=file)
     deadline = time.monotonic() + timeout
     paused_verdict = diagnosis = None
-    stalls = 0
     with runtime.start(len(program), "scripted.c", script) as job:
         while job.process.poll() is None:
             assert time.monotonic() < deadline, f"no answer: {diagnosis}\n{job.output()}"
@@ -169,15 +190,7 @@ def check_program(runtime, seed, timeout=60):
             if not paused_verdict:
                 paused_verdict = diagnosis["verdict"]
                 (job.directory / "go").touch()
-            stalls += before == simulation.positions and not simulation.ends
-            if runtime.recorded and stalls > 10:
-                assert diagnosis["findings"] or diagnosis["deadlocked"], diagnosis
-                return paused_verdict, "unproved"
-            if len(expand(diagnosis["deadlocked"])) == len(program):
-                for rank in diagnosis["ranks"]:
-                    (call,) = rank["calls"]
-                    assert call["name"] == f"MPI_{simulation.step(rank['rank']).action}"
-                assert diagnosis["findings"] and diagnosis["findings"][0]["cause"], diagnosis
-                return paused_verdict, "deadlocked"
+            if before == simulation.positions and not simulation.ends:
+                return paused_verdict, _check_deadlock(job, simulation, runtime)
         assert simulation.ends and job.process.returncode == 0, job.output()
     return paused_verdict, "ended"

@@ -82,6 +82,7 @@ def test_what_was_released_is_still_there_unchanged():
         assert sorted(present - released) == [], "new; run again with MPIQ_ACCEPT_ABI=1"
 
 
+@pytest.mark.same_in_every_build
 def test_the_queue_interface_is_open_mpis_but_for_its_two_departures():
     """It appends two type sizes, and its destroy functions return nothing."""
     folders = [name for mpi in OPENMPIS for name in output(mpi.compiler, "--showme:incdirs")]
@@ -98,6 +99,7 @@ def test_the_queue_interface_is_open_mpis_but_for_its_two_departures():
     }
 
 
+@pytest.mark.same_in_every_build
 @pytest.mark.parametrize("header", HEADERS, ids=lambda header: header.name)
 @pytest.mark.parametrize("language", [("c", "-std=c11"), ("c++", "-std=c++11")], ids=lambda x: x[0])
 def test_each_header_compiles_alone(header, language):

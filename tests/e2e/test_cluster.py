@@ -9,7 +9,9 @@ import subprocess
 
 import pytest
 from cluster import CRASH, STARTS, Cluster, why_unavailable
+from hangs import HANGS
 from harness import BUILD, MPICHES, MPIQ, OPENMPIS, SOURCE, build, wait_until
+from settled import TRIES, place_of
 
 pytestmark = pytest.mark.skipif(
     bool(why_unavailable()) or not (OPENMPIS and MPICHES),
@@ -28,6 +30,7 @@ OVER_LOOPBACK = {
     "UCX_TLS": "self,tcp",
     "UCX_NET_DEVICES": "lo",
 }
+NODE_TIMEOUT = "--node-timeout=12"  # in which the sound nodes answer, even on a busy machine
 HOST_OF_RANK = ["n1", "n1", "n2", "n3"]
 
 
@@ -121,7 +124,7 @@ class TestDeadlockAcrossNodes:
 
     def test_refusing_and_hanging_hosts_cost_only_their_ranks(self, cluster, job):
         (cluster.home / "hangs-n3").touch()
-        options = ("--hosts", "n[1-4]", "--node-timeout=6", "--format=json")
+        options = ("--hosts", "n[1-4]", NODE_TIMEOUT, "--format=json")
         result = cluster.mpiq("queues", *options, host=None, status=4)
         (cluster.home / "hangs-n3").unlink()
         assert receives(result) == [*RING[:3], None]
@@ -165,7 +168,7 @@ class TestDeadlockAcrossNodes:
     def test_a_slow_node_costs_only_its_ranks(self, cluster, job):
         cluster.signal_slurmd("n3", signal.SIGSTOP)
         try:
-            options = ("--slurm", job, "--node-timeout=6", "--format=json")
+            options = ("--slurm", job, NODE_TIMEOUT, "--format=json")
             result = cluster.mpiq("queues", *options, status=4)
         finally:
             cluster.signal_slurmd("n3", signal.SIGCONT)
@@ -175,7 +178,7 @@ class TestDeadlockAcrossNodes:
     def test_a_dead_node_costs_only_its_ranks_and_proves_nothing(self, cluster, job):
         cluster.signal_slurmd("n2", signal.SIGKILL)
         try:
-            options = ("--slurm", job, "--node-timeout=6", "-o", "lost.jsonl")
+            options = ("--slurm", job, NODE_TIMEOUT, "-o", "lost.jsonl")
             assert "cannot read host n2: " in cluster.mpiq("snapshot", *options, status=4).stderr
         finally:
             cluster.start_slurmd("n2")
@@ -216,11 +219,20 @@ def test_hydras_ranks_on_several_nodes_are_one_job(cluster):
 
 def test_a_proof_that_needs_a_second_reading_is_saved_too(cluster):
     """No counter shows who has joined MPI_Comm_dup, and each host is watched in its own time."""
-    program = build(MPICHES[0], "hangs/dup-skipped-by-one-rank.c")
+    hang = HANGS["dup-skipped-by-one-rank"]
+    program = build(MPICHES[0], hang.source)
     preload = f"LD_PRELOAD={BUILD}/lib/mpiq/libmpiq_record_mpich.so"
     launch = f"srun --mpi=pmi2 nice sh -c 'echo ready; {preload} exec {program}'"
     with cluster.batch_job(f"#!/bin/sh\n{launch}\n", ranks=3) as job:
-        wait_until(lambda: cluster.mpiq("--slurm", job, status=None).returncode == 3, "the proof")
+
+        def places():
+            result = cluster.mpiq("stacks", "--slurm", job, "--format=json", status=None)
+            return result.stdout and list(map(place_of, json.loads(result.stdout)["ranks"]))
+
+        wait_until(lambda: places() == hang.places(), "the ranks to reach their last calls")
+        for _ in range(TRIES):
+            result = cluster.mpiq("--slurm", job, "--format=json", status=3)
+            assert verdict(result) == ("deadlock", "0-2")
         saved = cluster.mpiq("snapshot", "--slurm", job, "-o", "-").stdout
     assert len(saved.splitlines()) == 3
     result = cluster.mpiq("--snapshot", "-", "--format=json", input=saved, status=3)

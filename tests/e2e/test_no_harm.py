@@ -199,5 +199,5 @@ def test_ranks_that_end_during_a_look_cost_only_themselves():
 def test_nothing_widens_who_may_trace_a_process():
     sources = [*SOURCE.glob("[!.]*/*.c"), *SOURCE.glob("[!.]*/*/*.c")]
     widening = re.compile(r"PR_SET_PTRACER|PR_SET_DUMPABLE, *[^0 ]")
-    assert SOURCE / "debugger_shim/tracer.c" in sources
+    assert "tracer.c" in {path.name for path in sources}
     assert [path for path in sources if widening.search(path.read_text())] == []

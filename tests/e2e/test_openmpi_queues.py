@@ -152,7 +152,7 @@ def invented_operations(mpi, recorded, stops):
     env = (
         {"LD_PRELOAD": str(PLUGIN.with_name(f"libmpiq_record_{mpi.family}.so"))} if recorded else {}
     )
-    with Job(mpi, 2, build(mpi, "busy-pairs.c", "-O2"), env=env) as job:
+    with Job(mpi, 2, build(mpi, "busy-pairs.c", "-O2"), env=env, busy=True) as job:
         looks = probe("stops", job.wait_for().pids()[0], stops)
     lines = [line for line in looks.splitlines() if line.endswith(" B")]
     form = re.compile(r"\S* \w+: \w+ (?:1/1|any/any) tag (\d+) (\d+) B")

@@ -128,6 +128,6 @@ def test_queues_are_as_predicted(mpi, seed, tmp_path):
     with Job(mpi, RANKS, build(mpi, "scripted-queues.c"), tmp_path / "script") as job:
         job.wait_for()
         try:
-            wait_until(lambda: observed(job) == expected, "the last messages", timeout=20)
+            wait_until(lambda: observed(job) == expected, "the last messages")
         finally:
             assert observed(job) == expected

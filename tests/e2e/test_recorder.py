@@ -40,8 +40,11 @@ def records_when(job, condition):
     def look():
         assert job.process.poll() is None, job.output()
         pids = ",".join(map(str, job.pids()))
-        lines = mpiq("snapshot", "-o", "-", "--pid", pids, status=None).stdout.splitlines()
-        records = sorted(map(json.loads, lines), key=lambda record: record["rank"])
+        result = mpiq("snapshot", "-o", "-", "--interval=0", "--pid", pids, status=None)
+        assert result.returncode in (0, 1, 4), result  # a rank may not have loaded its MPI yet
+        records = sorted(
+            map(json.loads, result.stdout.splitlines()), key=lambda record: record["rank"]
+        )
         return len(records) == job.size and condition(records) and records
 
     return wait_until(look, "the job to reach its hang", timeout=180)
@@ -87,6 +90,7 @@ def results(job):
     return [(job.directory / f"result.{rank}").read_text() for rank in range(job.size)]
 
 
+@pytest.mark.same_in_every_build
 @pytest.mark.parametrize(("mpi", "ucx"), LAYERS)
 def test_results_errors_and_handles_do_not_change(mpi, ucx):
     program = build(mpi, "recorder/tour.c", "-O2", "-w")
@@ -232,6 +236,7 @@ def test_call_left_by_a_jump_is_taken_back_and_ends_the_proofs(mpi):
     assert [item["tag"] for item in operations(records[1], "receives")] == [98, 98, 99]
 
 
+@pytest.mark.same_in_every_build
 @pytest.mark.parametrize("mpi", SYSTEM_MPIS, ids=str)
 def test_memory_does_not_grow_with_the_messages(mpi):
     program = build(mpi, SOURCE / "bench/pingpong.c", "-O2", "-w")
@@ -298,6 +303,7 @@ def test_sync_sends_expose_reliance_on_buffering(mpi):
     assert all(operations(record, "sends")[0]["synchronous"] for record in records)
 
 
+@pytest.mark.same_in_every_build
 @pytest.mark.parametrize("mpi", SYSTEM_MPIS, ids=str)
 def test_recorder_of_the_wrong_abi_says_so_and_stands_aside(mpi):
     other = {"mpich": "openmpi", "openmpi": "mpich"}[mpi.family]
@@ -320,6 +326,7 @@ def test_another_profiling_tool_still_gets_its_calls(mpi):
     assert barrier["location"].startswith("threads.c:")
 
 
+@pytest.mark.same_in_every_build
 @pytest.mark.parametrize("family", sorted({mpi.family for mpi in SYSTEM_MPIS}))
 def test_harmless_where_there_is_no_mpi(family):
     environment = {**os.environ, "LD_PRELOAD": str(recorder(family)), "LD_BIND_NOW": "1"}
@@ -336,12 +343,19 @@ def preprocess(command, text):
     return result.stdout
 
 
+@pytest.mark.same_in_every_build
 @pytest.mark.parametrize("mpi", MPICHES, ids=str)
 def test_table_agrees_with_the_prototypes(mpi, monkeypatch):
     monkeypatch.setenv("MPICH_CC", "gcc")
     header = preprocess([mpi.compiler], "#include <mpi.h>")
     prototypes = dict(re.findall(r"\bint MPI_(\w+)\s*\(([^)]*)\)", header))
-    table = "#define ONE(...) @__VA_ARGS__\n#define TWO ONE\n#include <recorder/functions.h>"
+    table = """
+        #define ONE(...) @__VA_ARGS__
+        #define TWO ONE
+        #define UNWRAPPED(...)
+        #define LOCAL_FAMILY(...)
+        #include <mpi_functions/table.h>
+    """
     rows = preprocess(["gcc", f"-I{SOURCE}"], table).split("@")[1:]
     roles = {"object": "MPI_(Comm|Win|File) ", "root": "int (root|rank)", "root_count": "count"}
     assert len(rows) > 200

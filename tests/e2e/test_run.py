@@ -128,7 +128,10 @@ def test_stall_timeout_ends_a_job_that_only_waits():
 
 @pytest.mark.parametrize("mpi", [SAMPLE, *ONE_OF_EACH], ids=str)
 def test_slow_and_busy_jobs_are_neither_ended_nor_stopped(mpi):
-    with run(mpi, 2, "run-cases.c", "slow") as slow, run(mpi, 2, "run-cases.c", "busy") as busy:
+    with (
+        run(mpi, 2, "run-cases.c", "slow") as slow,
+        run(mpi, 2, "run-cases.c", "busy", busy=True) as busy,
+    ):
         slow.wait_for()
         busy.wait_for()
         time.sleep(SEVERAL_ROUNDS)
@@ -143,6 +146,7 @@ def test_slow_and_busy_jobs_are_neither_ended_nor_stopped(mpi):
 def test_job_that_is_slow_inside_mpi_is_not_ended(mpi):
     cases = "reduction", "duplicate", "handler", "transfer", "broadcast", "window"
     with run(mpi, 3, "recorder/slow-inside.c", 2, *cases) as job:
+        job.pids()
         assert status_of(job) == 0, job.output()
         assert job.output().splitlines() == [f"{case} done" for case in cases]
 

@@ -13,8 +13,9 @@ import subprocess
 import textwrap
 
 import pytest
-from hangs import EACH_EVIDENCE, why, why_once
+from hangs import EACH_EVIDENCE
 from harness import MPIQ, SOURCE, mpiq, mpiq_json
+from settled import ASLEEP, why, why_settled
 from synthetic import CAUSES, write_snapshot
 
 FIXTURES = SOURCE / "tests/fixtures"
@@ -76,7 +77,8 @@ def test_every_command_answers_as_it_did_for_the_job(runtime, tmp_path):
         ]
 
     with runtime.start(4, "shapes.c", "halo") as job:
-        why_once(job, lambda diagnosis: diagnosis["deadlocked"] == "0-3")
+        places = ["MPI_Barrier"] * 3 + ["MPI_Waitall"]
+        assert why_settled(job, places)["deadlocked"] == "0-3"
         request = mpiq_json("requests", *job.target, "--ranks=3")["ranks"][0]["requests"][0]
         commands.append(["handle", "request", request["handle"], "--ranks=3"])
         mpiq("snapshot", "-o", tmp_path / "saved.gz", *job.target)
@@ -87,12 +89,11 @@ def test_every_command_answers_as_it_did_for_the_job(runtime, tmp_path):
 
 @pytest.mark.parametrize("runtime", EACH_EVIDENCE, ids=str)
 def test_ranks_saved_at_different_times_make_no_false_cycle(runtime, tmp_path):
-    def waits(rank):
-        return lambda diagnosis: diagnosis["ranks"][rank]["state"] == "blocked"
-
     with runtime.start(2, "turns.c", tmp_path, 4) as job:
         for turn, waiter in enumerate([1, 0, 1]):
-            why_once(job.wait_for(f"turn {turn}", 1), waits(waiter), may_deadlock=False)
+            places = ["MPI_Recv" if rank == waiter else ASLEEP for rank in range(2)]
+            diagnosis = why_settled(job.wait_for(f"turn {turn}", 1), places, may_deadlock=False)
+            assert diagnosis["ranks"][waiter]["state"] == "blocked"
             options = (f"--ranks={waiter}", "--interval=0.05", "-o", tmp_path / f"saved{turn}")
             mpiq("snapshot", *job.target, *options)
             (tmp_path / str(turn)).touch()

@@ -1,15 +1,16 @@
 """Stacks, each rank's MPI call, and `mpiq stacks`."""
 
+import contextlib
 import json
 import os
 import re
 import shutil
 import signal
 import subprocess
-import time
 
 import pytest
 from harness import BUILD, MPIS, OPENMPIS, PROGRAMS, SAMPLE, Job, build, mpiq, mpiq_json, wait_until
+from settled import TRIES
 from subjects import dump_core, marked_line
 
 SYSTEM_MPIS = [mpi for mpi in MPIS if not mpi.prefix]
@@ -37,15 +38,18 @@ def calls_in(records):
 
 
 def expect_calls(job, expected):
-    """Ranks say "ready" just before they block, so look until all have arrived."""
-    deadline = time.monotonic() + 60
+    """Ranks say "ready" just before they block. Once all have arrived, every answer is right."""
+
+    def read():
+        return mpiq_json("stacks", *job.target)["ranks"]
+
     job.wait_for()
-    while True:
-        records = mpiq_json("stacks", *job.target)["ranks"]
-        if calls_in(records) == expected or time.monotonic() > deadline:
-            assert calls_in(records) == expected
-            return records
-        time.sleep(0.1)
+    with contextlib.suppress(TimeoutError):
+        wait_until(lambda: calls_in(read()) == expected, "the ranks to block")
+    for _ in range(TRIES):
+        records = read()
+        assert calls_in(records) == expected
+    return records
 
 
 def program_frames(record):

@@ -7,7 +7,8 @@ import subprocess
 
 import pytest
 from gdb_session import gdb
-from harness import OPENMPIS, PROGRAMS, SAMPLE, Job, build, mpiq, mpiq_json, wait_until
+from harness import OPENMPIS, PROGRAMS, SAMPLE, Job, build, mpiq, mpiq_json
+from settled import why_settled
 
 REPORTS = [
     ["queues"],
@@ -38,8 +39,7 @@ def hostile(request, tmp_path_factory):
     program = tmp_path_factory.mktemp("hostile") / "program\033[2J\n<script>"
     shutil.copy(build(request.param, "hostile-names.c"), program)
     with Job(request.param, 1, program) as job:
-        job.wait_for()
-        wait_until(lambda: mpiq("why", *job.target, status=None).returncode == 3, "its deadlock")
+        assert why_settled(job.wait_for(), ["MPI_Wait"])["verdict"] == "deadlock"
         yield job
 
 

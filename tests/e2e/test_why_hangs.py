@@ -9,54 +9,11 @@ import re
 import shutil
 
 import pytest
-from hangs import EACH_EVIDENCE, HANGS, RECORDED, STOCK, dump_cores, expand, why, why_once
+from hangs import EACH_EVIDENCE, HANGS, RECORDED, STOCK, dump_cores, expand
+from settled import why, why_settled
 
 EVERYTHING = bool(os.environ.get("MPIQ_TEST_EVERYTHING"))
 
-# The first findings.
-CAUSES = {
-    "allreduce-skipped-by-early-return": "collective-mismatch",
-    "allreduce-versus-bcast": "collective-mismatch",
-    "barrier-on-world-instead-of-half": "collective-communicator-mismatch",
-    "barriers-in-opposite-order": "collective-communicator-mismatch",
-    "bcast-roots-disagree": "collective-root-mismatch",
-    "collective-only-in-output-thread": "missing-send",
-    "dup-skipped-by-one-rank": "collective-mismatch",
-    "exception-on-one-rank": "peer-finalized",
-    "file-write-all-skipped-by-empty-rank": "collective-skipped",
-    "finalize-on-error-path": "peer-finalized",
-    "halo-tags-differ": "tag-mismatch",
-    "iallreduce-never-joined": "collective-skipped",
-    "isend-waited-before-receive": "relies-on-buffering",
-    "large-halo-with-one-wrong-tag": "tag-mismatch",
-    "large-send-to-wrong-rank": "peer-finalized wrong-peer",
-    "master-expects-one-result-too-many": "missing-send",
-    "objects-received-before-sent": "receive-cycle",
-    "pair-stuck-while-others-run": "relies-on-buffering",
-    "persistent-send-not-restarted": "send-not-started",
-    "receive-ring": "receive-cycle",
-    "reduce-versus-bcast-then-barrier": "collective-mismatch",
-    "send-on-duplicate-communicator": "wrong-communicator",
-    "send-send-past-eager-limit": "relies-on-buffering",
-    "sender-freed-communicator": "peer-finalized",
-    "sendrecv-from-the-wrong-side": "wrong-peer",
-    "sendrecv-tags-crossed": "tag-mismatch",
-    "split-skipped-by-one-rank": "missing-send",
-    "tag-mismatch-after-wraparound": "tag-mismatch",
-    "waitall-one-unmatched-receive": "missing-send",
-    "wildcard-probe-missing-stop": "peer-finalized",
-    "win-fence-skipped": "collective-skipped",
-    "win-lock-held-across-barrier": "lock-held",
-    "win-locks-in-opposite-order": "lock-held",
-    "world-collective-in-subgroup": "missing-send",
-    "world-rank-used-in-subcomm": "wrong-peer",
-}
-BEHIND = {
-    "isend-waited-before-receive": "0",
-    "large-send-to-wrong-rank": "1",
-    "waitall-one-unmatched-receive": "1,3",
-    "world-rank-used-in-subcomm": "0,3",
-}
 # No counter shows whether the freed communicator carried a last message.
 NEEDS_TWO_LOOKS = {"sender-freed-communicator"}
 
@@ -89,43 +46,39 @@ def check_call(hang, rank, call):
             assert expand(call["waits_for"]["ranks"]) == set(range(hang.size)) - {rank}
 
 
-def check(hang, diagnosis):
+def check(hang, diagnosis, verdicts):
+    assert diagnosis["verdict"] in verdicts, diagnosis
+    assert len(diagnosis["ranks"]) == hang.size
     blocked = {rank for rank in range(hang.size) if hang.calls_of(rank)}
-    for rank in blocked:
-        assert diagnosis["ranks"][rank]["state"] == "blocked"
-        check_call(hang, rank, diagnosis["ranks"][rank]["calls"][0])
+    for rank, found in enumerate(diagnosis["ranks"]):
+        if rank in blocked:
+            (call,) = found["calls"]
+            assert found["state"] == "blocked" and call["name"] in hang.calls_of(rank)
+            check_call(hang, rank, call)
+        elif hang.ranks[rank].startswith("outside MPI"):
+            assert found["state"] == "active"
     assert diagnosis["waiting_for"] == hang.waiting_for
+    kinds = [finding["kind"] for finding in diagnosis["findings"]]
     if diagnosis["verdict"] == "deadlock":
         assert expand(diagnosis["deadlocked"]) == blocked
-        causes = CAUSES[hang.name].split()
-        assert [finding["kind"] for finding in diagnosis["findings"]][: len(causes)] == causes
-        assert diagnosis["behind"] == BEHIND.get(hang.name, diagnosis["behind"])
+        assert kinds[: len(hang.findings)] == hang.findings
+        assert diagnosis["behind"] in hang.behind
         assert diagnosis["cycles"]
     elif diagnosis["verdict"] == "stalled":
         assert any(not finding["cause"] for finding in diagnosis["findings"])
+        assert hang.verdict == "deadlock" or set(hang.findings) <= set(kinds)
 
 
 @pytest.mark.parametrize("hang, runtime, optimisation, from_cores", cases())
 def test_hang_gets_its_answer(hang, runtime, optimisation, from_cores):
     verdicts = {hang.verdict}
     if "MPI_Win" in hang.text and not runtime.recorded:
-        verdicts.add("stalled")
-
-    def is_final(diagnosis):
-        whole = diagnosis["verdict"] != "deadlock" or all(
-            rank in expand(diagnosis["deadlocked"])
-            for rank in range(hang.size)
-            if hang.calls_of(rank)
-        )
-        return hang.has_come_to_rest(diagnosis) and diagnosis["verdict"] in verdicts and whole
-
+        verdicts.add("stalled")  # only the recorder follows window calls
     with runtime.start(hang.size, hang.source, flags=[optimisation]) as job:
-        check(hang, why_once(job, is_final, may_deadlock=hang.verdict == "deadlock"))
+        diagnosis = why_settled(job, hang.places(), may_deadlock=hang.verdict == "deadlock")
+        check(hang, diagnosis, verdicts)
         cores = dump_cores(job) if from_cores else []
     if cores:
         diagnosis = why("--core", *cores)
         shutil.rmtree(job.directory)
-        if hang.name in NEEDS_TWO_LOOKS:
-            verdicts = {"stalled"}
-        assert hang.has_come_to_rest(diagnosis) and diagnosis["verdict"] in verdicts, diagnosis
-        check(hang, diagnosis)
+        check(hang, diagnosis, {"stalled"} if hang.name in NEEDS_TWO_LOOKS else verdicts)

@@ -8,8 +8,9 @@ import shutil
 import subprocess
 
 import pytest
-from hangs import ON_SAMPLE, why, why_once
+from hangs import ON_SAMPLE
 from harness import SOURCE, mpiq
+from settled import why, why_settled
 from subjects import marked_line
 
 HALO = SOURCE / "examples" / "halo.c"
@@ -22,7 +23,8 @@ SHOWN = HOSTILE.replace("\x1b", "\\x1b").replace("\n", "\\x0a").replace("\u202e"
 @pytest.fixture(scope="module")
 def records():
     with ON_SAMPLE.start(4, HALO) as job:
-        why_once(job, lambda found: found["deadlocked"] == "0-3")
+        places = ["MPI_Recv", "MPI_Send", "MPI_Barrier", "MPI_Barrier"]
+        assert why_settled(job, places)["deadlocked"] == "0-3"
         lines = mpiq("snapshot", "-o", "-", "--interval", 0.05, *job.target).stdout.splitlines()
     return sorted(map(json.loads, lines), key=lambda record: record["rank"])
 

@@ -14,19 +14,23 @@ from hangs import (
     Runtime,
     dump_cores,
     verdicts_on_healthy_job,
-    why,
-    why_once,
 )
 from harness import MPICHES, mpiq, process_state, wait_until
 from random_programs import check_program
+from settled import ANYWHERE, ASLEEP, why, why_settled
+
+RECV = "MPI_Recv"
 
 
 def calls(diagnosis):
     return [" ".join(call["name"] or "?" for call in r["calls"] or []) for r in diagnosis["ranks"]]
 
 
-def rests_in(*names):
-    return lambda found: calls(found) == list(names) and found["verdict"] != "running"
+def check_waiting(job, *places):
+    """The ranks that are asleep can release the others."""
+    diagnosis = why_settled(job, places, may_deadlock=False)
+    assert calls(diagnosis) == [place.replace(ASLEEP, "") for place in places]
+    assert diagnosis["verdict"] == "waiting"
 
 
 def kinds(diagnosis):
@@ -41,7 +45,8 @@ def save(job, rank, name):
 
 @pytest.mark.parametrize("runtime", EACH_EVIDENCE, ids=str)
 def test_healthy_job_is_running(runtime):
-    assert verdicts_on_healthy_job(runtime, tries=6) == {"running": 6}
+    # The pause is long enough for some call to return even on a busy machine.
+    assert verdicts_on_healthy_job(runtime, tries=6, interval=0.5) == {"running": 6}
 
 
 @pytest.mark.parametrize("runtime", EACH_EVIDENCE, ids=str)
@@ -56,7 +61,7 @@ def test_healthy_ranks_saved_one_after_another_are_not_deadlocked(runtime):
 @pytest.mark.parametrize("runtime", EACH_EVIDENCE, ids=str)
 def test_deadlocked_ranks_saved_one_after_another_are_deadlocked(runtime):
     with runtime.start(3, "ring.c", "hang") as job:
-        why_once(job, lambda found: found["deadlocked"] == "0-2")
+        assert why_settled(job, [RECV] * 3)["deadlocked"] == "0-2"
         files = [save(job, rank, str(rank)) for rank in range(3)]
     assert why("--snapshot", *files)["cycles"] == [[0, 2, 1]]
     partial = why("--snapshot", *files[:2])
@@ -67,13 +72,13 @@ def test_deadlocked_ranks_saved_one_after_another_are_deadlocked(runtime):
 @pytest.mark.parametrize("runtime", EACH_EVIDENCE, ids=str)
 def test_stopped_receiver_with_a_message_on_its_way(runtime):
     with runtime.start(2, "gated.c", "transit") as job:
-        why_once(job, rests_in("MPI_Recv", ""), may_deadlock=False)
+        check_waiting(job, RECV, ASLEEP)
         receiver = job.pids()[0]
         os.kill(receiver, signal.SIGSTOP)
         wait_until(lambda: process_state(receiver) == "T", "the receiver to stop")
         (job.directory / "1").touch()
-        seen = rests_in("" if runtime.recorded else "MPI_Recv", "MPI_Recv")
-        diagnosis = why_once(job, seen, may_deadlock=False)
+        diagnosis = why_settled(job, [RECV, RECV], may_deadlock=False)
+        assert calls(diagnosis) == ["" if runtime.recorded else RECV, RECV]
         assert diagnosis["verdict"] == "stalled" and "stopped" in kinds(diagnosis)
         assert diagnosis["unread"] == ("0" if runtime.recorded else "")
         os.kill(receiver, signal.SIGCONT)
@@ -84,10 +89,10 @@ def test_stopped_receiver_with_a_message_on_its_way(runtime):
 def test_waits_at_different_times_make_no_cycle(runtime):
     """On Open MPI the two communicators have one id, and their counters are all zero."""
     with runtime.start(4, "gated.c", "rounds") as job:
-        why_once(job, rests_in("MPI_Recv", "", "", ""), may_deadlock=False)
+        check_waiting(job, RECV, ASLEEP, ASLEEP, ASLEEP)
         files = [save(job, rank, f"early.{rank}") for rank in range(3)]
         (job.directory / "1").touch()
-        why_once(job, rests_in("", "", "", "MPI_Recv"), may_deadlock=False)
+        check_waiting(job, ASLEEP, ASLEEP, ASLEEP, RECV)
         late = save(job, 3, "late")
     for early in (files, files[:1]):
         diagnosis = why("--snapshot", *early, late)
@@ -98,7 +103,8 @@ def test_waits_at_different_times_make_no_cycle(runtime):
 @pytest.mark.parametrize("runtime", STOCK[:1], ids=str)
 def test_join_of_a_thread_that_has_just_ended_releases(runtime):
     with runtime.start(2, "gated.c", "worker") as job:
-        why_once(job, rests_in("MPI_Recv", "MPI_Recv"), may_deadlock=False)
+        diagnosis = why_settled(job, [RECV, RECV], may_deadlock=False)
+        assert (diagnosis["verdict"], calls(diagnosis)) == ("stalled", [RECV, RECV])
         pids, cores = job.pids(), dump_cores(job)
         only_the_worker_runs = [
             "python max(gdb.selected_inferior().threads(), key=lambda t: t.num).switch()",
@@ -125,15 +131,18 @@ def test_threads_of_blas_send_nothing(name, verdict, tmp_path):
     compiler = ["gcc", "-shared", "-fPIC", "-xc", "-", "-o", library]
     subprocess.run(compiler, input=source, text=True, check=True)
     with ON_SAMPLE.start(2, "gated.c", "pool", library) as job:
-        at_rest = rests_in("MPI_Recv", "MPI_Recv")
-        why_once(job, lambda d: at_rest(d) and d["verdict"] == verdict, verdict == "deadlock")
+        diagnosis = why_settled(job, [RECV, RECV], may_deadlock=verdict == "deadlock")
+    assert (diagnosis["verdict"], calls(diagnosis)) == (verdict, [RECV, RECV])
 
 
 def test_peer_that_has_died_is_named():
     with ON_SAMPLE.start(2, "gated.c", "transit", options=["--keep-going"]) as job:
-        why_once(job, rests_in("MPI_Recv", ""), may_deadlock=False)
-        os.kill(job.pids()[1], signal.SIGKILL)
-        diagnosis = why_once(job, lambda found: found["verdict"] == "deadlock")
+        check_waiting(job, RECV, ASLEEP)
+        sender = job.pids()[1]
+        os.kill(sender, signal.SIGKILL)
+        wait_until(lambda: not process_state(sender), "the sender to be reaped")
+        diagnosis = why_settled(job, [RECV, ANYWHERE])
+    assert diagnosis["verdict"] == "deadlock"
     assert [rank["state"] for rank in diagnosis["ranks"]] == ["blocked", "exited"]
     assert (diagnosis["deadlocked"], kinds(diagnosis)) == ("0", ["peer-died"])
 
@@ -141,7 +150,8 @@ def test_peer_that_has_died_is_named():
 @pytest.mark.parametrize("mpi", MPICHES, ids=str)
 def test_mpich_without_the_recorder_gets_stacks_and_the_command(mpi):
     with Runtime(mpi).start(2, "ring.c", "hang", "two words") as job:
-        diagnosis = why_once(job, rests_in("MPI_Recv", "MPI_Recv"), may_deadlock=False)
+        diagnosis = why_settled(job, [RECV, RECV], may_deadlock=False)
+        assert calls(diagnosis) == [RECV, RECV]
         text = mpiq("why", "--interval", 0.05, *job.target).stdout
     assert (diagnosis["verdict"], kinds(diagnosis)) == ("unknown", ["no-queues"])
     assert shlex.split(diagnosis["relaunch"]) == ["mpiq", "run", "--", *job.process.args]

@@ -1,5 +1,7 @@
 /* ranks: 4
  * verdict: deadlock
+ * finding: collective-communicator-mismatch
+ * behind: 0-1
  * rank 0: blocked in MPI_Barrier on MPI_COMM_WORLD
  * rank 1: blocked in MPI_Barrier on MPI_COMM_WORLD
  * rank 2: blocked in MPI_Barrier on its half

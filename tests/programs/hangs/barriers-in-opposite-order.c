@@ -1,5 +1,7 @@
 /* ranks: 2
  * verdict: deadlock
+ * finding: collective-communicator-mismatch
+ * behind: none
  * rank 0: blocked in MPI_Barrier on MPI_COMM_WORLD
  * rank 1: blocked in MPI_Barrier on "copy"
  * cause: The ranks use two communicators in opposite orders. */

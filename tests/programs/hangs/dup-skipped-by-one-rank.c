@@ -1,5 +1,7 @@
 /* ranks: 3
  * verdict: deadlock
+ * finding: collective-mismatch
+ * behind: none
  * rank 0: blocked in MPI_Barrier on MPI_COMM_WORLD
  * rank 1: blocked in MPI_Comm_dup on MPI_COMM_WORLD
  * rank 2: blocked in MPI_Comm_dup on MPI_COMM_WORLD

@@ -1,5 +1,7 @@
 ! ranks: 2
 ! verdict: deadlock
+! finding: tag-mismatch
+! behind: none
 ! rank 0: blocked in MPI_Waitall on MPI_COMM_WORLD, source 1, tag 1
 ! rank 1: blocked in MPI_Allreduce on MPI_COMM_WORLD
 ! cause: Rank 1 sends its halo with tag 2, and rank 0 expects tag 1.

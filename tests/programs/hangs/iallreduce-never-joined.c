@@ -1,5 +1,7 @@
 /* ranks: 3
  * verdict: deadlock
+ * finding: collective-skipped
+ * behind: 1
  * rank 0: blocked in MPI_Wait on MPI_COMM_WORLD; for an MPI_Iallreduce
  * rank 1: blocked in MPI_Wait on MPI_COMM_WORLD; for an MPI_Iallreduce
  * rank 2: blocked in MPI_Recv on MPI_COMM_WORLD, source 0, tag 3

@@ -1,5 +1,7 @@
 /* ranks: 3
  * verdict: deadlock
+ * finding: tag-mismatch
+ * behind: 2
  * rank 0: blocked in MPI_Waitall on MPI_COMM_WORLD, dest 1, tag 2; its receive is complete
  * rank 1: blocked in MPI_Waitall on MPI_COMM_WORLD, source 0, tag 1; its send is complete
  * rank 2: blocked in MPI_Barrier on MPI_COMM_WORLD

@@ -1,5 +1,7 @@
 /* ranks: 3
  * verdict: deadlock
+ * finding: missing-send
+ * behind: none
  * rank 0: blocked in MPI_Recv on MPI_COMM_WORLD, source MPI_ANY_SOURCE, tag 1
  * rank 1: blocked in MPI_Barrier on MPI_COMM_WORLD
  * rank 2: blocked in MPI_Barrier on MPI_COMM_WORLD

@@ -1,5 +1,7 @@
 # ranks: 3
 # verdict: deadlock
+# finding: receive-cycle
+# behind: 2
 # rank 0: blocked in MPI_Mprobe on MPI_COMM_WORLD, source 1, tag 3
 # rank 1: blocked in MPI_Mprobe on MPI_COMM_WORLD, source 0, tag 3
 # rank 2: blocked in MPI_Allgather on MPI_COMM_WORLD

@@ -1,5 +1,7 @@
 /* ranks: 4
  * verdict: deadlock
+ * finding: relies-on-buffering
+ * behind: none
  * rank 0: blocked in MPI_Ssend on MPI_COMM_WORLD, dest 1, tag 2
  * rank 1: blocked in MPI_Ssend on MPI_COMM_WORLD, dest 0, tag 2
  * rank 2: running

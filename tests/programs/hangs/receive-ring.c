@@ -1,5 +1,7 @@
 /* ranks: 3
  * verdict: deadlock
+ * finding: receive-cycle
+ * behind: none
  * rank 0: blocked in MPI_Recv on MPI_COMM_WORLD, source 2, tag 1
  * rank 1: blocked in MPI_Recv on MPI_COMM_WORLD, source 0, tag 1
  * rank 2: blocked in MPI_Recv on MPI_COMM_WORLD, source 1, tag 1

@@ -1,5 +1,7 @@
 /* ranks: 2
  * verdict: deadlock
+ * finding: collective-mismatch
+ * behind: none
  * rank 0: blocked in MPI_Barrier on MPI_COMM_WORLD; has left its MPI_Bcast
  * rank 1: blocked in MPI_Reduce on MPI_COMM_WORLD, root 1
  * cause: Rank 0 broadcasts where rank 1 reduces, and a small broadcast lets its root go on. */

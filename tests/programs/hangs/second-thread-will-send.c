@@ -1,5 +1,6 @@
 /* ranks: 2
  * verdict: stalled
+ * finding: other-threads
  * rank 0: blocked in MPI_Recv on MPI_COMM_WORLD, source 1, tag 1
  * rank 1: blocked in MPI_Recv on MPI_COMM_WORLD, source 0, tag 1
  * cause: The main threads look like a cycle, but a second thread of rank 0 sends after ten minutes. */

@@ -1,5 +1,7 @@
 /* ranks: 2
  * verdict: deadlock
+ * finding: wrong-communicator
+ * behind: none
  * rank 0: blocked in MPI_Recv on MPI_COMM_WORLD, source 1, tag 5
  * rank 1: blocked in MPI_Barrier on "library"; sent tag 5 to rank 0 on "library" (unexpected there)
  * cause: A library sends on its own communicator, and its caller receives on MPI_COMM_WORLD. */

@@ -1,5 +1,7 @@
 /* ranks: 2
  * verdict: deadlock
+ * finding: peer-finalized
+ * behind: none
  * rank 0: blocked in MPI_Recv on "work", source 1, tag 2
  * rank 1: blocked in MPI_Finalize; has freed "work"
  * cause: The receiver expects one message more than the sender sends before it cleans up. */

@@ -1,5 +1,7 @@
 /* ranks: 3
  * verdict: deadlock
+ * finding: wrong-peer
+ * behind: none
  * rank 0: blocked in MPI_Sendrecv
  * rank 1: blocked in MPI_Sendrecv
  * rank 2: blocked in MPI_Sendrecv

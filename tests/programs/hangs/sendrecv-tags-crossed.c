@@ -1,5 +1,7 @@
 /* ranks: 2
  * verdict: deadlock
+ * finding: tag-mismatch
+ * behind: none
  * rank 0: blocked in MPI_Sendrecv on MPI_COMM_WORLD, source 1, tag 0
  * rank 1: blocked in MPI_Sendrecv on MPI_COMM_WORLD, source 0, tag 1
  * cause: Each rank uses its own rank as the tag of both halves of the exchange. */

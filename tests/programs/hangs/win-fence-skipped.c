@@ -1,5 +1,7 @@
 /* ranks: 2
  * verdict: deadlock
+ * finding: collective-skipped
+ * behind: none
  * rank 0: blocked in MPI_Win_fence on a window
  * rank 1: blocked in MPI_Barrier on MPI_COMM_WORLD
  * cause: The rank that puts nothing leaves out the fence that ends the epoch. */

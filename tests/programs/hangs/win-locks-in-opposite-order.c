@@ -1,5 +1,7 @@
 /* ranks: 2
  * verdict: deadlock
+ * finding: lock-held
+ * behind: none
  * rank 0: blocked in MPI_Win_lock on a window, target 1; an MPI that locks lazily may block in MPI_Win_unlock instead
  * rank 1: blocked in MPI_Win_lock on a window, target 0; an MPI that locks lazily may block in MPI_Win_unlock instead
  * cause: Each rank holds the lock of its own memory while it asks for the other's. */
