@@ -3,6 +3,7 @@
 import os
 
 import pytest
+import settled
 from hangs import Runtime
 from harness import Mpi
 
@@ -12,11 +13,14 @@ def pytest_addoption(parser):
         "--no-repeats",
         action="store_true",
         help="for a second build of mpiq, such as a sanitized one: run each test on one MPI of "
-        "each family, and leave out the tests that are marked same_in_every_build",
+        "each family, ask a settled job only once, and leave out the tests that are marked "
+        "same_in_every_build",
     )
 
 
 def pytest_configure(config):
+    if config.getoption("--no-repeats"):
+        settled.TRIES = 1
     if hasattr(config, "workerinput"):
         os.setsid()  # so that it has its own share of the processors; see `make_way`
 

@@ -44,7 +44,8 @@ def shared(program):
 @pytest.fixture(scope="module")
 def tarball():
     """`make distcheck` has passed with it. Of the end-to-end tests, it runs the main job's."""
-    run(*MAKE, "distcheck", "PYTEST_FLAGS=-k known_queues", cwd=BUILD)
+    quickly = "DISTCHECK_CONFIGURE_FLAGS=CFLAGS=-Og"  # the other cases build with -O2
+    run(*MAKE, "distcheck", quickly, "PYTEST_FLAGS=-n0 -k known_queues", cwd=BUILD)
     (made,) = BUILD.glob("mpiq-*.tar.gz")
     return shutil.move(made, SCRATCH)
 
@@ -97,15 +98,12 @@ def test_the_tarball_holds_every_tracked_file(tarball):
     assert tracked - packed == {name for name in tracked if name.startswith((".ci/", ".git"))}
 
 
-def test_from_the_tarball_with_clang(tarball):
-    check_installation(installed_then_moved(unpacked(tarball, "clang"), "CC=clang"))
-
-
-def test_from_a_clone():
+def test_from_a_clone_with_clang():
+    """The Debian package covers the other source and the other compiler: the tarball, and gcc."""
     clone = SCRATCH / "clone"
     run("git", "clone", SOURCE, clone)
     run("autoreconf", "--install", cwd=clone)
-    check_installation(installed_then_moved(clone))
+    check_installation(installed_then_moved(clone, "CC=clang"))
 
 
 def test_the_debian_package(tarball):
@@ -130,4 +128,4 @@ def test_the_plugin_and_the_registry_alone_need_only_libc(tarball):
 def test_configure_names_each_missing_package(tarball):
     source = unpacked(tarball, "missing")
     said = run("./configure", f"PKG_CONFIG_LIBDIR={source}", cwd=source, status=1)
-    assert "apt-get install libelf-dev libjansson-dev zlib1g-dev libunwind-dev" in said
+    assert "apt-get install libelf-dev libyajl-dev zlib1g-dev libunwind-dev" in said
