@@ -2,7 +2,8 @@
 
 #include "readers/sort.h"
 
-void address_map_add(struct arena *arena, address_map *map, mqs_taddr_t address, size_t position)
+void address_map_add(struct plugin_arena *arena, address_map *map, mqs_taddr_t address,
+                     size_t position)
 {
     struct address_entry *entry = list_append(arena, map);
     if (entry)

@@ -12,7 +12,8 @@ struct address_entry {
 /* Zero it to begin. Sealing orders the entries by address, then by position. */
 typedef LIST_OF(struct address_entry) address_map;
 
-void address_map_add(struct arena *arena, address_map *map, mqs_taddr_t address, size_t position);
+void address_map_add(struct plugin_arena *arena, address_map *map, mqs_taddr_t address,
+                     size_t position);
 void address_map_seal(address_map *map);
 
 /* The lowest position that was added with this address, or -1. */

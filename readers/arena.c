@@ -6,38 +6,39 @@
 
 enum { BLOCK_SIZE = 32 * 1024, ARENA_LIMIT = INT32_MAX };
 
-struct arena_block {
-    struct arena_block *next;
+struct plugin_arena_block {
+    struct plugin_arena_block *next;
     size_t size;
     size_t used;
     alignas(max_align_t) unsigned char bytes[];
 };
 
 /* A block made for one large item goes second, so that the first keeps serving small ones. */
-static struct arena_block *add_block(struct arena *arena, size_t needed)
+static struct plugin_arena_block *add_block(struct plugin_arena *arena, size_t needed)
 {
     bool large = needed > BLOCK_SIZE / 4;
     size_t size = large ? needed : BLOCK_SIZE;
     if (size > ARENA_LIMIT - arena->total)
         return NULL;
-    struct arena_block *block = arena->host->mqs_malloc_fp(sizeof *block + size);
+    struct plugin_arena_block *block = arena->host->mqs_malloc_fp(sizeof *block + size);
     if (!block)
         return NULL;
-    struct arena_block **link = large && arena->blocks ? &arena->blocks->next : &arena->blocks;
-    *block = (struct arena_block){.next = *link, .size = size};
+    struct plugin_arena_block **link =
+        large && arena->blocks ? &arena->blocks->next : &arena->blocks;
+    *block = (struct plugin_arena_block){.next = *link, .size = size};
     *link = block;
     arena->total += size;
     return block;
 }
 
-void *arena_allocate(struct arena *arena, size_t count, size_t size)
+void *plugin_arena_allocate(struct plugin_arena *arena, size_t count, size_t size)
 {
     if (arena->exhausted || (size && count > ARENA_LIMIT / size)) {
         arena->exhausted = true;
         return NULL;
     }
     size_t needed = (count * size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
-    struct arena_block *block = arena->blocks;
+    struct plugin_arena_block *block = arena->blocks;
     if (!block || needed > block->size - block->used)
         block = add_block(arena, needed);
     if (!block) {
@@ -49,23 +50,24 @@ void *arena_allocate(struct arena *arena, size_t count, size_t size)
     return memset(memory, 0, needed);
 }
 
-void arena_deinit(struct arena *arena)
+void plugin_arena_deinit(struct plugin_arena *arena)
 {
     while (arena->blocks) {
-        struct arena_block *block = arena->blocks;
+        struct plugin_arena_block *block = arena->blocks;
         arena->blocks = block->next;
         arena->host->mqs_free_fp(block);
     }
     arena->total = 0;
 }
 
-bool arena_grow(struct arena *arena, void *items, size_t count, size_t *capacity, size_t size)
+bool plugin_arena_grow(struct plugin_arena *arena, void *items, size_t count, size_t *capacity,
+                       size_t size)
 {
     void *array;
     memcpy(&array, items, sizeof array);
     if (count >= *capacity) {
         size_t larger = count ? 2 * count : 2;
-        void *moved = arena_allocate(arena, larger, size);
+        void *moved = plugin_arena_allocate(arena, larger, size);
         if (!moved)
             return false;
         if (count)

@@ -6,16 +6,16 @@
 
 #include <stdbool.h>
 
-struct arena {
+struct plugin_arena {
     const mqs_basic_callbacks *host;
-    struct arena_block *blocks;
+    struct plugin_arena_block *blocks;
     size_t total;
     bool exhausted; /* some allocation failed; whatever was built since must be dropped */
 };
 
 /* Zeroed room for `count` items, or NULL. Past 2 GiB in all, the arena counts as exhausted. */
-void *arena_allocate(struct arena *arena, size_t count, size_t size);
-void arena_deinit(struct arena *arena);
+void *plugin_arena_allocate(struct plugin_arena *arena, size_t count, size_t size);
+void plugin_arena_deinit(struct plugin_arena *arena);
 
 /* How much of a list is known. The zero value claims nothing. */
 enum extent { EXTENT_UNKNOWN, EXTENT_PARTIAL, EXTENT_WHOLE };
@@ -30,11 +30,13 @@ enum extent { EXTENT_UNKNOWN, EXTENT_PARTIAL, EXTENT_WHOLE };
 
 /* Appends a zeroed item and gives its address, or NULL. Earlier items may move. */
 #define list_append(arena, list)                                                                   \
-    (arena_grow((arena), &(list)->items, (list)->count, &(list)->capacity, sizeof *(list)->items)  \
+    (plugin_arena_grow((arena), &(list)->items, (list)->count, &(list)->capacity,                  \
+                       sizeof *(list)->items)                                                      \
          ? &(list)->items[(list)->count++]                                                         \
          : NULL)
 
 /* For list_append: makes room for one more item. `items` is the address of the array's pointer. */
-bool arena_grow(struct arena *arena, void *items, size_t count, size_t *capacity, size_t size);
+bool plugin_arena_grow(struct plugin_arena *arena, void *items, size_t count, size_t *capacity,
+                       size_t size);
 
 #endif

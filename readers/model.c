@@ -5,8 +5,8 @@
 
 struct model *model_create(const mqs_basic_callbacks *host)
 {
-    struct arena arena = {.host = host};
-    struct model *model = arena_allocate(&arena, 1, sizeof *model);
+    struct plugin_arena arena = {.host = host};
+    struct model *model = plugin_arena_allocate(&arena, 1, sizeof *model);
     if (model) {
         model->arena = arena;
         model->references = 1;
@@ -18,8 +18,8 @@ struct model *model_create(const mqs_basic_callbacks *host)
 void model_release(struct model *model)
 {
     if (model && --model->references == 0) {
-        struct arena arena = model->arena; /* the model itself lives in it */
-        arena_deinit(&arena);
+        struct plugin_arena arena = model->arena; /* the model itself lives in it */
+        plugin_arena_deinit(&arena);
     }
 }
 

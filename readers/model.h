@@ -106,7 +106,7 @@ struct model_predefined {
 
 /* Null handles and other predefined objects are members of the lists, with their flags. */
 struct model {
-    struct arena arena; /* holds everything that the model points to */
+    struct plugin_arena arena; /* holds everything that the model points to */
     int references;
 
     /* Why objects or queues are missing. `reason` is static text without a percent sign. */

@@ -51,13 +51,13 @@ enum problem target_init(struct target *target, const struct host *host)
     if (sizes.standard.int_size != 4 || (target->pointer_size != 4 && target->pointer_size != 8) ||
         target->pointer_size > (int)sizeof(mqs_taddr_t))
         return PROBLEM_UNKNOWN_BUILD;
-    target->regions = arena_allocate(&target->scratch, BUCKETS, sizeof(struct region *));
+    target->regions = plugin_arena_allocate(&target->scratch, BUCKETS, sizeof(struct region *));
     return target->regions ? PROBLEM_NONE : PROBLEM_NO_MEMORY;
 }
 
 void target_deinit(struct target *target)
 {
-    arena_deinit(&target->scratch);
+    plugin_arena_deinit(&target->scratch);
 }
 
 mqs_taddr_t target_symbol(const struct target *target, const char *name)
@@ -97,8 +97,8 @@ static enum problem fetch(struct target *target, struct view *view)
         return PROBLEM_UNREADABLE;
 
     size_t pages = last / PAGE - view->address / PAGE + 1;
-    unsigned char *bytes = arena_allocate(&target->scratch, view->size, 1);
-    struct region *regions = arena_allocate(&target->scratch, pages, sizeof *regions);
+    unsigned char *bytes = plugin_arena_allocate(&target->scratch, view->size, 1);
+    struct region *regions = plugin_arena_allocate(&target->scratch, pages, sizeof *regions);
     if (!bytes || !regions)
         return PROBLEM_NO_MEMORY;
     if (!copy_in(target, view->address, view->size, bytes))

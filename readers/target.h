@@ -22,7 +22,8 @@ struct target {
     int pointer_size;
     int long_size;
     bool big_endian;
-    struct arena scratch; /* fetched bytes, and whatever a reader needs only while it reads */
+    struct plugin_arena
+        scratch; /* fetched bytes, and whatever a reader needs only while it reads */
     struct region **regions;
     size_t views_left; /* bounds the whole reading, however its lists are tangled */
 };

@@ -85,7 +85,7 @@ int_list openmpi_read_group(struct openmpi *mpi, mqs_taddr_t address)
     int count;
     struct view procs = procs_of(mpi, address, &count);
     bool listed = count >= 0 && !procs.error;
-    int *ranks = listed ? arena_allocate(&mpi->model->arena, count, sizeof *ranks) : NULL;
+    int *ranks = listed ? plugin_arena_allocate(&mpi->model->arena, count, sizeof *ranks) : NULL;
     for (int i = 0; ranks && i < count && !procs.error; i++) {
         mqs_taddr_t proc = view_pointer(&procs, (int64_t)i * mpi->target->pointer_size);
         ranks[i] = world_rank_of(mpi, proc, &procs);

@@ -6,7 +6,8 @@ static int_list ints_at(struct openmpi *mpi, struct view *owner, int offset, int
 {
     struct view array = view_array(mpi->target, view_pointer(owner, offset), count, 4);
     view_require(owner, !array.error);
-    int *items = owner->error ? NULL : arena_allocate(&mpi->model->arena, count, sizeof *items);
+    int *items =
+        owner->error ? NULL : plugin_arena_allocate(&mpi->model->arena, count, sizeof *items);
     if (!items)
         return (int_list){0};
     for (int i = 0; i < count; i++)

@@ -11,7 +11,7 @@ static void add_wait(struct openmpi *mpi, const struct address_entry *marks, siz
     openmpi_limit(mpi, &model->calls.extent, sync.error);
     if (needed <= 0)
         return;
-    mqs_taddr_t *requests = arena_allocate(&model->arena, count, sizeof *requests);
+    mqs_taddr_t *requests = plugin_arena_allocate(&model->arena, count, sizeof *requests);
     struct mpidbg_call_t *call = requests ? list_append(&model->arena, &model->calls) : NULL;
     if (!call)
         return;

@@ -12,7 +12,7 @@ static bool read_waited(struct reading *reading, struct view *record, struct mpi
                                       count <= MODEL_MAX_OBJECTS ? count : -1, width);
     if (!registry_check(reading, &pointers))
         return false;
-    call->requests = arena_allocate(&reading->model->arena, count, sizeof *call->requests);
+    call->requests = plugin_arena_allocate(&reading->model->arena, count, sizeof *call->requests);
     for (int i = 0; call->requests && i < count; i++) {
         mqs_taddr_t address = view_pointer(&pointers, (int64_t)i * width);
         if (!address)

@@ -7,7 +7,7 @@
 
 static bool allocate_ints(struct reading *reading, int_list *list, int count)
 {
-    list->items = count ? arena_allocate(&reading->model->arena, count, sizeof(int)) : NULL;
+    list->items = count ? plugin_arena_allocate(&reading->model->arena, count, sizeof(int)) : NULL;
     if (count && !list->items)
         return false;
     list->count = list->capacity = count;
@@ -216,7 +216,7 @@ static void read_derived(struct reading *reading, struct view *owner, struct mod
         if (!item)
             return;
         *item = derived;
-        struct arena *scratch = &reading->target->scratch;
+        struct plugin_arena *scratch = &reading->target->scratch;
         mqs_taddr_t *handle = list_append(scratch, &reading->derived_handles);
         if (!handle)
             return;

@@ -45,7 +45,7 @@ static void copy_origin(struct model *own, struct model_request *to,
                         const struct model_request *from)
 {
     to->operation.call_site = from->operation.call_site;
-    to->origin = from->origin ? arena_allocate(&own->arena, 1, sizeof *to->origin) : NULL;
+    to->origin = from->origin ? plugin_arena_allocate(&own->arena, 1, sizeof *to->origin) : NULL;
     if (to->origin)
         *to->origin = *from->origin;
 }
@@ -87,7 +87,7 @@ static void translate_requests(struct model *own, const struct model *recorded,
     const mqs_taddr_t *handles = call->requests;
     int count = call->num_requests;
     call->num_requests = 0;
-    call->requests = arena_allocate(&own->arena, count, sizeof *call->requests);
+    call->requests = plugin_arena_allocate(&own->arena, count, sizeof *call->requests);
     /* An operation that the MPI lacks has ended or not yet begun. The call still needs the rest. */
     for (int i = 0; call->requests && i < count; i++)
         if ((call->requests[call->num_requests] = own_handle(own, recorded, handles[i])))
@@ -163,7 +163,8 @@ static void copy_collectives(struct model *own, struct model_collectives *to,
 {
     size_t count = from->recent.count;
     *to = *from;
-    to->recent.items = count ? arena_allocate(&own->arena, count, sizeof *to->recent.items) : NULL;
+    to->recent.items =
+        count ? plugin_arena_allocate(&own->arena, count, sizeof *to->recent.items) : NULL;
     to->recent.count = to->recent.capacity = to->recent.items ? count : 0;
     if (to->recent.items)
         memcpy(to->recent.items, from->recent.items, count * sizeof *to->recent.items);

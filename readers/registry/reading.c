@@ -22,8 +22,8 @@ static enum problem read_layout(struct reading *reading, mqs_taddr_t address, si
     if (count == 0 || count > MAX_LAYOUT_ROWS)
         return PROBLEM_DAMAGED;
     struct view table = view_array(target, address, count, sizeof(struct mpiq_layout_row));
-    struct mpiq_layout_row *texts = arena_allocate(&target->scratch, count, sizeof *texts);
-    struct layout_row *rows = arena_allocate(&target->scratch, count, sizeof *rows);
+    struct mpiq_layout_row *texts = plugin_arena_allocate(&target->scratch, count, sizeof *texts);
+    struct layout_row *rows = plugin_arena_allocate(&target->scratch, count, sizeof *rows);
     if (!texts || !rows)
         return PROBLEM_NO_MEMORY;
     for (size_t i = 0; i < count && !table.error; i++) {
@@ -142,7 +142,7 @@ const char *registry_name(struct reading *reading, struct view *view, int offset
 {
     char text[MPIDBG_MAX_SHORT_NAME];
     registry_text(reading, view, offset, text, sizeof text);
-    char *name = *text ? arena_allocate(&reading->model->arena, strlen(text) + 1, 1) : NULL;
+    char *name = *text ? plugin_arena_allocate(&reading->model->arena, strlen(text) + 1, 1) : NULL;
     return name ? memcpy(name, text, strlen(text)) : NULL;
 }
 

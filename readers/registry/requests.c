@@ -64,7 +64,7 @@ static void read_origin(struct reading *reading, struct view *record, struct mod
     const struct registry_layout *layout = &reading->layout;
     if (!view_pointer(record, layout->request.origin))
         return;
-    struct mpidbg_call_t *origin = arena_allocate(&reading->model->arena, 1, sizeof *origin);
+    struct mpidbg_call_t *origin = plugin_arena_allocate(&reading->model->arena, 1, sizeof *origin);
     if (!origin)
         return;
     *origin = model_blank_call();

@@ -121,7 +121,7 @@ TEST(a_walk_ends_on_any_loop_and_on_no_straight_list)
 
 TEST(an_address_map_finds_the_first_position_of_each_address)
 {
-    struct arena arena = {.host = &fake_basic_callbacks};
+    struct plugin_arena arena = {.host = &fake_basic_callbacks};
     address_map map = {0};
     for (size_t i = 0; i < 2000; i++)
         address_map_add(&arena, &map, i * 7919 % 1000 * 2, i);
@@ -130,7 +130,7 @@ TEST(an_address_map_finds_the_first_position_of_each_address)
         assert_int_equal(address_map_find(&map, i * 7919 % 1000 * 2), i);
         assert_int_equal(address_map_find(&map, 2 * i + 1), -1);
     }
-    arena_deinit(&arena);
+    plugin_arena_deinit(&arena);
 }
 
 TEST(a_table_must_answer_every_need_that_is_not_optional)
