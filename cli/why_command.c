@@ -2,7 +2,7 @@
 #include "cli/round.h"
 #include "report/why.h"
 
-enum { DIAGNOSED_PARTS = PART_ALL & ~(PART_ERRHANDLERS | PART_PREDEFINED_NAMES) };
+enum { DIAGNOSED_PARTS = PART_ALL & ~PART_PREDEFINED_NAMES };
 
 static void print(const struct diagnosis *diagnosis, const struct invocation *invocation)
 {

@@ -1,5 +1,7 @@
 #include "collect/local_jobs.h"
 
+#include "profiles/profile.h"
+
 #include "support/rank_set.h"
 #include "support/text.h"
 
@@ -34,10 +36,7 @@ static bool is_named(const struct host_process *process, const char *const *star
     return false;
 }
 
-static const char *const launcher_names[] = {"mpirun", "mpiexec",         "orterun",
-                                             "prte",   "mpiq-sample-run", NULL};
 static const char *const hydra_proxy_names[] = {"hydra_pmi_proxy", NULL};
-static const char *const daemon_names[] = {"orted", "prted", "slurmstepd", "hydra_pmi_proxy", NULL};
 
 static bool same_rank(struct host_process *one, struct host_process *other)
 {
@@ -75,14 +74,14 @@ static void place_candidate(const struct local_jobs *jobs, struct candidate *can
     for (; starter && same_rank(starter, process); starter = parent_of(jobs, starter))
         candidate->depth++;
     bool adopted = starter && (starter->pid == 1 || !strcmp(starter->name, "systemd"));
-    if (adopted && !is_named(starter, launcher_names))
+    if (adopted && !(starter && profile_is_launcher_process(starter->name)))
         starter = NULL;
     candidate->local.starter = starter;
 
     struct host_process *above = starter ? parent_of(jobs, starter) : NULL;
-    if (starter && !is_named(starter, daemon_names))
+    if (starter && !profile_is_daemon_process(starter->name))
         candidate->launcher = starter->pid;
-    else if (above && is_named(above, launcher_names))
+    else if (above && profile_is_launcher_process(above->name))
         candidate->launcher = above->pid;
 
     /* A launcher may copy its own host's variables to all ranks; its daemon has the true ones. */

@@ -38,6 +38,7 @@ struct finding {
     const char *kind;  /* "tag-mismatch" */
     const char *title; /* "tag mismatch" */
     const char *fix;
+    bool needs_recorder; /* the fix is to relaunch under it */
     enum finding_role role;
     struct rank_set ranks;
     char *text; /* the evidence, from the first rank that it fits */

@@ -4,6 +4,11 @@
 
 #include <stdlib.h>
 
+const char USE_RECORDER[] =
+    "Relaunch with `mpiq run -- LAUNCHER ARGS...`, whose recorder follows these calls.";
+const char USE_RECORDER_FOR_QUEUES[] =
+    "Relaunch with `mpiq run -- LAUNCHER ARGS...` to see messages and progress.";
+
 struct words *add_case(struct cases *cases, int rank, int other)
 {
     *vector_append(&cases->ranks) = rank;
@@ -21,6 +26,8 @@ void add_finding(struct diagnosis *diagnosis, const struct finding_kind *kind, s
     *finding = (struct finding){.kind = kind->kind,
                                 .title = kind->title,
                                 .fix = kind->fix,
+                                .needs_recorder = kind->fix == USE_RECORDER ||
+                                                  kind->fix == USE_RECORDER_FOR_QUEUES,
                                 .role = role,
                                 .text = words_take(&cases->words),
                                 .cases = cases->count};

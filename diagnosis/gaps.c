@@ -12,8 +12,6 @@
 enum { LONG_BACKLOG = 200, BACKLOG_PER_RANK = 4, BUSY_BACKLOG = 100000 };
 
 #define LOOK_AGAIN "Run mpiq again in a moment."
-#define USE_RECORDER                                                                               \
-    "Relaunch with `mpiq run -- LAUNCHER ARGS...`, whose recorder follows these calls."
 
 /* In the order in which they are reported. */
 static const struct gap {
@@ -22,8 +20,7 @@ static const struct gap {
     const char *text;
 } gaps[] = {
     {DOUBT_NO_QUEUES,
-     {"no-queues", "only stacks can be read",
-      "Relaunch with `mpiq run -- LAUNCHER ARGS...` to see messages and progress."},
+     {"no-queues", "only stacks can be read", USE_RECORDER_FOR_QUEUES},
      "Its MPI shows no queues."},
     {DOUBT_STARTING,
      {"starting", "the job has not started",

@@ -92,7 +92,7 @@ char *why_finding_words(const struct finding *finding)
 
 const char *why_relaunch(const struct diagnosis *diagnosis, const struct finding *finding)
 {
-    return strstr(finding->fix, "mpiq run") ? diagnosis->relaunch : NULL;
+    return finding->needs_recorder ? diagnosis->relaunch : NULL;
 }
 
 bool why_group_stands_out(const struct rank_group *group)

@@ -138,6 +138,18 @@ struct rank_record *record_copy(const struct rank_record *record)
     return copy;
 }
 
+/* A look-up states the type first, wherever the file had it. It is the first member of each schema.
+ */
+static void put_type_first(struct object_as_read *as_read)
+{
+    for (size_t i = as_read ? as_read->count : 0; i-- > 1;) {
+        if (as_read->members[i].index == 0) {
+            as_read->members[i] = as_read->members[i - 1];
+            as_read->members[i - 1] = (struct member_as_read){.index = 0};
+        }
+    }
+}
+
 struct any_object record_copy_object(struct rank_record *record, const struct any_object *object)
 {
     struct any_object copy = *object;
@@ -146,6 +158,7 @@ struct any_object record_copy_object(struct rank_record *record, const struct an
     char *content = any_object_content(&copy, &found);
     if (content) {
         copy.presence = VALUE_KNOWN;
+        put_type_first(header_at(content).as_read);
         memcpy(content + offsetof(struct typed_object, type), &found->type, sizeof found->type);
     }
     return copy;
