@@ -25,7 +25,7 @@ static bool list_queues(const struct queue_exports *mqs, mqs_process *process, s
 
 int main(int argc, char **argv)
 {
-    struct error error = {"usage: count_fetches PLUGIN PID"};
+    struct error error = {.message = "usage: count_fetches PLUGIN PID"};
     struct file_cache *cache = file_cache_create();
     struct plugin *plugin = argc == 3 ? plugin_load(argv[1], &error) : NULL;
     struct process *live = plugin ? process_open_live(cache, atoi(argv[2]), &error) : NULL;

@@ -312,11 +312,11 @@ OBJECT(, rank_schema,
     TYPED(calls, LIST(call), .parts = PART_EVIDENCE),
     TYPED(predefined_names, MAP(any_object), .parts = PART_PREDEFINED_NAMES),
     PLAIN(plugin),
-    TYPED(object, &any_object), PLAIN(not_found), PLAIN_IN(may_exist, PART_PRIVATE),
     TYPED(threads, LIST(thread), .parts = PART_THREADS),
     TYPED(warnings, LIST(text)),
     KEYED("looks", samples, &samples, .parts = PART_EVIDENCE),
-    TYPED(command, LIST(text)));
+    TYPED(command, LIST(text)),
+    TYPED(object, &any_object), PLAIN(not_found), PLAIN_IN(may_exist, PART_PRIVATE));
 #undef OWNER
 
 /* clang-format on */

@@ -11,12 +11,16 @@ check-packages:
 	@test -z "$(MISSING_TEST_PACKAGES)" || \
 	  { echo "Install these packages and configure again:$(MISSING_TEST_PACKAGES)"; exit 1; }
 
-check-unit: check-packages all $(check_PROGRAMS) $(check_LTLIBRARIES)
+# `all` runs a make of its own, which must not build a library while this one does.
+check-programs: check-packages all
+	@$(MAKE) $(AM_MAKEFLAGS) $(check_PROGRAMS) $(check_LTLIBRARIES)
+
+check-unit: check-programs
 	@for test in $(UNIT_TESTS); do \
 	  echo "$$test"; MPIQ_SOURCE=$(abs_srcdir) MPIQ_BUILD=$(abs_builddir) ./$$test || exit; \
 	done
 
-check-e2e: check-packages all $(check_PROGRAMS) $(check_LTLIBRARIES)
+check-e2e: check-programs
 if TOOLS
 	MPIQ_BUILD=$(abs_builddir) $(PYTHON) -B -m pytest $(srcdir)/tests/e2e \
 	  --numprocesses=auto --dist=loadgroup $(PYTEST_FLAGS)
@@ -36,5 +40,5 @@ fuzz: $(FUZZERS)
 	    -print_final_stats=1 $$fuzzer.corpus || exit; \
 	done
 
-.PHONY: fuzz check-packages check-unit check-e2e
+.PHONY: fuzz check-packages check-programs check-unit check-e2e
 EXTRA_DIST += tests/unit/unit.h
