@@ -77,6 +77,7 @@ struct diagnosis {
     int launcher;                        /* 0 if unknown */
     int size;
     struct rank_set deadlocked, waiting_for, unread;
+    struct rank_set probable;           /* in a probable deadlock; empty if one is proved */
     struct rank_set behind;             /* the deadlocked ranks with ROLE_BEHIND */
     VECTOR_OF(struct rank_set) cycles;  /* each rank waits for the next, the last for the first */
     VECTOR_OF(struct finding) findings; /* the likeliest cause first */

@@ -237,7 +237,21 @@ enum mpidbg_process_info_bitmap_t {
     /* The program has done something that the records miss, so their counts prove nothing. */
     MPIDBG_PROCESS_INFO_UNMODELLED = 0x20,
     /* The process was stopped in the middle of changing its records. */
-    MPIDBG_PROCESS_INFO_CHANGING = 0x40
+    MPIDBG_PROCESS_INFO_CHANGING = 0x40,
+    /* The queues are the MPI's own, as with SEES_MATCHING, but it counts no messages by peer. Any
+     * traffic is a recorder's. An operation's `sequence` is then no count: where it is known, it
+     * is a number that a pending send shares with its unexpected message, and with no other send
+     * of that process. */
+    MPIDBG_PROCESS_INFO_SEES_QUEUES = 0x80,
+    /* The list of requests has every kind that a call can wait for. */
+    MPIDBG_PROCESS_INFO_SEES_ALL_REQUESTS = 0x100,
+    /* The progress counter may be the same twice although messages have moved in between. */
+    MPIDBG_PROCESS_INFO_PROGRESS_PARTIAL = 0x200,
+    /* Every way by which a message can reach the process was seen and is empty, and the progress
+     * counter counts all that has come by them. */
+    MPIDBG_PROCESS_INFO_INBOUND_DRAINED = 0x400,
+    /* Something has reached the process that its MPI has yet to handle. */
+    MPIDBG_PROCESS_INFO_INBOUND_PENDING = 0x800
 };
 
 enum mpidbg_phase_t {

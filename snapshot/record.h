@@ -211,6 +211,7 @@ struct request_record {
     enum request_kind kind;
     struct address handle;
     struct number fortran_handle;
+    struct address address;   /* of the MPI's own object, if that is not the handle */
     const char *communicator; /* an id */
     bool persistent, cancelled, freed, internal, predefined, null;
     /* Its members stand in the request itself in JSON. Every request has the `state`; only sends,
@@ -269,11 +270,35 @@ struct frame_record {
     bool inlined, tail_call, python;
 };
 
+enum call_argument {
+    ARGUMENT_DESTINATION = 1 << 0,
+    ARGUMENT_SEND_TAG = 1 << 1,
+    ARGUMENT_SOURCE = 1 << 2,
+    ARGUMENT_RECEIVE_TAG = 1 << 3,
+    ARGUMENT_ROOT = 1 << 4,
+    ARGUMENT_COUNT = 1 << 5,
+    ARGUMENT_COMMUNICATOR = 1 << 6,
+    ARGUMENT_REQUESTS = 1 << 7,
+};
+
+/* A call's arguments, from its caller's frame. One that the function lacks is absent, and one that
+ * could not be recovered is unknown. Ranks count within the communicator. */
+struct arguments_record {
+    OBJECT_HEADER;
+    struct number destination, send_tag, source, receive_tag, root, count;
+    struct address communicator; /* a handle */
+    bool on_world;               /* that handle is MPI_COMM_WORLD */
+    address_list requests;       /* handles, without null ones */
+    /* Bits of enum call_argument: these are what a variable holds now. */
+    struct word_set may_have_changed;
+};
+
 /* The MPI call that a stack shows. */
 struct stack_call_record {
     OBJECT_HEADER;
     const char *name, *location;
     struct number frame;
+    struct arguments_record *arguments;
 };
 
 /* The objects that the MPI's frames point to. */
@@ -303,6 +328,8 @@ struct thread_record {
     struct number id;
     enum thread_role role;
     bool joining, spinning, cut_short;
+    bool idle;    /* outside MPI, it did not run between the samples, and no timer will wake it */
+    bool polling; /* most of several samples found it in a call such as MPI_Test */
     /* Bits of enum mpi_state. In a record that was saved without them, the bits are worked out on
      * reading and the member stays absent, so that the record is written as it came. */
     struct word_set mpi_state;
@@ -325,13 +352,21 @@ enum runtime_sees {
     SEES_MATCHING = 1 << 0,
     SEES_CALLS = 1 << 1,
     SEES_COLLECTIVE_MESSAGES = 1 << 2,
+    SEES_QUEUES = 1 << 3,
+    SEES_ALL_REQUESTS = 1 << 4,
 };
+
+enum inbound { INBOUND_DRAINED = FIRST_WORD, INBOUND_PENDING };
 
 /* What changed between two samples of a live rank. */
 struct samples_record {
     OBJECT_HEADER;
     const char *id; /* equal on ranks whose first samples all came before any second one */
     enum truth moved, ran, stopped;
+    struct number pause_ms; /* how long all of those ranks were left to run in between */
+    /* Where `progress` is partial or missing: whether many further samples, taken without stopping
+     * the rank, were all alike. Absent if none were taken. */
+    enum truth steady;
 };
 
 struct rank_record {
@@ -350,6 +385,9 @@ struct rank_record {
     const char *runtime, *plugin, *problem;
     enum phase phase;
     bool changing, thread_multiple, unmodelled;
+    bool recorder_bypassed; /* some module calls MPI functions past the recorder */
+    bool progress_partial;
+    enum inbound inbound;
     vendor_list vendor;
     LIST_OF(struct comm_record) communicators;
     LIST_OF(struct request_record) requests;

@@ -213,7 +213,7 @@ OBJECT(static, generalized,
 #define OWNER struct request_record
 OBJECT(static, request,
     TYPED(type, ONE_OF(object_types)),
-    PLAIN(handle), PLAIN(fortran_handle),
+    PLAIN(handle), PLAIN(fortran_handle), PLAIN_IN(address, PART_EVIDENCE),
     TYPED(kind, ONE_OF(request_kinds)),
     KEYED("state", operation.state, ONE_OF(transfer_states)),
     PLAIN(communicator),
@@ -258,8 +258,21 @@ OBJECT(static, frame,
     PLAIN(inlined), PLAIN(tail_call), PLAIN(python));
 #undef OWNER
 
+#define OWNER struct arguments_record
+OBJECT(static, arguments,
+    TYPED(destination, &peer), TYPED(send_tag, &tag),
+    TYPED(source, &peer), TYPED(receive_tag, &tag),
+    TYPED(root, &peer), PLAIN(count), PLAIN(communicator), PLAIN(on_world),
+    TYPED(requests, LIST(address)),
+    TYPED(may_have_changed,
+          SOME_OF(WORDS("destination", "send_tag", "source", "receive_tag", "root", "count",
+                        "communicator", "requests"))));
+#undef OWNER
+
 #define OWNER struct stack_call_record
-OBJECT(static, stack_call, PLAIN(name), PLAIN(location), PLAIN(frame));
+OBJECT(static, stack_call,
+    PLAIN(name), PLAIN(location), PLAIN(frame),
+    TYPED(arguments, POINTER(arguments), .parts = PART_EVIDENCE));
 #undef OWNER
 
 #define OWNER struct stack_references_record
@@ -277,6 +290,7 @@ OBJECT(static, thread,
     PLAIN(id),
     TYPED(role, ONE_OF(WORDS("application", "runtime"))),
     PLAIN(joining), PLAIN(spinning),
+    PLAIN_IN(idle, PART_EVIDENCE), PLAIN_IN(polling, PART_EVIDENCE),
     TYPED(mpi_state,
           SOME_OF(WORDS("waiting", "in-wait-function", "matching", "making-communicator")),
           .parts = PART_EVIDENCE),
@@ -291,7 +305,8 @@ OBJECT(static, thread,
 
 #define OWNER struct samples_record
 OBJECT(static, samples,
-    PLAIN(id), TYPED(moved, &truth), TYPED(ran, &truth), TYPED(stopped, &truth));
+    PLAIN(id), TYPED(moved, &truth), TYPED(ran, &truth), TYPED(stopped, &truth),
+    PLAIN(pause_ms), TYPED(steady, &truth));
 #undef OWNER
 
 #define OWNER struct rank_record
@@ -305,10 +320,15 @@ OBJECT(, rank_schema,
     TYPED(communicators, LIST(comm_schema)),
     TYPED(requests, LIST(request), .parts = PART_REQUESTS),
     TYPED(errhandlers, LIST(errhandler), .parts = PART_ERRHANDLERS),
-    TYPED(sees, SOME_OF(WORDS("matching", "calls", "collective-messages")), .parts = PART_EVIDENCE),
+    TYPED(sees,
+          SOME_OF(WORDS("matching", "calls", "collective-messages", "queues", "all-requests")),
+          .parts = PART_EVIDENCE),
     PLAIN_IN(thread_multiple, PART_EVIDENCE),
     PLAIN_IN(unmodelled, PART_EVIDENCE),
+    PLAIN_IN(recorder_bypassed, PART_EVIDENCE),
     PLAIN_IN(progress, PART_EVIDENCE),
+    PLAIN_IN(progress_partial, PART_EVIDENCE),
+    TYPED(inbound, ONE_OF(WORDS("drained", "pending")), .parts = PART_EVIDENCE),
     TYPED(calls, LIST(call), .parts = PART_EVIDENCE),
     TYPED(predefined_names, MAP(any_object), .parts = PART_PREDEFINED_NAMES),
     PLAIN(plugin),

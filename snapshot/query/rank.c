@@ -62,6 +62,8 @@ static void add_evidence(struct plugin_query *query)
         {MPIDBG_PROCESS_INFO_SEES_MATCHING, SEES_MATCHING},
         {MPIDBG_PROCESS_INFO_SEES_CALLS, SEES_CALLS},
         {MPIDBG_PROCESS_INFO_SEES_COLLECTIVE_MESSAGES, SEES_COLLECTIVE_MESSAGES},
+        {MPIDBG_PROCESS_INFO_SEES_QUEUES, SEES_QUEUES},
+        {MPIDBG_PROCESS_INFO_SEES_ALL_REQUESTS, SEES_ALL_REQUESTS},
     };
     struct rank_record *record = query->record;
     record->sees = (struct word_set){.presence = VALUE_KNOWN};
@@ -69,6 +71,11 @@ static void add_evidence(struct plugin_query *query)
         if (query->flags & sees[i].flag)
             record->sees.bits |= sees[i].word;
     record->thread_multiple = query->flags & MPIDBG_PROCESS_INFO_THREAD_MULTIPLE;
+    record->progress_partial = query->flags & MPIDBG_PROCESS_INFO_PROGRESS_PARTIAL;
+    if (query->flags & MPIDBG_PROCESS_INFO_INBOUND_PENDING)
+        record->inbound = INBOUND_PENDING;
+    else if (query->flags & MPIDBG_PROCESS_INFO_INBOUND_DRAINED)
+        record->inbound = INBOUND_DRAINED;
     record->unmodelled = query->flags & MPIDBG_PROCESS_INFO_UNMODELLED;
     uint64_t progress;
     record->progress =
