@@ -5,6 +5,7 @@ readers_libreaders_la_SOURCES = \
 	readers/arena.c readers/arena.h \
 	readers/layout.c readers/layout.h \
 	readers/model.c readers/model.h readers/model_index.c \
+	readers/network.c readers/network.h \
 	readers/problem.c readers/problem.h \
 	readers/reader.c readers/reader.h \
 	readers/slot.c readers/slot.h \
