@@ -28,15 +28,15 @@ AC_DEFUN([MPIQ_FIND_TEST_TOOLS], [
   # The tests make and change records with another JSON library than the one that reads them.
   AS_IF([test "$enable_tools" = yes], [PKG_CHECK_MODULES([JANSSON], [jansson >= 2.13], [],
     [MISSING_TEST_PACKAGES="$MISSING_TEST_PACKAGES libjansson-dev"])])
-  AC_ARG_VAR([PYTHON], [a Python that has pytest, for the tests])
-  AC_MSG_CHECKING([for a Python with pytest])
+  AC_ARG_VAR([PYTHON], [a Python that has pytest and pytest-xdist, for the tests])
+  AC_MSG_CHECKING([for a Python with pytest and xdist])
   for mpiq_python in "$PYTHON" /usr/bin/python3 python3 no; do
-    "$mpiq_python" -c 'import pytest' 2>/dev/null && break
+    "$mpiq_python" -c 'import pytest, xdist' 2>/dev/null && break
   done
   PYTHON=$mpiq_python
   AC_MSG_RESULT([$PYTHON])
   AS_IF([test "$PYTHON" = no && test "$enable_tools" = yes],
-    [MISSING_TEST_PACKAGES="$MISSING_TEST_PACKAGES python3-pytest"])
+    [MISSING_TEST_PACKAGES="$MISSING_TEST_PACKAGES python3-pytest python3-pytest-xdist"])
   AS_IF([test -n "$MISSING_TEST_PACKAGES"],
     [AC_MSG_WARN([the tests need these packages:$MISSING_TEST_PACKAGES])])
   AC_SUBST([MISSING_TEST_PACKAGES])
