@@ -77,18 +77,24 @@ class Mpi:
     def __str__(self):
         return self.name
 
-    def environment(self):
+    def environment(self, tcp=False):
         variables = {"OMPI_CC": "gcc", "OMPI_CXX": "g++", "MPICH_CC": "gcc", "MPICH_CXX": "g++"}
         variables.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
         variables.update(UCX_TLS="self,sm", FI_PROVIDER="shm")
+        if tcp:
+            variables.update(UCX_TLS="self,tcp", UCX_NET_DEVICES="lo", FI_PROVIDER="tcp")
+            variables.update(FI_TCP_IFACE="lo", MPIR_CVAR_NUM_CLIQUES="2")
         return {**os.environ, **variables}
 
-    def command(self, ranks, ucx=False):
-        """The launcher's words, up to the program."""
+    def command(self, ranks, ucx=False, tcp=False):
+        """The launcher's words, up to the program. With `tcp`, here and in the environment, ranks
+        talk over loopback as if they were on several nodes. MPICH then has two nodes, and uses
+        shared memory within each."""
         options = ""
         if self.family == "openmpi":
             shared_memory = "vader" if self.version < (5,) else "sm"
-            options = f"--oversubscribe --bind-to none --mca btl self,{shared_memory}"
+            transport = "tcp --mca btl_tcp_if_include lo" if tcp else shared_memory
+            options = f"--oversubscribe --bind-to none --mca btl self,{transport}"
             options += " --mca mpi_yield_when_idle 1"
             if self.version < (5,):
                 options += " --mca oob_tcp_if_include lo"
@@ -160,10 +166,11 @@ def _compile(mpi, source, flags, program):
 @functools.cache
 def build(mpi, source, *flags):
     """Compiles a C, C++ or Fortran file, named relative to tests/programs, unless the cache has
-    the result. The file must include no header of its own, since only its text is compared."""
+    the result. Any header of its own must lie beside it, or a change to that goes unnoticed."""
     source = PROGRAMS / source
     program = Path(tempfile.mkdtemp(dir=SCRATCH)) / source.stem
-    inputs = repr((_compiler_identity(mpi), str(source), source.read_bytes(), flags))
+    texts = [file.read_bytes() for file in (source, *sorted(source.parent.glob("*.h")))]
+    inputs = repr((_compiler_identity(mpi), str(source), texts, flags))
     cached = CACHE / hashlib.sha256(inputs.encode()).hexdigest()
     if cached.exists():
         shutil.copy(cached, program)
@@ -227,15 +234,15 @@ class Job:
     """A running job, ended by pid when its `with` block is left. Its output goes to a file.
     Once it has started it makes way for other work, unless the test needs it to stay `busy`."""
 
-    def __init__(self, mpi, ranks, *program, env=None, ucx=False, before=(), busy=False):
+    def __init__(self, mpi, ranks, *program, env=None, ucx=False, tcp=False, before=(), busy=False):
         self.size = ranks
         self._busy = busy
         self.directory = Path(tempfile.mkdtemp(dir=SCRATCH))
         self._started = set()
         with open(self.directory / "output", "w") as output:
             self.process = subprocess.Popen(
-                [*map(str, before), *mpi.command(ranks, ucx), *map(str, program)],
-                env={**mpi.environment(), "TMPDIR": str(self.directory), **(env or {})},
+                [*map(str, before), *mpi.command(ranks, ucx, tcp), *map(str, program)],
+                env={**mpi.environment(tcp), "TMPDIR": str(self.directory), **(env or {})},
                 cwd=self.directory,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
