@@ -1,7 +1,7 @@
 /* usage: count_fetches PLUGIN PID
  * Prints the fetches and bytes that a plugin needs to list all of a process's queues. */
-#include "debugger_shim/adapter.h"
 #include "debugger_shim/plugin/plugin.h"
+#include "debugger_shim/process/adapter.h"
 
 #include <inttypes.h>
 #include <stdio.h>
