@@ -22,7 +22,7 @@ void address_map_seal(address_map *map)
     sort_items(map->items, map->count, sizeof *map->items, compare_entries);
 }
 
-ptrdiff_t address_map_find(const address_map *map, mqs_taddr_t address)
+static size_t first_not_below(const address_map *map, mqs_taddr_t address)
 {
     size_t low = 0, high = map->count;
     while (low < high) {
@@ -32,6 +32,23 @@ ptrdiff_t address_map_find(const address_map *map, mqs_taddr_t address)
         else
             high = middle;
     }
-    bool found = low < map->count && map->items[low].address == address;
-    return found ? (ptrdiff_t)map->items[low].position : -1;
+    return low;
+}
+
+static bool has_at(const address_map *map, size_t at, mqs_taddr_t address)
+{
+    return at < map->count && map->items[at].address == address;
+}
+
+ptrdiff_t address_map_find(const address_map *map, mqs_taddr_t address)
+{
+    size_t at = first_not_below(map, address);
+    return has_at(map, at, address) ? (ptrdiff_t)map->items[at].position : -1;
+}
+
+ptrdiff_t address_map_find_only(const address_map *map, mqs_taddr_t address)
+{
+    size_t at = first_not_below(map, address);
+    bool is_only = has_at(map, at, address) && !has_at(map, at + 1, address);
+    return is_only ? (ptrdiff_t)map->items[at].position : -1;
 }

@@ -19,4 +19,7 @@ void address_map_seal(address_map *map);
 /* The lowest position that was added with this address, or -1. */
 ptrdiff_t address_map_find(const address_map *map, mqs_taddr_t address);
 
+/* The same, but -1 also if the address was added more than once. */
+ptrdiff_t address_map_find_only(const address_map *map, mqs_taddr_t address);
+
 #endif

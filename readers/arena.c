@@ -60,6 +60,18 @@ void plugin_arena_deinit(struct plugin_arena *arena)
     arena->total = 0;
 }
 
+void plugin_arena_adopt(struct plugin_arena *arena, struct plugin_arena *other)
+{
+    struct plugin_arena_block **end = &arena->blocks;
+    while (*end)
+        end = &(*end)->next;
+    *end = other->blocks;
+    arena->exhausted |= other->exhausted || other->total > ARENA_LIMIT - arena->total;
+    arena->total += other->total;
+    other->blocks = NULL;
+    other->total = 0;
+}
+
 bool plugin_arena_grow(struct plugin_arena *arena, void *items, size_t count, size_t *capacity,
                        size_t size)
 {

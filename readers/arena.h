@@ -17,6 +17,9 @@ struct plugin_arena {
 void *plugin_arena_allocate(struct plugin_arena *arena, size_t count, size_t size);
 void plugin_arena_deinit(struct plugin_arena *arena);
 
+/* Takes over all of `other`'s memory, which stays where it is, and leaves `other` empty. */
+void plugin_arena_adopt(struct plugin_arena *arena, struct plugin_arena *other);
+
 /* How much of a list is known. The zero value claims nothing. */
 enum extent { EXTENT_UNKNOWN, EXTENT_PARTIAL, EXTENT_WHOLE };
 

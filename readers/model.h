@@ -79,6 +79,7 @@ struct model_request {
     mqs_taddr_t comm;
     struct mpidbg_operation_t operation; /* its `state` serves every kind of request */
     struct mpidbg_call_t *origin;        /* NULL if unknown */
+    bool lacks_handle; /* The runtime has given it none, so `handle` only identifies it. */
     bool has_status;
     struct mpidbg_status_t status;
     struct {

@@ -53,14 +53,17 @@ static struct model *read_with_both(const struct reader *native, const struct re
         model_release(own);
         return NULL;
     }
-    if (recorded->phase >= MPIDBG_PHASE_INITIALIZED &&
-        !(own->flags & MPIDBG_PROCESS_INFO_SEES_MATCHING)) {
+    bool is_running = recorded->phase == MPIDBG_PHASE_INITIALIZED;
+    bool has_queues = own->flags & MPIDBG_PROCESS_INFO_SEES_MATCHING ||
+                      (own->flags & MPIDBG_PROCESS_INFO_SEES_QUEUES && !own->problem && is_running);
+    if (recorded->phase >= MPIDBG_PHASE_INITIALIZED && !has_queues) {
         model_release(own);
         return recorded;
     }
-    if (recorded->phase == MPIDBG_PHASE_INITIALIZED)
+    if (is_running)
         model_add_recorded(own, recorded);
-    model_release(recorded);
+    else
+        model_release(recorded);
     return finished(own, target);
 }
 

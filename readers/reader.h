@@ -35,9 +35,9 @@ extern const struct reader openmpi_reader;
 extern const struct reader registry_reader;
 
 /* Adds to a finished model of an MPI's own structures what a finished model of the recorder's
- * records for the same process knows besides. Nothing in `own` points into `recorded` afterwards.
- */
-void model_add_recorded(struct model *own, const struct model *recorded);
+ * records for the same process knows besides. `own` takes over the memory of `recorded`, which must
+ * not be used or released afterwards. */
+void model_add_recorded(struct model *own, struct model *recorded);
 
 /* One finished reading of the process, by every reader that knows it; NULL when out of memory. */
 struct model *read_process(const struct host *host, enum depth depth);

@@ -22,9 +22,13 @@ registry/mpiq-registry.pc: registry/mpiq-registry.pc.in Makefile
 	      $(srcdir)/registry/mpiq-registry.pc.in > $@
 
 readers_libreaders_la_SOURCES += readers/registry/calls.c readers/registry/comms.c \
-	readers/registry/merge.c readers/registry/process.c readers/registry/reading.c \
+	readers/registry/merge.c readers/registry/merge.h readers/registry/merge_comms.c \
+	readers/registry/merge_requests.c readers/registry/process.c readers/registry/reading.c \
 	readers/registry/reading.h readers/registry/requests.c readers/registry/status.c \
 	readers/registry/traffic.c
 
 UNIT_TESTS += tests/unit/test_registry_reader
 tests_unit_test_registry_reader_LDADD = $(PLUGIN_TEST_LIBS) $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/test_merge
+tests_unit_test_merge_LDADD = $(PLUGIN_TEST_LIBS) $(CMOCKA_LIBS)

@@ -102,6 +102,7 @@ static void add_request(struct reading *reading, struct view *record, int kind,
     address_map_add(&reading->target->scratch, &reading->requests, record->address,
                     reading->model->requests.count - 1);
     request->kind = kind;
+    request->lacks_handle = !view_unsigned(record, layout->request.handle, 8);
     request->comm = comm ? comm->handle : 0;
     request->operation = *operation;
     request->fortran_handle = view_int(record, layout->request.fortran_handle);
