@@ -6,18 +6,24 @@ struct running_round {
     struct round *round;
     const struct diagnosis *earlier; /* of the first round if this is the second, or else NULL */
     char joint_id[SAMPLES_ID_SIZE];
+    int64_t gap_ms; /* from the end of the first round to the start of this one */
 };
 
 static void take_record(struct rank_record *record, void *context)
 {
     const struct running_round *running = context;
     struct round *round = running->round;
-    diagnosis_add(round->diagnosis, record);
     /* Ranks that have not moved since the first round stood still together, whatever their hosts.
      * One id for all their samples lets the saved records prove that too. */
-    if (running->earlier && is_known(record->samples) &&
-        diagnosis_has_stood_still(running->earlier, record))
-        record->samples.id = record_text(record, running->joint_id);
+    struct samples_record *samples = &record->samples;
+    if (running->earlier && is_known(*samples) && samples->moved != TRUTH_YES &&
+        diagnosis_has_stood_still(running->earlier, record)) {
+        samples->id = record_text(record, running->joint_id);
+        int64_t own_ms = number_or(samples->pause_ms, 0);
+        if (own_ms >= 0 && own_ms < INT64_MAX - running->gap_ms)
+            samples->pause_ms = known_number(running->gap_ms + own_ms);
+    }
+    diagnosis_add(round->diagnosis, record);
     if (round->writer)
         snapshot_writer_add(round->writer, record);
     if (round->plan.keeps_records)
@@ -26,8 +32,8 @@ static void take_record(struct rank_record *record, void *context)
         record_destroy(record);
 }
 
-static bool run_after(struct round *round, const struct round_plan *plan,
-                      const struct diagnosis *earlier)
+bool round_run_after(struct round *round, const struct round_plan *plan,
+                     const struct round *earlier)
 {
     *round = (struct round){.plan = *plan};
     if (plan->output) {
@@ -35,8 +41,12 @@ static bool run_after(struct round *round, const struct round_plan *plan,
         if (!round->writer)
             return false;
     }
-    round->diagnosis = earlier ? diagnosis_create_after(earlier) : diagnosis_create();
-    struct running_round running = {.round = round, .earlier = earlier};
+    struct running_round running = {.round = round};
+    if (earlier) {
+        running.earlier = earlier->diagnosis;
+        running.gap_ms = (int64_t)((monotonic_seconds() - earlier->ended) * 1000);
+    }
+    round->diagnosis = earlier ? diagnosis_create_after(earlier->diagnosis) : diagnosis_create();
     samples_id_create(running.joint_id);
     struct collect_request request = plan->request;
     request.two_samples = true;
@@ -46,6 +56,7 @@ static bool run_after(struct round *round, const struct round_plan *plan,
         round_deinit(round);
         return false;
     }
+    round->ended = monotonic_seconds();
     diagnosis_finish(round->diagnosis);
     records_sort_by_rank(&round->records);
     return true;
@@ -53,7 +64,7 @@ static bool run_after(struct round *round, const struct round_plan *plan,
 
 bool round_run(struct round *round, const struct round_plan *plan)
 {
-    return run_after(round, plan, NULL);
+    return round_run_after(round, plan, NULL);
 }
 
 bool round_run_second_if_useful(struct round *round)
@@ -65,7 +76,7 @@ bool round_run_second_if_useful(struct round *round)
     plan.request.quiet = true; /* the first round has warned */
     plan.request.spare_moving = false;
     struct round second;
-    bool is_better = run_after(&second, &plan, round->diagnosis) &&
+    bool is_better = round_run_after(&second, &plan, round) &&
                      second.diagnosis->unread.count <= round->diagnosis->unread.count;
     round_deinit(is_better ? round : &second);
     if (is_better)

@@ -24,12 +24,18 @@ struct round {
     struct diagnosis *diagnosis; /* finished; NULL if the job could not be read */
     struct error error;          /* why not */
     struct collect_totals totals;
+    double ended;                   /* by monotonic_seconds() */
     record_vector records;          /* in rank order, if the plan keeps them */
     struct snapshot_writer *writer; /* has the records until round_commit, if there is an output */
 };
 
 /* Fails if the job cannot be read. The round then has only its `plan` and `error`. */
 bool round_run(struct round *round, const struct round_plan *plan);
+
+/* The same, as a second round after `earlier`, which has succeeded or is NULL. The time between the
+ * two is added to the pause of the ranks that have not moved. */
+bool round_run_after(struct round *round, const struct round_plan *plan,
+                     const struct round *earlier);
 
 /* Runs a second round if that may prove more, and puts it in the place of `round` unless it has
  * read fewer ranks. Gives whether it has taken that place. */

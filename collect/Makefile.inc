@@ -6,11 +6,18 @@ collect_libcollect_la_SOURCES = \
 	collect/collection.c collect/collection.h \
 	collect/host_processes.c collect/host_processes.h \
 	collect/identity.c collect/identity.h \
+	collect/idle_threads.c collect/idle_threads.h \
 	collect/local.c collect/local.h \
 	collect/local_jobs.c collect/local_jobs.h \
+	collect/progress.c collect/progress.h \
 	collect/progress_sampler.c collect/progress_sampler.h \
 	collect/rank_reader.c collect/rank_reader.h \
 	collect/remote.c collect/remote.h \
+	collect/resample.c collect/resample.h \
 	collect/sampler.c collect/sampler.h \
+	collect/shared_pages.c collect/shared_pages.h \
+	collect/steadiness.c collect/steadiness.h \
+	collect/thread_usage.c collect/thread_usage.h \
+	collect/two_samples.c collect/two_samples.h \
 	collect/worker.c collect/worker.h
 collect_libcollect_la_CPPFLAGS = $(AM_CPPFLAGS) $(ELF_CFLAGS)

@@ -1,6 +1,5 @@
 #include "collect/progress_sampler.h"
 
-#include "debugger_shim/plugin/plugin.h"
 #include "debugger_shim/process/adapter.h"
 
 /* A rank that is starting or ending may fail once or twice. */
@@ -38,45 +37,6 @@ uint64_t progress_digest(int rank, uint64_t progress)
     return (progress + 1) * (mpidbg_tag_digest(rank) | 1);
 }
 
-static bool is_in_blocking_call(const struct handle_exports *mpidbg,
-                                struct mpidbg_process_handle_t *handle)
-{
-    int count = 0;
-    struct mpidbg_call_t *calls = NULL;
-    bool blocking = mpidbg->process_query_calls(handle, &count, &calls) != MPIDBG_SUCCESS;
-    for (int i = 0; i < count; i++)
-        blocking |= calls[i].kind != MPIDBG_CALL_POLL;
-    if (calls)
-        plugin_basic_callbacks.mqs_free_fp(calls);
-    return blocking;
-}
-
-static bool ask_plugin(const struct handle_exports *mpidbg, mqs_process *process,
-                       struct progress_sample *sample, struct error *error)
-{
-    struct mpidbg_process_handle_t *handle;
-    int code = mpidbg->process_query(&process->image, process->image.info, process, process->info,
-                                     &handle);
-    if (code != MPIDBG_SUCCESS)
-        return fail(error, "%s", mpidbg->error_string(code));
-    char runtime[MPIDBG_MAX_OBJECT_NAME];
-    enum mpidbg_process_info_bitmap_t flags = 0;
-    enum mpidbg_phase_t phase = MPIDBG_PHASE_UNKNOWN;
-    const char *problem = NULL;
-    int rank, size;
-    mpidbg->process_query_basic(handle, runtime, &flags, &phase, &rank, &size);
-    mpidbg->process_query_problem(handle, &problem);
-    bool known = mpidbg->process_query_progress(handle, &sample->progress) == MPIDBG_SUCCESS ||
-                 phase == MPIDBG_PHASE_UNINITIALIZED || phase == MPIDBG_PHASE_FINALIZED;
-    sample->initialized = phase == MPIDBG_PHASE_INITIALIZED;
-    sample->may_wait =
-        phase == MPIDBG_PHASE_FINALIZED ||
-        (phase == MPIDBG_PHASE_INITIALIZED &&
-         (!(flags & MPIDBG_PROCESS_INFO_SEES_CALLS) || is_in_blocking_call(mpidbg, handle)));
-    mpidbg->process_handle_free(handle);
-    return known || fail(error, "%s", problem ? problem : "it shows no progress counter");
-}
-
 static bool read_rank(struct progress_sampler *sampler, pid_t pid, struct progress_sample *sample,
                       struct error *error)
 {
@@ -85,11 +45,8 @@ static bool read_rank(struct progress_sampler *sampler, pid_t pid, struct progre
     if (!sample->process)
         return false;
     struct debuggee debuggee = process_as_debuggee(sample->process);
-    mqs_process *hosted = plugin_process_create(sampler->plugin, &debuggee);
-    bool done = plugin_start_handles(hosted, error) &&
-                ask_plugin(&sampler->plugin->mpidbg, hosted, sample, error);
-    plugin_process_destroy(hosted);
-    if (!done || !sample->initialized) {
+    bool done = progress_read(&sample->progress, sampler->plugin, &debuggee, error);
+    if (!done || sample->progress.phase != MPIDBG_PHASE_INITIALIZED) {
         process_close(sample->process);
         sample->process = NULL;
     }
@@ -116,12 +73,12 @@ static bool sample_rank(struct progress_sampler *sampler, const struct local_ran
     }
     *hash_insert(&sampler->current, NULL, pid) = now;
 
-    bool stood = before && !now.failures && now.progress == before->progress;
+    bool stood = before && !now.failures && now.progress.counter == before->progress.counter;
     job->moved |= !stood;
-    if (!stood || !now.may_wait)
+    if (!stood || !now.progress.may_wait)
         return false;
     job->waits = true;
-    job->digest += progress_digest(pid, now.progress);
+    job->digest += progress_digest(pid, now.progress.counter);
     return true;
 }
 

@@ -5,6 +5,7 @@
 #define MPIQ_COLLECT_PROGRESS_SAMPLER_H
 
 #include "collect/local_jobs.h"
+#include "collect/progress.h"
 #include "support/hash_table.h"
 #include "support/rank_set.h"
 
@@ -12,10 +13,8 @@
 
 struct progress_sample {
     struct process *process; /* kept for the next tick once its libraries are loaded, or NULL */
-    uint64_t progress;
-    bool initialized;
-    bool may_wait; /* it is in a blocking call, or does not show its calls */
-    int failures;  /* how many samples in a row have found no progress counter */
+    struct progress progress;
+    int failures; /* how many samples in a row have found no progress counter */
 };
 
 /* Set the first member and zero the rest. */

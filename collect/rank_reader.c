@@ -1,6 +1,8 @@
 #include "collect/rank_reader.h"
 
 #include "collect/identity.h"
+#include "collect/progress.h"
+#include "collect/steadiness.h"
 #include "debugger_shim/process/adapter.h"
 #include "profiles/profile.h"
 #include "snapshot/query/query.h"
@@ -107,20 +109,48 @@ static bool do_work(const struct rank_reader *reader, struct process *process,
     return done;
 }
 
-static bool read_progress(const struct rank_reader *reader, const struct debuggee *debuggee,
-                          struct rank_record *record)
+static void record_change(struct rank_record *record, enum change change)
 {
-    uint64_t progress;
-    if (plugin_read_progress(reader->plugin, debuggee, &progress))
-        record->progress = known_address(progress);
+    record->samples.presence = VALUE_KNOWN;
+    record->samples.steady = truth_of(change == CHANGE_NONE);
+    if (change == CHANGE_CALL_RETURNED)
+        record->samples.moved = TRUTH_YES;
+}
+
+static bool read_progress(const struct rank_reader *reader, struct open_rank *rank,
+                          const struct debuggee *debuggee, struct rank_record *record)
+{
+    struct progress progress = {0};
+    struct error ignored;
+    if (!rank->steadiness || rank->has_counter)
+        progress_read(&progress, reader->plugin, debuggee, &ignored);
+    if (progress.has_counter)
+        record->progress = known_address(progress.counter);
+    record->progress_partial = progress.is_partial;
+    if (rank->steadiness)
+        record_change(record, steadiness_sample(rank->steadiness, rank->process));
+    else
+        rank->has_counter = progress.has_counter;
     return true;
 }
 
-static bool read_all(const struct rank_reader *reader, struct process *process,
+static bool begin_watch(struct open_rank *rank, struct error *error)
+{
+    if (!stop(rank->process, error))
+        return false;
+    struct stacks *stacks = stacks_capture(rank->process);
+    process_resume(rank->process);
+    rank->steadiness = steadiness_create(rank->process, stacks, !rank->has_counter);
+    stacks_destroy(stacks);
+    return true;
+}
+
+static bool read_all(const struct rank_reader *reader, const struct open_rank *rank,
                      const struct debuggee *debuggee, struct rank_record *record,
                      struct error *error)
 {
     const struct collect_request *request = reader->request;
+    struct process *process = rank->process;
     plugin_query_warm_up(reader->plugin, debuggee);
     if (!stop(process, error))
         return false;
@@ -130,10 +160,12 @@ static bool read_all(const struct rank_reader *reader, struct process *process,
     process_resume(process);
 
     plugin_query_fill(query, record);
-    if (request->parts & PART_THREADS)
+    if (stacks)
         record_add_threads(record, process, stacks);
     if (request->two_samples && process_facts(process)->was_stopped)
         record->samples = (struct samples_record){.presence = VALUE_KNOWN, .stopped = TRUTH_YES};
+    if (stacks && rank->steadiness)
+        record_change(record, steadiness_compare(rank->steadiness, process, stacks));
     stacks_destroy(stacks);
     plugin_query_destroy(query);
     return true;
@@ -148,33 +180,53 @@ static void add_warnings(const struct process *process, struct rank_record *reco
     }
 }
 
-static bool read_target(struct rank_reader *reader, enum task_kind kind,
-                        const struct rank_target *target, struct answer *answer,
-                        struct error *error)
+/* A watched rank stays open for its many samples of progress. Every other task opens it anew, as it
+ * may have loaded libraries meanwhile. */
+static struct open_rank *open_target(struct rank_reader *reader, struct task task,
+                                     struct error *error)
 {
     if (!reader->files)
         reader->files = file_cache_create();
+    while (reader->open_ranks.count <= (size_t)task.index)
+        *vector_append(&reader->open_ranks) = (struct open_rank){0};
+    struct open_rank *rank = &reader->open_ranks.items[task.index];
+    if (rank->process && task.kind == TASK_PROGRESS)
+        return rank;
+    const struct rank_target *target = &reader->targets[task.index];
     struct core_paths paths = {target->core, reader->choice->executable, reader->choice->sysroot};
-    struct process *process = target->core ? process_open_core(reader->files, &paths, error)
-                                           : process_open_live(reader->files, target->pid, error);
-    if (!process)
+    process_close(rank->process);
+    rank->process = target->core ? process_open_core(reader->files, &paths, error)
+                                 : process_open_live(reader->files, target->pid, error);
+    return rank->process ? rank : NULL;
+}
+
+static bool read_target(struct rank_reader *reader, struct task task, struct answer *answer,
+                        struct error *error)
+{
+    struct open_rank *rank = open_target(reader, task, error);
+    if (!rank)
         return false;
-    struct debuggee debuggee = process_as_debuggee(process);
-    debuggee.rank = target->rank;
+    struct debuggee debuggee = process_as_debuggee(rank->process);
+    debuggee.rank = reader->targets[task.index].rank;
     bool done;
-    if (kind == TASK_IDENTITY)
-        done = identify(reader, process, answer->record, error);
+    if (task.kind == TASK_IDENTITY)
+        done = identify(reader, rank->process, answer->record, error);
     else if (reader->request->work)
-        done = do_work(reader, process, &debuggee, answer, error);
+        done = do_work(reader, rank->process, &debuggee, answer, error);
+    else if (task.kind == TASK_WATCH)
+        done = begin_watch(rank, error);
     else if (!load_plugin(reader, &debuggee, error))
         done = false;
-    else if (kind == TASK_PROGRESS)
-        done = read_progress(reader, &debuggee, answer->record);
+    else if (task.kind == TASK_PROGRESS)
+        done = read_progress(reader, rank, &debuggee, answer->record);
     else
-        done = read_all(reader, process, &debuggee, answer->record, error);
-    if (kind == TASK_FULL)
-        add_warnings(process, answer->record);
-    process_close(process);
+        done = read_all(reader, rank, &debuggee, answer->record, error);
+    if (task.kind == TASK_FULL)
+        add_warnings(rank->process, answer->record);
+    if (task.kind == TASK_FULL || !rank->steadiness) {
+        process_close(rank->process);
+        rank->process = NULL;
+    }
     return done;
 }
 
@@ -192,7 +244,7 @@ struct answer rank_reader_perform(struct task task, void *context)
     struct answer answer = {.record = record_create()};
     bool done = task.kind == TASK_PLUGIN
                     ? follows_target(reader->choice) || load_plugin(reader, NULL, &error)
-                    : read_target(reader, task.kind, &reader->targets[task.index], &answer, &error);
+                    : read_target(reader, task, &answer, &error);
     if (done)
         return answer;
     answer_deinit(&answer);
@@ -202,6 +254,11 @@ struct answer rank_reader_perform(struct task task, void *context)
 void rank_reader_finish(void *context)
 {
     struct rank_reader *reader = context;
+    FOR_EACH_ITEM (rank, reader->open_ranks) {
+        steadiness_destroy(rank->steadiness);
+        process_close(rank->process);
+    }
+    free(reader->open_ranks.items);
     if (reader->plugin)
         plugin_destroy(reader->plugin);
     if (reader->files)

@@ -18,8 +18,18 @@ struct rank_target {
 enum task_kind {
     TASK_IDENTITY, /* of a core */
     TASK_PROGRESS, /* without stopping the rank */
+    /* Stops it once, to begin the watch of collect/steadiness.h. From then on, the answers to the
+     * tasks above and below have `samples.steady`, and `samples.moved` if a call has returned. */
+    TASK_WATCH,
     TASK_FULL,
     TASK_PLUGIN, /* of no rank: whether the chosen plugin loads */
+};
+
+/* What is kept of a watched rank from one task to the next. */
+struct open_rank {
+    struct process *process;
+    struct steadiness *steadiness;
+    bool has_counter;
 };
 
 /* The worker's context. Set the first three members and zero the rest. */
@@ -31,6 +41,7 @@ struct rank_reader {
     struct file_cache *files;
     struct plugin *plugin;
     char *plugin_path;
+    VECTOR_OF(struct open_rank) open_ranks; /* by a task's index */
 };
 
 /* The worker's two functions. A task that fails has an answer all the same. */

@@ -19,6 +19,9 @@ void samples_id_create(char id[SAMPLES_ID_SIZE]);
 void sampler_init(struct sampler *sampler, struct collection *collection);
 void sampler_deinit(struct sampler *sampler);
 
+/* The worker's answer, or one whose record has only an `error`. */
+struct answer sampler_ask(struct sampler *sampler, enum task_kind kind, size_t index);
+
 /* Adds an answer's members, or the reason for its absence, to the target's record. */
 void sampler_read(struct sampler *sampler, enum task_kind kind, size_t index);
 

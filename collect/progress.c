@@ -1,0 +1,55 @@
+#include "collect/progress.h"
+
+static bool is_in_blocking_call(const struct handle_exports *mpidbg,
+                                struct mpidbg_process_handle_t *handle)
+{
+    int count = 0;
+    struct mpidbg_call_t *calls = NULL;
+    bool blocking = mpidbg->process_query_calls(handle, &count, &calls) != MPIDBG_SUCCESS;
+    for (int i = 0; i < count; i++)
+        blocking |= calls[i].kind != MPIDBG_CALL_POLL;
+    if (calls)
+        plugin_basic_callbacks.mqs_free_fp(calls);
+    return blocking;
+}
+
+static bool ask_plugin(const struct handle_exports *mpidbg, mqs_process *process,
+                       struct progress *progress, struct error *error)
+{
+    struct mpidbg_process_handle_t *handle;
+    int code = mpidbg->process_query(&process->image, process->image.info, process, process->info,
+                                     &handle);
+    if (code != MPIDBG_SUCCESS)
+        return fail(error, "%s", mpidbg->error_string(code));
+    char runtime[MPIDBG_MAX_OBJECT_NAME];
+    enum mpidbg_process_info_bitmap_t flags = 0;
+    const char *problem = NULL;
+    int rank, size;
+    mpidbg->process_query_basic(handle, runtime, &flags, &progress->phase, &rank, &size);
+    mpidbg->process_query_problem(handle, &problem);
+    progress->has_counter =
+        mpidbg->process_query_progress(handle, &progress->counter) == MPIDBG_SUCCESS;
+    progress->is_partial = flags & MPIDBG_PROCESS_INFO_PROGRESS_PARTIAL;
+    progress->may_wait =
+        progress->phase == MPIDBG_PHASE_FINALIZED ||
+        (progress->phase == MPIDBG_PHASE_INITIALIZED &&
+         (!(flags & MPIDBG_PROCESS_INFO_SEES_CALLS) || is_in_blocking_call(mpidbg, handle)));
+    bool done = progress->has_counter || progress->phase == MPIDBG_PHASE_UNINITIALIZED ||
+                progress->phase == MPIDBG_PHASE_FINALIZED ||
+                fail(error, "%s", problem ? problem : "it shows no progress counter");
+    mpidbg->process_handle_free(handle);
+    return done;
+}
+
+bool progress_read(struct progress *progress, const struct plugin *plugin,
+                   const struct debuggee *debuggee, struct error *error)
+{
+    *progress = (struct progress){.phase = MPIDBG_PHASE_UNKNOWN};
+    if (!plugin->has_handles)
+        return fail(error, "the plugin has only the message-queue interface");
+    mqs_process *hosted = plugin_process_create(plugin, debuggee);
+    bool done =
+        plugin_start_handles(hosted, error) && ask_plugin(&plugin->mpidbg, hosted, progress, error);
+    plugin_process_destroy(hosted);
+    return done;
+}
