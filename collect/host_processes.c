@@ -1,6 +1,6 @@
 #include "collect/host_processes.h"
 
-#include "debugger_shim/process/activity.h"
+#include "collect/thread_usage.h"
 #include "debugger_shim/process/procfs.h"
 #include "profiles/profile.h"
 #include "support/text.h"
@@ -195,12 +195,12 @@ bool host_process_is_zombie(const struct host_process *process)
 
 bool host_process_is_idle(pid_t pid)
 {
-    struct activity activity = {0};
-    activity_sample(&activity, pid);
-    bool idle = activity.threads.count > 0;
-    for (size_t i = 0; i < activity.threads.count; i++)
-        idle &= activity.threads.items[i].state == 'S';
-    activity_deinit(&activity);
+    struct process_usage usage;
+    process_usage_read(&usage, pid);
+    bool idle = usage.threads.count > 0;
+    for (size_t i = 0; i < usage.threads.count; i++)
+        idle &= usage.threads.items[i].state == 'S';
+    process_usage_deinit(&usage);
     return idle;
 }
 
