@@ -14,6 +14,7 @@ diagnosis_libdiagnosis_la_SOURCES = \
 	diagnosis/graph.c diagnosis/graph.h \
 	diagnosis/infer_wait.c \
 	diagnosis/intake.c diagnosis/intake.h \
+	diagnosis/intake_arguments.c \
 	diagnosis/intake_calls.c \
 	diagnosis/intake_comms.c \
 	diagnosis/intake_parts.h \
@@ -21,16 +22,25 @@ diagnosis_libdiagnosis_la_SOURCES = \
 	diagnosis/intake_values.c \
 	diagnosis/job.c diagnosis/job.h \
 	diagnosis/messages.c diagnosis/messages.h \
+	diagnosis/operation_nodes.c diagnosis/operation_nodes.h \
 	diagnosis/passes.h \
+	diagnosis/sends.c diagnosis/sends.h \
 	diagnosis/sets.c diagnosis/sets.h \
 	diagnosis/text_builder.c diagnosis/text_builder.h \
+	diagnosis/transit.c diagnosis/transit.h \
+	diagnosis/unreceived.c diagnosis/unreceived.h \
+	diagnosis/verdict.c \
 	diagnosis/waits.c \
 	diagnosis/words.c diagnosis/words.h
 
-UNIT_TESTS += tests/unit/test_diagnosis
-tests_unit_test_diagnosis_SOURCES = \
-	tests/unit/diagnosis_cases.c tests/unit/diagnosis_cases.h \
-	tests/unit/test_diagnosis.c
+check_LTLIBRARIES += tests/unit/libdiagnosis_cases.la
+tests_unit_libdiagnosis_cases_la_SOURCES = tests/unit/diagnosis_cases.c tests/unit/diagnosis_cases.h
+tests_unit_libdiagnosis_cases_la_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS)
+DIAGNOSIS_TEST_LIBS = tests/unit/libdiagnosis_cases.la report/libwhy.la diagnosis/libdiagnosis.la \
+	$(RECORD_LIBS) $(JANSSON_LIBS) $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/test_diagnosis tests/unit/test_evidence
 tests_unit_test_diagnosis_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS)
-tests_unit_test_diagnosis_LDADD = report/libwhy.la diagnosis/libdiagnosis.la $(RECORD_LIBS) \
-	$(JANSSON_LIBS) $(CMOCKA_LIBS)
+tests_unit_test_diagnosis_LDADD = $(DIAGNOSIS_TEST_LIBS)
+tests_unit_test_evidence_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS)
+tests_unit_test_evidence_LDADD = $(DIAGNOSIS_TEST_LIBS)

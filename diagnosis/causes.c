@@ -66,7 +66,7 @@ static const struct operation *holding_up(const struct job *job, const struct ca
 {
     const struct operation *operation =
         &job->operations.items[job->awaited.items[awaited].operation];
-    bool needs_peer = !operation->doubt || operation->doubt == DOUBT_APART;
+    bool needs_peer = is_waiting_for_peer(operation);
     /* While MPI_Sendrecv waits for its send, its receive is as telling. */
     bool shown = job->awaited.items[awaited].shown ||
                  (call->step.type.class == CALL_SENDRECV && is_incomplete(operation));
@@ -98,7 +98,7 @@ static void examine_call(struct search *search, const struct call *call)
 {
     const struct job *job = search->job;
     enum call_class class = call->step.type.class;
-    if ((class == CALL_COLLECTIVE || class == CALL_DERIVED) && call->view != NONE)
+    if ((class == CALL_COLLECTIVE || class == CALL_DERIVED) && has_members(job, call->view))
         examine_collective(search,
                            &(struct collective){call, &call->step, call->view, call->absent});
     if (call->holder != NONE)
@@ -131,7 +131,8 @@ static void for_each_stuck_call(struct search *search, bool behind,
     for (int number = 0; number < job->size; number++) {
         const struct rank *rank = rank_at(job, number);
         FOR_SPAN (i, rank->calls) {
-            if (rank->stuck && (rank->role == ROLE_BEHIND) == behind && job->calls.items[i].blocked)
+            if (rank->stuck && (rank->role == ROLE_BEHIND) == behind &&
+                (job->calls.items[i].blocked || job->calls.items[i].polls))
                 examine(search, &job->calls.items[i]);
         }
     }
@@ -150,7 +151,7 @@ void find_causes(struct diagnosis *diagnosis)
     for_each_stuck_call(&search, false, examine_call);
     /* Where what the others wait for cannot be seen, those behind them are all there is to go by.
      */
-    if (diagnosis->verdict == VERDICT_STALLED && !diagnosis->cycles.count)
+    if (!diagnosis->deadlocked.count && !diagnosis->cycles.count)
         for_each_stuck_call(&search, true, examine_call);
     for (size_t i = 0; i < diagnosis->cycles.count; i++)
         examine_cycle(&search, &diagnosis->cycles.items[i]);

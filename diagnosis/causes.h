@@ -3,7 +3,7 @@
 #define MPIQ_DIAGNOSIS_CAUSES_H
 
 #include "diagnosis/collectives.h"
-#include "diagnosis/doubts.h"
+
 #include "diagnosis/findings.h"
 #include "diagnosis/messages.h"
 #include "diagnosis/sets.h"

@@ -26,6 +26,8 @@ static void examine_absentee(struct search *search, const struct collective *col
     } else if (find_gone_peer(search, collective->call, number) || !rank_at(job, number)->stuck) {
         if (!rank_at(job, number)->finalizing)
             return;
+    } else if (its && its->step.type.class == CALL_LOCK) {
+        return; /* it may be on its way here, and the lock may be to blame */
     } else if (its && its->view != NONE &&
                (its->step.type.class == CALL_COLLECTIVE || its->step.type.class == CALL_DERIVED)) {
         bool same_object = its->view == its_view;
@@ -33,7 +35,7 @@ static void examine_absentee(struct search *search, const struct collective *col
             return; /* it is still in an earlier one */
         its_step = &its->step;
         its_view = its->view;
-        cause = same_object                                ? KIND_MISMATCH
+        cause = same_object ? (its->step.name == step->name ? ROOT_MISMATCH : KIND_MISMATCH)
                 : its->step.type.class == step->type.class ? COMMUNICATOR_MISMATCH
                                                            : SKIPPED;
     }

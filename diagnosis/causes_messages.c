@@ -120,12 +120,19 @@ void find_send_astray(struct search *search, const struct operation *receive)
         say_misplaced(search, SEND_ASTRAY, receive, message);
 }
 
+/* Whether the wanted message may be among old ones whose tags are lost. */
+static bool may_have_been_sent(const struct operation *receive)
+{
+    return receive->doubts & DOUBT(SHORT_HISTORY);
+}
+
 static void examine_sender(struct search *search, const struct call *call,
                            const struct operation *receive, int sender)
 {
     const struct call *its = first_blocked_call(search->job, sender);
     if (find_gone_peer(search, call, sender) || search->receiver_explained[receive->rank] || !its ||
-        !waits_for_group(its->step.type.class))
+        !waits_for_group(its->step.type.class) || its->step.type.class == CALL_LOCK ||
+        may_have_been_sent(receive) || !rank_at(search->job, receive->rank)->has_queues)
         return;
     struct words *words = add_case(&search->cases[MISSING_SEND], receive->rank, sender);
     if (!words)
@@ -177,8 +184,8 @@ void examine_cycle(struct search *search, const struct rank_set *cycle)
     int *ranks = rank_set_expand(cycle), receiving = 0;
     for (int i = 0; i < cycle->count; i++) {
         const struct operation *operation = first_shown(job, first_blocked_call(job, ranks[i]));
-        receiving += operation && operation->kind == OP_RECEIVE && !operation->doubt &&
-                     !search->receiver_explained[ranks[i]];
+        receiving += operation && operation->kind == OP_RECEIVE && is_waiting_for_peer(operation) &&
+                     !may_have_been_sent(operation) && !search->receiver_explained[ranks[i]];
     }
     struct cases *cases = &search->cases[RECEIVE_CYCLE];
     struct words *words = receiving == cycle->count ? add_case(cases, ranks[0], NONE) : NULL;

@@ -2,7 +2,9 @@
 
 #include "diagnosis/sets.h"
 
-static const struct judgement undecided = {DOUBT_NODE, NONE, DOUBT_OPAQUE_CALL, false, NONE};
+#include <string.h>
+
+static const struct judgement undecided = {UNKNOWN_NODE, NONE, 0, false, NONE};
 
 const struct step *step_of(const struct job *job, const struct view *view, int64_t sequence)
 {
@@ -70,12 +72,7 @@ static void add_to(struct job *job, int *set, bool any, int rank)
 
 static int root_rank(const struct view *view, const struct step *step)
 {
-    struct rank_set group = {0};
-    struct error ignored;
-    bool known = has_root(view, step) && rank_set_parse(&group, view->group, &ignored);
-    int root = known ? rank_set_at(&group, step->root) : NONE;
-    rank_set_deinit(&group);
-    return root;
+    return has_root(view, step) ? group_member(view->group, step->root) : NONE;
 }
 
 static bool needs_everyone(const struct view *view, const struct step *step)
@@ -100,7 +97,7 @@ static struct meeting *meeting_at(struct job *job, const struct view *view, stru
         return meeting;
     *walk = &job->sets.items[set];
     meeting = hash_insert(&job->meetings, NULL, key);
-    *meeting = (struct meeting){NONE, NONE, NONE, 0, job->empty, {NONE, NONE}, false};
+    *meeting = (struct meeting){NONE, NONE, NONE, 0, job->empty, NONE, NONE, false};
     return meeting;
 }
 
@@ -140,7 +137,17 @@ static int any_member_node(struct job *job, const struct view *view, int suspect
         graph_pair(&job->graph, ANY_OF, set_node(job, set_of_group(job, view->group), ANY_OF),
                    set_node(job, set_of_group(job, view->peers), ANY_OF));
     return graph_pair(&job->graph, ANY_OF, suspects_node,
-                      graph_pair(&job->graph, ALL_OF, DOUBT_NODE, anyone));
+                      graph_pair(&job->graph, ALL_OF, UNKNOWN_NODE, anyone));
+}
+
+/* Why it is not known that the rank ran, and stood still together with a meeting's members. */
+static doubt_set sampling_doubts(const struct rank *rank, const struct meeting *meeting)
+{
+    if (!rank->settled)
+        return rank->sampled_twice ? DOUBT(NOT_RUN) : DOUBT(ONE_SAMPLE);
+    if (meeting && !(*rank->sample_id && meeting->sample_id == rank->sample_id))
+        return DOUBT(APART);
+    return rank->progress_partial && !rank->steady ? DOUBT(UNSTEADY) : 0;
 }
 
 struct judgement judge_collective(struct job *job, int view_index, const struct step *step)
@@ -151,40 +158,36 @@ struct judgement judge_collective(struct job *job, int view_index, const struct 
     const struct rank *rank = rank_at(job, view->rank);
     const struct meeting *meeting = attendance(job, view, step);
     if (!meeting)
-        return (struct judgement){DOUBT_NODE, NONE, DOUBT_TOO_COMPLEX, false, NONE};
+        return (struct judgement){UNKNOWN_NODE, NONE, DOUBT(TOO_COMPLEX), false, NONE};
     int absent = meeting->absent;
     if (absent != NONE && needs_everyone(view, step))
-        return (struct judgement){set_node(job, absent, ALL_OF), absent, NO_DOUBT, true, NONE};
+        return (struct judgement){set_node(job, absent, ALL_OF), absent, 0, true, NONE};
     if (step->type.flow == FLOW_FROM_ROOT && step->bytes > 0 && meeting->root != NONE)
-        return (struct judgement){rank_at(job, meeting->root)->node, absent, NO_DOUBT, true,
+        return (struct judgement){rank_at(job, meeting->root)->node, absent, 0, true,
                                   meeting->root};
 
-    /* The members that have come may be enough to release it, unless they have had time to. */
+    /* The members that have come may be enough to release it. That they have had time to is a
+     * guess. */
     bool quick = step->bytes <= QUICK_BYTES;
     bool tiny = step->type.flow == FLOW_BARRIER || (step->bytes > 0 && step->bytes <= TINY_BYTES);
     /* A tiny one would have ended by now, had a member that is gone taken part in it. */
     if (absent == NONE && step->type.class == CALL_COLLECTIVE && tiny)
         absent = meeting->departed;
     if (absent == NONE)
-        return (struct judgement){DOUBT_NODE, NONE, DOUBT_ALL_ARRIVED, false, NONE};
+        return (struct judgement){UNKNOWN_NODE, NONE, DOUBT(ALL_ARRIVED), false, NONE};
     bool alone = meeting->arrived == 1 && view->group == view->peers;
-    bool together = *rank->sample_id && meeting->sample_id == rank->sample_id;
-    enum doubt doubt = !rank->settled ? (rank->sampled_twice ? DOUBT_NOT_RUN : DOUBT_ONE_SAMPLE)
-                       : alone        ? NO_DOUBT
-                       : !together    ? DOUBT_APART
-                       : !quick       ? DOUBT_MATCHED
-                                      : NO_DOUBT;
+    doubt_set doubts = DOUBT(UNSEEN_COLLECTIVE) | sampling_doubts(rank, alone ? NULL : meeting);
+    doubts |= quick || alone ? 0 : DOUBT(MATCHED);
     int node = any_member_node(job, view, set_node(job, absent, ANY_OF));
-    if (doubt)
-        node = graph_pair(&job->graph, ANY_OF, DOUBT_NODE, node);
-    return (struct judgement){node, absent, doubt, false, NONE};
+    return (struct judgement){with_doubts(job, doubts, node), absent, doubts, false, NONE};
 }
 
 static void note_holder(const struct job *job, struct meeting *meeting, const struct view *view,
                         int target)
 {
     bool same_target = target < 0 || view->lock_target == ANY || view->lock_target == target;
-    int *holder = &meeting->holders[view->lock == LOCK_EXCLUSIVE];
+    int *holder =
+        view->lock == LOCK_EXCLUSIVE ? &meeting->exclusive_holder : &meeting->shared_holder;
     /* One that is itself in a call about this lock may be asking for it, or about to give it up. */
     const struct call *call = call_on(job, view, CALL_LOCK);
     bool keeps = !call || (call->step.root >= 0 && target >= 0 && call->step.root != target);
@@ -192,16 +195,14 @@ static void note_holder(const struct job *job, struct meeting *meeting, const st
         *holder = view->rank;
 }
 
-/* A lock call is stuck only if another member keeps a lock that excludes it. A call of an epoch is
- * stuck only if no member is moving data for it. */
-struct judgement judge_window_call(struct job *job, struct call *call)
+static bool is_function(const struct call *call, const char *name)
 {
-    if (call->view == NONE || call->step.bytes > QUICK_BYTES)
-        return undecided;
-    const struct view *view = &job->views.items[call->view];
-    const struct rank *rank = rank_at(job, call->rank);
+    return !strcmp(call->step.name, name);
+}
+
+static const struct meeting *window_meeting(struct job *job, const struct view *view, int target)
+{
     const struct set *walk;
-    int target = call->step.root;
     struct meeting *meeting = meeting_at(
         job, view, (struct meeting_key){.kind = MEETING_OF_WINDOW, .root = target}, &walk);
     for (size_t i = 0; walk && i < walk->ranks.count; i++) {
@@ -210,39 +211,70 @@ struct judgement judge_window_call(struct job *job, struct call *call)
         note_arrival(job, meeting, rank_at(job, walk->ranks.items[i]));
         if (other)
             note_holder(job, meeting, other, target);
-        meeting->moving_data |=
-            epoch && epoch->step.type.identity == call_type_of("MPI_Win_complete").identity &&
-            (epoch->step.bytes < 0 || epoch->step.bytes > QUICK_BYTES);
+        meeting->moving_data |= epoch && is_function(epoch, "MPI_Win_complete") &&
+                                (epoch->step.bytes < 0 || epoch->step.bytes > QUICK_BYTES);
     }
+    return meeting;
+}
+
+/* An MPI may put off taking a lock until a flush or the unlock. Then a rank that seems to hold it
+ * may not, and one that seems to wait for it may be moving data. But a thread that waits within the
+ * call that asks for a lock shows that this MPI takes locks at once, and it has no data to move. */
+static struct judgement judge_lock_call(struct job *job, struct call *call, const struct view *view)
+{
+    bool asking = is_function(call, "MPI_Win_lock") || is_function(call, "MPI_Win_lock_all");
+    int target = call->step.root >= 0 || asking ? call->step.root : view->lock_target;
+    const struct meeting *meeting = window_meeting(job, view, target);
     if (!meeting)
         return undecided;
-    int group = set_of_group(job, view->peers), node = set_node(job, group, ANY_OF);
-    if (call->step.type.class == CALL_LOCK) {
-        call->holder = meeting->holders[1];
-        bool asking = call->step.type.identity == call_type_of("MPI_Win_lock").identity;
-        bool own_is_shared =
-            view->lock == LOCK_SHARED && (view->lock_target == target || view->lock_target == ANY);
-        if (call->holder == NONE && (asking || !own_is_shared))
-            call->holder = meeting->holders[0];
-        if (call->holder == NONE)
-            return undecided;
-        node = any_member_node(job, view, rank_at(job, call->holder)->node);
-        group = NONE;
-    } else if (meeting->moving_data || meeting->arrived < 2) {
+    bool may_need_it_alone =
+        asking ? is_function(call, "MPI_Win_lock") : view->lock == LOCK_EXCLUSIVE;
+    call->holder = meeting->exclusive_holder;
+    bool proved = asking && call->waiting && call->holder != NONE;
+    if (call->holder == NONE && may_need_it_alone)
+        call->holder = meeting->shared_holder;
+    if (call->holder == NONE)
+        return (struct judgement){UNKNOWN_NODE, NONE, asking ? 0 : DOUBT(MATCHED), false, NONE};
+    doubt_set doubts = sampling_doubts(rank_at(job, call->rank), meeting) |
+                       (proved ? 0 : DOUBT(UNSEEN_WINDOW_CALL));
+    int node = any_member_node(job, view, rank_at(job, call->holder)->node);
+    return (struct judgement){with_doubts(job, doubts, node), NONE, doubts, false, call->holder};
+}
+
+struct judgement judge_window_call(struct job *job, struct call *call)
+{
+    static const struct judgement moving = {UNKNOWN_NODE, NONE, DOUBT(MATCHED), false, NONE};
+    if (call->view == NONE)
         return undecided;
-    }
-    if (rank->settled && *rank->sample_id && meeting->sample_id == rank->sample_id)
-        return (struct judgement){node, group, NO_DOUBT, false, call->holder};
-    return (struct judgement){graph_pair(&job->graph, ANY_OF, DOUBT_NODE, node), group, DOUBT_APART,
-                              false, call->holder};
+    if (call->step.bytes > QUICK_BYTES)
+        return moving;
+    const struct view *view = &job->views.items[call->view];
+    if (call->step.type.class == CALL_LOCK)
+        return judge_lock_call(job, call, view);
+    const struct meeting *meeting = window_meeting(job, view, call->step.root);
+    if (!meeting || meeting->arrived < 2)
+        return undecided;
+    if (meeting->moving_data)
+        return moving;
+    int group = set_of_group(job, view->peers);
+    doubt_set doubts =
+        DOUBT(UNSEEN_WINDOW_CALL) | sampling_doubts(rank_at(job, call->rank), meeting);
+    return (struct judgement){with_doubts(job, doubts, set_node(job, group, ANY_OF)), group, doubts,
+                              false, NONE};
 }
 
 static bool is_in_same_call(const struct job *job, const struct call *call, const struct rank *rank)
 {
     FOR_SPAN (i, rank->calls) {
         const struct call *its = &job->calls.items[i];
-        if (its->step.type.identity == call->step.type.identity &&
-            (its->communicator == call->communicator || !*its->communicator))
+        bool same_function = call->step.type.identity >= 0
+                                 ? its->step.type.identity == call->step.type.identity
+                                 : its->step.name == call->step.name;
+        bool other_root =
+            its->step.root >= 0 && call->step.root >= 0 && its->step.root != call->step.root;
+        if (same_function && !other_root &&
+            (its->communicator == call->communicator || !*its->communicator ||
+             !*call->communicator))
             return true;
     }
     return false;
@@ -250,11 +282,14 @@ static bool is_in_same_call(const struct job *job, const struct call *call, cons
 
 int members_elsewhere(struct job *job, const struct call *call)
 {
-    if (call->view == NONE)
-        return NONE;
+    const struct view whole_job = {.id = job->empty, .peers = job->whole_group};
+    const struct view *view =
+        has_members(job, call->view) ? &job->views.items[call->view] : &whole_job;
     const struct set *walk;
-    struct meeting_key key = {.kind = MEETING_OF_FUNCTION, .function = call->step.type.identity};
-    struct meeting *meeting = meeting_at(job, &job->views.items[call->view], key, &walk);
+    struct meeting_key key = {.kind = MEETING_OF_FUNCTION,
+                              .function = text_number(call->step.name),
+                              .root = call->step.root};
+    struct meeting *meeting = meeting_at(job, view, key, &walk);
     struct set group = walk ? *walk : (struct set){0};
     for (size_t i = 0; i < group.ranks.count; i++) {
         const struct rank *rank = rank_at(job, group.ranks.items[i]);

@@ -6,17 +6,19 @@
 #include "diagnosis/job.h"
 
 struct judgement {
-    int node; /* DOUBT_NODE if the counts say nothing */
+    int node; /* UNKNOWN_NODE if the counts say nothing */
     int absent;
-    enum doubt doubt;
+    doubt_set doubts;
     bool certain; /* it cannot have completed yet */
     int needed;   /* the one rank that it cannot do without, or NONE */
 };
 
 struct judgement judge_collective(struct job *job, int view, const struct step *step);
 struct judgement judge_window_call(struct job *job, struct call *call);
-/* Where there are no counts: the set of members that are not in the same function. */
+/* Where there are no counts: the set of members that are not in the same function with the same
+ * root. If the communicator is unknown, all ranks count as members. */
 int members_elsewhere(struct job *job, const struct call *call);
+
 bool is_synchronising(const struct step *step);
 bool has_root(const struct view *view, const struct step *step);
 /* What a member is known to have called as a given collective, or NULL. */

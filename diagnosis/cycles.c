@@ -4,7 +4,8 @@
 
 #include <stdlib.h>
 
-/* Its nodes are the records in their order, then the sets, then one for MPI_Finalize. */
+/* Its nodes are the records in their order, then the sets, then one for the calls that may wait
+ * for anyone. */
 struct waits {
     const struct job *job;
     struct adjacency next;
@@ -26,13 +27,22 @@ static int node_of_link(const struct job *job, const struct link *link)
 
 struct tally {
     int stuck;
-    bool finalizing, gone;
+    bool waits_for_anyone, gone;
 };
 
-static void count_rank(struct tally *tally, const struct rank *rank)
+/* MPI_Finalize waits for everyone. Of an opaque call, nothing more is known. */
+static bool waits_for_anyone(const struct job *job, const struct rank *rank)
+{
+    bool linked = false;
+    FOR_SPAN (call, rank->calls)
+        linked |= job->calls.items[call].links.count > 0;
+    return rank->finalizing || !linked;
+}
+
+static void count_rank(const struct job *job, struct tally *tally, const struct rank *rank)
 {
     tally->stuck += rank->stuck;
-    tally->finalizing |= rank->stuck && rank->finalizing;
+    tally->waits_for_anyone |= rank->stuck && waits_for_anyone(job, rank);
     tally->gone |= rank->state == RANK_EXITED || rank->finalized;
 }
 
@@ -40,11 +50,12 @@ static void count_rank(struct tally *tally, const struct rank *rank)
 static void link_rank(const struct job *job, struct graph *graph, struct rank *rank,
                       const struct tally *of_sets)
 {
-    int node = node_of_rank(job, rank->number), finalize = (int)graph->kinds.count - 1;
+    int node = node_of_rank(job, rank->number), anyone = (int)graph->kinds.count - 1;
     struct tally sum = {0};
-    if (rank->finalizing) {
-        /* It waits for everyone; those that matter are the ones that wait for it. */
-        graph_link(graph, node, finalize);
+    if (waits_for_anyone(job, rank)) {
+        /* The ranks that matter are those that wait for it. */
+        rank->role = rank->finalizing ? rank->role : ROLE_CAUSE;
+        graph_link(graph, node, anyone);
         return;
     }
     FOR_SPAN (call, rank->calls) {
@@ -52,7 +63,7 @@ static void link_rank(const struct job *job, struct graph *graph, struct rank *r
             const struct link *link = &job->links.items[i];
             struct tally tally = link->is_set ? of_sets[link->target] : (struct tally){0};
             if (!link->is_set)
-                count_rank(&tally, rank_at(job, link->target));
+                count_rank(job, &tally, rank_at(job, link->target));
             if (tally.stuck)
                 graph_link(graph, node, node_of_link(job, link));
             bool only_itself =
@@ -60,12 +71,12 @@ static void link_rank(const struct job *job, struct graph *graph, struct rank *r
                 bsearch(&rank->number, job->sets.items[link->target].ranks.items,
                         job->sets.items[link->target].ranks.count, sizeof(int), compare_ranks);
             sum.stuck += tally.stuck - only_itself;
-            sum.finalizing |= tally.finalizing;
+            sum.waits_for_anyone |= tally.waits_for_anyone;
             sum.gone |= tally.gone;
         }
     }
-    if (sum.finalizing)
-        graph_link(graph, finalize, node);
+    if (sum.waits_for_anyone)
+        graph_link(graph, anyone, node);
     if (sum.gone || !sum.stuck)
         rank->role = ROLE_CAUSE;
 }
@@ -79,7 +90,7 @@ static struct adjacency link_stuck_ranks(const struct job *job, size_t count)
     for (size_t set = 0; set < job->sets.count; set++) {
         for (size_t i = 0; i < job->sets.items[set].ranks.count; i++) {
             const struct rank *rank = rank_at(job, job->sets.items[set].ranks.items[i]);
-            count_rank(&tallies[set], rank);
+            count_rank(job, &tallies[set], rank);
             if (rank->stuck)
                 graph_link(&graph, (int)(job->ranks.count + set), node_of_rank(job, rank->number));
         }

@@ -1,5 +1,5 @@
-/* The order of the steps, and the verdict. */
-#include "diagnosis/doubts.h"
+/* The life of a diagnosis, and the order of its steps. */
+
 #include "diagnosis/intake.h"
 #include "diagnosis/messages.h"
 #include "diagnosis/passes.h"
@@ -54,7 +54,7 @@ bool diagnosis_has_stood_still(const struct diagnosis *earlier, const struct ran
 void diagnosis_destroy(struct diagnosis *diagnosis)
 {
     struct rank_set *sets[] = {&diagnosis->deadlocked, &diagnosis->waiting_for, &diagnosis->unread,
-                               &diagnosis->behind};
+                               &diagnosis->behind, &diagnosis->probable};
     for (size_t i = 0; i < COUNT_OF(sets); i++)
         rank_set_deinit(sets[i]);
     for (size_t i = 0; i < diagnosis->cycles.count; i++)
@@ -122,97 +122,6 @@ void diagnosis_add(struct diagnosis *diagnosis, const struct rank_record *record
     }
 }
 
-/* A rank in MPI_Finalize releases nobody, so its node says nothing about its own fate. */
-static bool find_deadlocked(struct diagnosis *diagnosis)
-{
-    const struct job *job = diagnosis->facts;
-    bool *may_go_on = graph_solve(&job->graph, DOUBT_NODE), found = false;
-    for (size_t i = 0; i < job->ranks.count; i++) {
-        struct rank *rank = &job->ranks.items[i];
-        rank->stuck = rank->state == RANK_BLOCKED && !may_go_on[rank->node];
-        found |= rank->stuck && !rank->finalizing;
-    }
-    for (int number = 0; found && number < job->size; number++) {
-        if (rank_at(job, number)->stuck)
-            ranks_add(&diagnosis->deadlocked, number);
-    }
-    free(may_go_on);
-    return found;
-}
-
-static void mark_awaited(const struct job *job, int number)
-{
-    struct rank *rank = rank_at(job, number);
-    if (rank->state == RANK_ACTIVE && !rank->finalizing)
-        rank->role = ROLE_AWAITED;
-}
-
-static void find_awaited(struct diagnosis *diagnosis)
-{
-    const struct job *job = diagnosis->facts;
-    bool *set_seen = xcalloc(job->sets.count, sizeof *set_seen);
-    for (size_t i = 0; i < job->links.count; i++) {
-        const struct link *link = &job->links.items[i];
-        if (!link->is_set) {
-            mark_awaited(job, link->target);
-        } else if (!set_seen[link->target]) {
-            set_seen[link->target] = true;
-            for (size_t j = 0; j < job->sets.items[link->target].ranks.count; j++)
-                mark_awaited(job, job->sets.items[link->target].ranks.items[j]);
-        }
-    }
-    /* Links show only the likely waits, and release may come by another way. */
-    bool named = false;
-    for (size_t i = 0; i < job->ranks.count; i++)
-        named |= job->ranks.items[i].role == ROLE_AWAITED;
-    for (int number = 0; number < job->size; number++) {
-        if (!named)
-            mark_awaited(job, number);
-        if (rank_at(job, number)->role == ROLE_AWAITED)
-            ranks_add(&diagnosis->waiting_for, number);
-    }
-    free(set_seen);
-}
-
-static enum verdict judge_without_deadlock(struct diagnosis *diagnosis)
-{
-    struct job *job = diagnosis->facts;
-    bool awaits_finalize = job->sets.items[job->unfinalized].ranks.count > 0;
-    int all_finalize = set_node(job, job->unfinalized, ALL_OF);
-    bool *helped = graph_solve(&job->graph, NONE);
-    bool moved = false, blocked = false, active = false, stuck = false, blind = false;
-    for (size_t i = 0; i < job->ranks.count; i++) {
-        struct rank *rank = &job->ranks.items[i];
-        bool released =
-            rank->finalizing ? awaits_finalize && helped[all_finalize] : helped[rank->node];
-        rank->stuck = rank->state == RANK_BLOCKED && !released;
-        moved |= rank->moved;
-        blocked |= rank->state == RANK_BLOCKED;
-        active |= rank->state == RANK_ACTIVE;
-        stuck |= rank->stuck;
-        blind |= rank->stuck &&
-                 (!rank->has_queues || (!rank->sampled_twice && may_be_moving(job, rank)));
-    }
-    free(helped);
-    if (moved || (active && !blocked))
-        return VERDICT_RUNNING;
-    if (blocked && !stuck)
-        find_awaited(diagnosis);
-    if (diagnosis->waiting_for.count)
-        return VERDICT_WAITING;
-    return blind || !blocked ? VERDICT_UNKNOWN : VERDICT_STALLED;
-}
-
-/* Without a proof, a cycle may suggest a cause but is not itself reported. */
-static void forget_cycles(struct diagnosis *diagnosis)
-{
-    for (size_t i = 0; i < diagnosis->facts->ranks.count; i++)
-        diagnosis->facts->ranks.items[i].role = ROLE_OTHER;
-    while (diagnosis->cycles.count)
-        rank_set_deinit(&diagnosis->cycles.items[--diagnosis->cycles.count]);
-    rank_set_deinit(&diagnosis->behind);
-}
-
 void diagnosis_finish(struct diagnosis *diagnosis)
 {
     struct job *job = diagnosis->facts;
@@ -223,14 +132,7 @@ void diagnosis_finish(struct diagnosis *diagnosis)
         if (rank_at(job, number)->state == RANK_UNREAD)
             ranks_add(&diagnosis->unread, number);
     }
-    diagnosis->verdict =
-        find_deadlocked(diagnosis) ? VERDICT_DEADLOCK : judge_without_deadlock(diagnosis);
-    if (diagnosis->verdict == VERDICT_DEADLOCK || diagnosis->verdict == VERDICT_STALLED) {
-        find_cycles(diagnosis);
-        find_causes(diagnosis);
-    }
-    if (diagnosis->verdict == VERDICT_STALLED)
-        forget_cycles(diagnosis);
+    find_verdict(diagnosis);
     find_gaps(diagnosis);
 }
 

@@ -31,7 +31,8 @@ enum rank_role {
 enum finding_role {
     FINDING_CAUSE,
     FINDING_REMARK,
-    FINDING_GAP, /* evidence that a proof lacks */
+    FINDING_GAP,        /* evidence that a proof lacks */
+    FINDING_ASSUMPTION, /* the same, where a probable deadlock does without it */
 };
 
 struct finding {
@@ -41,7 +42,8 @@ struct finding {
     bool needs_recorder; /* the fix is to relaunch under it */
     enum finding_role role;
     struct rank_set ranks;
-    char *text; /* the evidence, from the first rank that it fits */
+    char *text;             /* the evidence, from the first rank that it fits */
+    const char *assumption; /* NULL unless that is its role */
     size_t cases;
 };
 
@@ -77,8 +79,8 @@ struct diagnosis {
     int launcher;                        /* 0 if unknown */
     int size;
     struct rank_set deadlocked, waiting_for, unread;
-    struct rank_set probable;           /* in a probable deadlock; empty if one is proved */
-    struct rank_set behind;             /* the deadlocked ranks with ROLE_BEHIND */
+    struct rank_set probable; /* in a probable deadlock; empty if one is proved */
+    struct rank_set behind;   /* those of the deadlocked or probable ranks with ROLE_BEHIND */
     VECTOR_OF(struct rank_set) cycles;  /* each rank waits for the next, the last for the first */
     VECTOR_OF(struct finding) findings; /* the likeliest cause first */
     char *relaunch;                     /* a shell command that adds the recorder, or NULL */

@@ -4,11 +4,6 @@
 
 #include <stdlib.h>
 
-const char USE_RECORDER[] =
-    "Relaunch with `mpiq run -- LAUNCHER ARGS...`, whose recorder follows these calls.";
-const char USE_RECORDER_FOR_QUEUES[] =
-    "Relaunch with `mpiq run -- LAUNCHER ARGS...` to see messages and progress.";
-
 struct words *add_case(struct cases *cases, int rank, int other)
 {
     *vector_append(&cases->ranks) = rank;

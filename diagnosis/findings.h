@@ -4,9 +4,6 @@
 
 #include "diagnosis/words.h"
 
-/* The fixes that come with a command to relaunch the job. */
-extern const char USE_RECORDER[], USE_RECORDER_FOR_QUEUES[];
-
 struct finding_kind {
     const char *kind, *title, *fix;
 };

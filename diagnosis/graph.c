@@ -51,7 +51,7 @@ void adjacency_deinit(struct adjacency *adjacency)
     free(adjacency->targets);
 }
 
-bool *graph_solve(const struct graph *graph, int given)
+bool *graph_solve(const struct graph *graph, unsigned given)
 {
     size_t count = graph->kinds.count, queued = 0;
     bool *holds = xcalloc(count, sizeof *holds);
@@ -61,7 +61,7 @@ bool *graph_solve(const struct graph *graph, int given)
     for (int node = 0; node < (int)count; node++) {
         if (graph->kinds.items[node] == ANY_OF)
             missing[node] = 1;
-        if (node == given || missing[node] == 0) {
+        if ((node < 32 && given >> node & 1) || missing[node] == 0) {
             holds[node] = true;
             queue[queued++] = node;
         }

@@ -24,9 +24,9 @@ int graph_add(struct graph *graph, enum node_kind kind);
 void graph_link(struct graph *graph, int node, int input);
 int graph_pair(struct graph *graph, enum node_kind kind, int first, int second);
 
-/* Which nodes come to hold if `given` does (none, if it is negative). Nodes that only support one
- * another do not. The caller frees the array. */
-bool *graph_solve(const struct graph *graph, int given);
+/* Which nodes come to hold if the given ones do: node n, below 32, is given if bit n is set. Nodes
+ * that only support one another do not hold. The caller frees the array. */
+bool *graph_solve(const struct graph *graph, unsigned given);
 
 /* The nodes next to node n are targets[starts[n]] up to targets[starts[n + 1]]. */
 struct adjacency {

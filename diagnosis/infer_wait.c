@@ -3,13 +3,6 @@
 
 #include <stdlib.h>
 
-/* Whether the thread is in a loop that waits, and not on its way into or out of the call. */
-static bool is_waiting(const struct rank *rank, const struct thread_record *thread)
-{
-    return thread->mpi_state.bits & MPI_STATE_WAITING ||
-           (rank->settled && thread->mpi_state.bits & MPI_STATE_IN_WAIT_FUNCTION);
-}
-
 static bool may_wait_for(const struct call *call, const struct operation *operation)
 {
     enum call_class class = call->step.type.class;
@@ -18,8 +11,10 @@ static bool may_wait_for(const struct call *call, const struct operation *operat
         return false;
     if (class == CALL_DERIVED)
         return true; /* files are written with messages that look like the program's */
+    /* A send that is on no known communicator may be the program's or a collective's. */
     if (class == CALL_COLLECTIVE)
-        return (operation->internal || call->step.type.takes_tag) && (sends || receives);
+        return (operation->internal || operation->view == NONE || call->step.type.takes_tag) &&
+               (sends || receives);
     if (operation->internal)
         return false;
     switch (class) {
@@ -32,7 +27,8 @@ static bool may_wait_for(const struct call *call, const struct operation *operat
     case CALL_SENDRECV:
         return sends || receives;
     default:
-        return class == CALL_WAIT || class == CALL_WAIT_ALL || class == CALL_WAIT_ANY;
+        return class == CALL_WAIT || class == CALL_WAIT_ALL || class == CALL_WAIT_ANY ||
+               class == CALL_POLL;
     }
 }
 
@@ -48,19 +44,7 @@ static const struct call_record *marked_wait(const struct intake *intake,
     return NULL;
 }
 
-/* A runtime may list no requests of files, windows or MPI_Comm_idup, whose rounds are internal. */
-static bool may_have_unlisted_requests(const struct intake *intake)
-{
-    FOR_SPAN (index, intake->rank->operations) {
-        const struct operation *operation = &intake->job->operations.items[index];
-        if (operation->kind == OP_COLLECTIVE && operation->internal)
-            return true;
-    }
-    return intake->has_derived;
-}
-
-static void take_marked(struct intake *intake, struct call *call, const struct call_record *marked,
-                        bool spinning)
+static void take_marked(struct intake *intake, struct call *call, const struct call_record *marked)
 {
 
     enum call_class class = call->step.type.class;
@@ -72,15 +56,15 @@ static void take_marked(struct intake *intake, struct call *call, const struct c
     call->any =
         class == CALL_WAIT_ANY || (class != CALL_WAIT_ALL && marked->kind != CALL_KIND_WAIT_ALL);
     /* A wait for all may still be marking, but needs those that it has marked. */
-    bool whole = spinning && (size_t)call->awaited.count == marked->requests.count;
-    whole &= class != CALL_WAIT_ANY || !may_have_unlisted_requests(intake);
+    bool whole = call->waiting && (size_t)call->awaited.count == marked->requests.count;
+    whole &= class != CALL_WAIT_ANY || intake->rank->sees_all_requests;
     if (call->awaited.count && (whole || class == CALL_WAIT_ALL))
-        call->doubt = NO_DOUBT;
+        call->doubts = 0;
 }
 
 /* How firmly a thread is tied to a request: the higher, the firmer. Its stack may have stale
  * pointers. */
-enum { NOT_REFERENCED = 0, ON_STACK = 1, IN_REGISTERS = 2 };
+enum { NOT_REFERENCED = 0, ON_STACK = 1, IN_OTHER_REGISTERS = 2, IN_REGISTERS = 3 };
 
 static void note_references(const struct intake *intake, const address_list *handles, int firmness,
                             unsigned char *references)
@@ -98,7 +82,9 @@ static unsigned char *references_of(const struct intake *intake, const struct th
     struct span operations = intake->rank->operations;
     unsigned char *references = xcalloc(operations.count, sizeof *references);
     note_references(intake, &thread->references.on_stack, ON_STACK, references);
-    note_references(intake, &thread->references.in_registers, IN_REGISTERS, references);
+    /* Only with counters has it been shown that a request in a register is the call's own. */
+    note_references(intake, &thread->references.in_registers,
+                    intake->rank->counts_arrivals ? IN_REGISTERS : IN_OTHER_REGISTERS, references);
     FOR_SPAN (index, operations) {
         if (intake->job->operations.items[index].blocking && !intake->rank->thread_multiple)
             references[index - operations.first] = IN_REGISTERS;
@@ -109,22 +95,24 @@ static unsigned char *references_of(const struct intake *intake, const struct th
 /* The call is shown with the requests that it is tied to most firmly, and may be released by any.
  */
 static void take_referenced(struct intake *intake, struct call *call,
-                            const struct thread_record *thread, bool spinning)
+                            const struct thread_record *thread)
 {
     struct job *job = intake->job;
     const struct rank *rank = intake->rank;
     enum call_class class = call->step.type.class;
     unsigned char *references = references_of(intake, thread);
     int firmest = NONE, firmest_complete = NONE;
-    bool in_background = false;
+    bool in_background = false, has_own_message = false;
     FOR_SPAN (index, rank->operations) {
         const struct operation *operation = &job->operations.items[index];
         int *firm = is_incomplete(operation) ? &firmest : &firmest_complete;
         if (may_wait_for(call, operation) && references[index - rank->operations.first] > *firm)
             *firm = references[index - rank->operations.first];
         in_background |= operation->kind == OP_COLLECTIVE && !operation->internal;
+        has_own_message |=
+            is_transfer(operation) && operation->internal && is_incomplete(operation);
     }
-    bool pinned = firmest == IN_REGISTERS;
+    bool pinned = firmest == IN_REGISTERS && class != CALL_WAIT_ALL && class != CALL_WAIT_ANY;
     FOR_SPAN (index, rank->operations) {
         const struct operation *operation = &job->operations.items[index];
         int firmness = references[index - rank->operations.first];
@@ -133,25 +121,31 @@ static void take_referenced(struct intake *intake, struct call *call,
     }
     free(references);
 
-    /* MPI_Wait, or a collective, may be waiting for a request that the runtime cannot list. */
-    bool own_request = is_single_transfer(class);
-    bool listed =
-        own_request || class == CALL_SENDRECV || (class == CALL_COLLECTIVE && !in_background);
-    bool alone = pinned && (own_request || class == CALL_WAIT) && !rank->sees_calls;
+    /* The call must be waiting for one of these, and for nothing that the runtime cannot list. A
+     * collective's pending message is this call's only if nothing else can have started one. */
+    bool own_request = is_single_transfer(class) || class == CALL_SENDRECV;
+    bool only_collective = !in_background && intake->threads_in_mpi <= 1;
+    bool listed = own_request || (waits_for_requests(class) && rank->sees_all_requests) ||
+                  (only_collective &&
+                   (class == CALL_COLLECTIVE || (has_own_message && !rank->counts_arrivals)));
+    bool waits_for_one = class != CALL_WAIT_ALL && class != CALL_WAIT_ANY;
+    bool alone = pinned && (is_single_transfer(class) || class == CALL_WAIT) && !rank->sees_calls;
     /* A complete request may be the one that it has waited for, unless it went on spinning. */
-    bool may_be_released = firmest_complete >= firmest && !(rank->settled && spinning);
-    if (class == CALL_WAIT_ALL || class == CALL_WAIT_ANY || firmest == NONE)
+    bool may_be_released = firmest_complete >= firmest && !(rank->settled && call->waiting);
+    /* A runtime with counters marks the requests of a wait for several, once it has begun to wait.
+     */
+    if (firmest == NONE || (!waits_for_one && rank->counts_arrivals))
         return;
     call->any = true;
     if (may_be_released)
-        call->doubt = DOUBT_MATCHED;
-    else if (alone || (spinning && (pinned || listed)))
-        call->doubt = NO_DOUBT;
+        call->doubts |= DOUBT(MATCHED);
+    else if (alone || (call->waiting && (pinned || listed)))
+        call->doubts = 0;
 }
 
 /* Members agree on a new communicator's id in nonblocking collectives. The call may be released by
  * any of those, or by any message of one. */
-static void take_background(struct intake *intake, struct call *call, bool spinning)
+static void take_background(struct intake *intake, struct call *call)
 {
     bool collective = false, finished = false;
     FOR_SPAN (index, intake->rank->operations) {
@@ -165,8 +159,8 @@ static void take_background(struct intake *intake, struct call *call, bool spinn
         finished |= !is_round && operation->state == OP_COMPLETE;
     }
     call->any = true;
-    if (collective && spinning)
-        call->doubt = finished && !intake->rank->settled ? DOUBT_MATCHED : NO_DOUBT;
+    if (collective && call->waiting)
+        call->doubts = finished && !intake->rank->settled ? DOUBT(MATCHED) : 0;
 }
 
 /* The program's communicator that a collective is on. */
@@ -189,20 +183,29 @@ static int view_in_use(struct intake *intake, const struct call *call,
     return view;
 }
 
+void infer_poll(struct intake *intake, struct call *call)
+{
+    FOR_SPAN (index, intake->rank->operations) {
+        const struct operation *operation = &intake->job->operations.items[index];
+        if (is_incomplete(operation) && may_wait_for(call, operation))
+            add_awaited(intake->job, call, index, true);
+    }
+}
+
 void infer_wait(struct intake *intake, struct call *call, const struct thread_record *thread)
 {
     enum call_class class = call->step.type.class;
     if (!waits_for_requests(class) && !is_collective(class))
         return;
     const struct call_record *marked = marked_wait(intake, thread);
-    bool spinning = is_waiting(intake->rank, thread);
+
     if (is_collective(class) && thread->mpi_state.bits & MPI_STATE_MAKING_COMMUNICATOR &&
         !call->step.type.takes_tag)
-        take_background(intake, call, spinning);
+        take_background(intake, call);
     else if (marked && class != CALL_SENDRECV) /* which marks only one half at a time */
-        take_marked(intake, call, marked, spinning);
+        take_marked(intake, call, marked);
     else
-        take_referenced(intake, call, thread, spinning);
+        take_referenced(intake, call, thread);
     if (is_collective(class) && call->view == NONE)
         call->view = view_in_use(intake, call, thread);
     if (call->view != NONE && !*call->communicator)

@@ -6,6 +6,14 @@
 /* Stacks are searched for each call, and operations for each thread; this keeps both bounded. */
 enum { THREAD_LIMIT = 1024 };
 
+/* Whether the thread is in a loop that waits, and not at work or on its way into or out of the
+ * call. */
+static bool is_waiting(const struct rank *rank, const struct thread_record *thread)
+{
+    return thread->mpi_state.bits & MPI_STATE_WAITING ||
+           (rank->settled && thread->mpi_state.bits & MPI_STATE_IN_WAIT_FUNCTION);
+}
+
 static struct call *add_call(struct intake *intake, const struct call_record *named,
                              const struct thread_record *thread)
 {
@@ -17,12 +25,17 @@ static struct call *add_call(struct intake *intake, const struct call_record *na
                           .location = intake_text(intake, named->location),
                           .communicator = job->empty,
                           .step = intake_step(intake, named),
-                          .doubt = DOUBT_OPAQUE_CALL,
+                          .waiting = is_waiting(intake->rank, thread),
+                          .doubts = DOUBT(OPAQUE_CALL),
                           .awaited.first = (int)job->awaited.count,
                           .absent = NONE,
                           .holder = NONE};
     call->blocked = call->step.type.class != CALL_LOCAL && call->step.type.class != CALL_POLL;
     call->any = call->step.type.class == CALL_WAIT_ANY;
+    call->polls = call->step.type.class == CALL_POLL && thread->polling;
+    /* Where the MPI's own queues can be read, its waiting loop is known too. */
+    if (intake->rank->sees_matching && !call->waiting && call->step.type.class != CALL_FINALIZE)
+        call->doubts |= DOUBT(NOT_WAITING);
     intake->rank->calls.count++;
     return call;
 }
@@ -50,7 +63,15 @@ static void take_requests(struct intake *intake, struct call *call, const addres
     /* A request that is not listed may have completed. */
     bool all_listed = (size_t)call->awaited.count == requests->count;
     if (call->awaited.count && (all_listed || !call->any))
-        call->doubt = NO_DOUBT;
+        call->doubts = 0;
+}
+
+static void take_poll(struct intake *intake, struct call *call)
+{
+    if (!call->awaited.count)
+        infer_poll(intake, call);
+    call->any = true;
+    call->doubts = DOUBT(POLLING);
 }
 
 static void add_listed_call(struct intake *intake, const struct call_record *listed,
@@ -68,6 +89,10 @@ static void add_listed_call(struct intake *intake, const struct call_record *lis
     bool collective = listed->kind == CALL_KIND_COLLECTIVE;
     call->blocked =
         listed->kind != CALL_KIND_POLL && (call->blocked || listed->kind != CALL_KIND_OTHER);
+    if (call->polls && !call->blocked) {
+        take_requests(intake, call, &listed->requests);
+        take_poll(intake, call);
+    }
     if (!call->blocked)
         return;
     if (collective && !waits_for_group(call->step.type.class))
@@ -84,8 +109,45 @@ static void add_call_on_stack(struct intake *intake, const struct thread_record 
     struct call_record named = {.name = thread->mpi_call.name,
                                 .location = thread->mpi_call.location};
     struct call *call = add_call(intake, &named, thread);
-    if (call->blocked && intake->rank->sees_matching)
+    if (call->polls)
+        take_poll(intake, call);
+    else if (call->blocked && intake->rank->sees_matching)
         infer_wait(intake, call, thread);
+    if ((call->blocked || call->polls) && thread->mpi_call.arguments)
+        intake_arguments(intake, call, thread->mpi_call.arguments);
+}
+
+/* Some runtimes do not say how far MPI_Finalize has come. The program's callbacks run before it
+ * waits for anything, so a thread that waits there is past them. */
+static void infer_finalizing(struct rank *rank, const struct call *call)
+{
+    if (call->step.type.class != CALL_FINALIZE || rank->finalizing || rank->counts_arrivals ||
+        rank->sees_calls)
+        return;
+    rank->finalizing = true;
+    rank->doubts |= call->waiting ? 0 : DOUBT(OPAQUE_CALL);
+}
+
+/* Sets the rank's state from its calls. `free_threads` has the doubts about threads outside MPI. */
+static void settle_state(struct intake *intake, doubt_set free_threads)
+{
+    struct rank *rank = intake->rank;
+    rank->state = RANK_ACTIVE;
+    FOR_SPAN (index, rank->calls) {
+        struct call *call = &intake->job->calls.items[index];
+        call->blocked &= !rank->finalized;
+        infer_finalizing(rank, call);
+        if (call->blocked)
+            rank->state = RANK_BLOCKED;
+        else if (!call->polls)
+            free_threads |= DOUBT(BUSY_THREADS);
+        rank->polls |= call->polls;
+    }
+    /* Between two polls any thread may take its turn. Without queues, the thread level is unknown.
+     */
+    bool threads_may_call = rank->thread_multiple || rank->polls || !rank->has_queues;
+    if (is_held(rank) && !rank->finalizing && threads_may_call)
+        rank->doubts |= free_threads;
 }
 
 void intake_calls(struct intake *intake)
@@ -98,6 +160,9 @@ void intake_calls(struct intake *intake)
         rank->error = intake_text(intake, "it has more than 1024 threads");
         return;
     }
+
+    FOR_EACH_ITEM (thread, record->threads)
+        intake->threads_in_mpi += is_known(thread->mpi_call);
 
     bool has_listed_call[THREAD_LIMIT + 1] = {false};
     FOR_EACH_ITEM (listed, record->calls) {
@@ -112,29 +177,20 @@ void intake_calls(struct intake *intake)
     }
 
     bool stacks_seen = false;
+    doubt_set free_threads = record->threads.count ? 0 : DOUBT(BUSY_THREADS);
     FOR_EACH_ITEM (thread, record->threads) {
         stacks_seen |= thread->frames.count > 0;
         if (rank->sees_matching && thread->mpi_state.bits & MPI_STATE_MATCHING)
-            rank->doubt = DOUBT_CHANGING;
+            rank->doubts |= DOUBT(CHANGING);
         if (has_listed_call[thread - record->threads.items] || thread->role == THREAD_OF_RUNTIME)
             continue;
         if (is_known(thread->mpi_call))
             add_call_on_stack(intake, thread);
         else if (!thread->joining)
-            rank->free_threads = true;
+            free_threads |= thread->idle ? DOUBT(IDLE_THREADS) : DOUBT(BUSY_THREADS);
     }
 
-    rank->state = RANK_ACTIVE;
-    rank->free_threads |= !record->threads.count;
-    FOR_SPAN (index, rank->calls) {
-        struct call *call = &intake->job->calls.items[index];
-        call->blocked &= !rank->finalized;
-        if (call->blocked)
-            rank->state = RANK_BLOCKED;
-        else
-            rank->free_threads = true;
-    }
-    rank->free_threads &= rank->thread_multiple;
+    settle_state(intake, free_threads);
     if (!rank->calls.count && !stacks_seen && !rank->sees_calls) {
         rank->state = RANK_UNREAD;
         rank->error = intake_text(intake, "its stacks could not be read");

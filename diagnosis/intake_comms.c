@@ -19,8 +19,8 @@ static enum operation_state state_of(const struct operation_record *operation)
     return operation->state == WORD_FOREIGN ? OP_MATCHED : OP_UNOBSERVED;
 }
 
-static struct operation *add_operation(struct intake *intake, int view, enum operation_kind kind,
-                                       const struct operation_record *listed, struct address handle)
+struct operation *add_operation(struct intake *intake, int view, enum operation_kind kind,
+                                const struct operation_record *listed, struct address handle)
 {
     struct job *job = intake->job;
     if (handle.value)
@@ -44,6 +44,7 @@ static struct operation *add_operation(struct intake *intake, int view, enum ope
         .buffered = kind == OP_SEND && listed->buffered,
         .sender_waits = kind == OP_MESSAGE && listed->sender_waits,
         .blocking = listed->blocking,
+        .message = NONE,
         .step = NONE,
         .node = NONE,
         .absent = NONE,
@@ -53,6 +54,22 @@ static struct operation *add_operation(struct intake *intake, int view, enum ope
     if (operation->peer == NOBODY && operation->state != OP_INACTIVE)
         operation->state = OP_COMPLETE;
     return operation;
+}
+
+/* The recorder counts a message only once a call has returned with it. Until then, the MPI's own
+ * queues account for it. */
+static void note_arrival(struct intake *intake, const struct operation *operation,
+                         const struct operation_record *listed)
+{
+    bool has_message = operation->kind == OP_RECEIVE && !operation->probe &&
+                       (operation->state == OP_MATCHED || operation->state == OP_COMPLETE);
+    intake->rank->is_receiving |= has_message && operation->state == OP_MATCHED;
+    int sender = listed->actual ? intake_peer(listed->actual->world_peer) : operation->peer;
+    if ((has_message || operation->kind == OP_MESSAGE) && !operation->internal && sender >= 0 &&
+        shows_queues_without_counters(intake->rank))
+        channel_between(intake->job, intake->job->views.items[operation->view].id, sender,
+                        operation->rank)
+            ->arrived++;
 }
 
 /* False if a list is missing. */
@@ -66,8 +83,10 @@ static bool add_queues(struct intake *intake, int view, const operation_list *qu
         whole &=
             is_whole(queues[queue]) || (kinds[queue] == OP_MESSAGE && !intake->rank->sees_matching);
         FOR_EACH_ITEM (item, queues[queue]) {
-            add_operation(intake, view, kinds[queue], item, item->request)->internal =
-                internal || intake->job->views.items[view].internal;
+            struct operation *operation =
+                add_operation(intake, view, kinds[queue], item, item->request);
+            operation->internal = internal || intake->job->views.items[view].internal;
+            note_arrival(intake, operation, item);
         }
     }
     return whole;
@@ -80,9 +99,10 @@ static bool add_traffic(struct intake *intake, struct view *view,
     int64_t bits = number_or(traffic->bits, 0);
     bool whole = is_whole(traffic->peers) && bits >= 8 && bits <= 64;
     view->counter_bits = whole ? (int)bits : 64;
+    intake->rank->narrow_counters |= view->counter_bits < 32;
     FOR_EACH_ITEM (item, traffic->peers) {
         int peer = intake_peer(item->world_peer);
-        struct number taken = intake->rank->sees_matching ? item->arrived : item->received;
+        struct number taken = intake->rank->counts_arrivals ? item->arrived : item->received;
         whole &= peer >= 0 && is_known(item->sent) && is_known(taken);
         if (number_or(item->sent, 0)) {
             struct channel *out = channel_between(intake->job, view->id, view->rank, peer);
@@ -115,13 +135,13 @@ static void add_past_message(struct intake *intake, const struct view *view,
     *newest = (int)job->history.count - 1;
 }
 
-static int add_view(struct intake *intake, struct view view)
+int add_view(struct intake *intake, struct view view)
 {
     struct job *job = intake->job;
     bool is_new;
     int *index = hash_insert(&job->view_indexes, &is_new, {text_number(view.id), view.rank});
     if (!is_new || !*view.id)
-        intake->rank->doubt = DOUBT_CHANGING;
+        intake->rank->doubts |= DOUBT(CHANGING);
     *index = (int)job->views.count;
     view.background_node = NONE;
     *vector_append(&job->views) = view;
@@ -139,7 +159,7 @@ static void add_derived(struct intake *intake, int parent, const derived_list *o
                         const char *noun)
 {
     FOR_EACH_ITEM (object, *objects) {
-        intake->has_derived = true;
+
         if (!text_is_known(object->id))
             continue;
         struct view view = intake->job->views.items[parent];
@@ -212,13 +232,14 @@ void intake_communicator(struct intake *intake, const struct comm_record *comm)
             .started = number_or(comm->collectives.started, -1),
             .transfers.first = (int)job->operations.count,
         });
+    *hash_insert(&intake->views_by_handle, NULL, comm->handle.value) = index;
     struct view *view = &job->views.items[index];
     bool whole = add_queues(intake, index, comm->queues, false);
     whole &= add_queues(intake, index, comm->internal_operations.queues, true) ||
              !intake->rank->sees_collective_messages || !is_present(comm->internal_operations);
     view->transfers.count = (int)job->operations.count - view->transfers.first;
-    if (comm_has_partial_list(comm) || !whole)
-        intake->rank->doubt = DOUBT_CHANGING;
+    if (intake->rank->has_queues && (comm_has_partial_list(comm) || !whole))
+        intake->rank->doubts |= DOUBT(CHANGING);
     view->counted = add_traffic(intake, view, &comm->traffic);
     for (size_t i = 0; !intake->rank->sees_matching && i < comm->history.count; i++)
         add_past_message(intake, view, &comm->history.items[i]);
@@ -242,11 +263,19 @@ void intake_request(struct intake *intake, const struct request_record *request)
     else if (view != NONE && request->kind == REQUEST_SEND &&
              request->operation.state == STATE_INACTIVE)
         kind = OP_SEND;
+    else if (request->kind == REQUEST_SEND && shows_queues_without_counters(intake->rank) &&
+             request->operation.state != STATE_INACTIVE)
+        kind = OP_SEND;
     else if (request->kind == REQUEST_GENERALIZED)
         kind = OP_GENERALIZED;
     struct operation *operation =
         add_operation(intake, view, kind, &request->operation, request->handle);
     operation->internal = request->internal;
+    /* A request that the reader cannot explain may be a message on its way in or out. */
+    if (kind == OP_OTHER && is_incomplete(operation) &&
+        shows_queues_without_counters(intake->rank) &&
+        (request->kind == REQUEST_RECEIVE || (request->kind == REQUEST_OTHER && request->internal)))
+        intake->rank->doubts |= DOUBT(MATCHED);
     if (kind == OP_COLLECTIVE) {
         struct step step =
             intake_step(intake, request->origin ? request->origin : &(struct call_record){0});

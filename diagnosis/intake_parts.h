@@ -9,7 +9,8 @@ struct intake {
     struct rank *rank;
     const struct rank_record *record;
     HASH_TABLE_OF(uint64_t, int) operations_by_handle;
-    bool has_derived; /* a window or a file */
+    HASH_TABLE_OF(uint64_t, int) views_by_handle;
+    int threads_in_mpi;
 };
 
 /* ---- intake_values.c ---- */
@@ -35,14 +36,28 @@ bool is_on_stack(const struct thread_record *thread, struct address address);
 
 /* ---- intake_comms.c ---- */
 
+/* Gives the new view's index. */
+int add_view(struct intake *intake, struct view view);
+struct operation *add_operation(struct intake *intake, int view, enum operation_kind kind,
+                                const struct operation_record *listed, struct address handle);
 void intake_communicator(struct intake *intake, const struct comm_record *comm);
 /* Adds a request that is in no queue, or what only the list of requests tells of one that is. */
 void intake_request(struct intake *intake, const struct request_record *request);
+
+/* ---- intake_arguments.c ---- */
+
+/* Adds what a call's arguments say, where the runtime has not: a collective's communicator and
+ * root, which of the `awaited` operations are the call's own, or operations that no queue has. */
+void intake_arguments(struct intake *intake, struct call *call,
+                      const struct arguments_record *arguments);
 
 /* ---- infer_wait.c ---- */
 
 /* Works out what a call waits for where the runtime does not say. */
 void infer_wait(struct intake *intake, struct call *call, const struct thread_record *thread);
+
+/* Lets a call that polls wait for any request that the program has pending. */
+void infer_poll(struct intake *intake, struct call *call);
 
 /* ---- intake_calls.c ---- */
 

@@ -38,7 +38,7 @@ struct step intake_step(struct intake *intake, const struct call_record *call)
     const char *name = intake_text(intake, call->name);
     return (struct step){.name = name,
                          .type = call_type_of(name),
-                         .sequence = number_or(call->sequence, -1),
+                         .sequence = intake->rank->bypassed ? -1 : number_or(call->sequence, -1),
                          .bytes = number_or(call->bytes, -1),
                          .root = intake_peer(call->root)};
 }

@@ -7,15 +7,17 @@ struct job *job_create(void)
     struct job *job = xcalloc(1, sizeof *job);
     const char *empty = job->empty = text_intern(&job->texts, "");
     job->absent_rank = (struct rank){.sample_id = empty,
+                                     .host = empty,
                                      .error = empty,
                                      .problem = empty,
                                      .stack = empty,
                                      .location = empty,
                                      .function = empty,
                                      .role = ROLE_OTHER,
-                                     .node = DOUBT_NODE,
-                                     .engine_node = DOUBT_NODE};
-    graph_add(&job->graph, ANY_OF); /* DOUBT_NODE */
+                                     .node = UNKNOWN_NODE,
+                                     .engine_node = UNKNOWN_NODE};
+    for (int doubt = 0; doubt < DOUBT_COUNT; doubt++)
+        graph_add(&job->graph, ANY_OF);
     return job;
 }
 
@@ -24,6 +26,9 @@ void job_index_ranks(struct job *job)
     job->rank_indexes = xcalloc(job->size, sizeof *job->rank_indexes);
     for (size_t i = 0; i < job->ranks.count; i++)
         job->rank_indexes[job->ranks.items[i].number] = (int)i + 1;
+    char group[32];
+    snprintf(group, sizeof group, "0-%d", job->size - 1);
+    job->whole_group = text_intern(&job->texts, group);
     job->allowance = (1 << 22) + 32 * (int64_t)(job->views.count + job->operations.count);
 }
 
@@ -44,7 +49,7 @@ void job_destroy(struct job *job)
     hash_deinit(&job->step_indexes);
     hash_deinit(&job->channels);
     hash_deinit(&job->envelopes);
-    hash_deinit(&job->messages_of_sends);
+    hash_deinit(&job->loose_sends);
     hash_deinit(&job->channel_doubts);
     hash_deinit(&job->sets_of_groups);
     hash_deinit(&job->spokesmen);
@@ -64,6 +69,20 @@ struct view *view_of(const struct job *job, const char *id, int rank)
 {
     const int *index = hash_find(&job->view_indexes, {text_number(id), rank});
     return index ? &job->views.items[*index] : NULL;
+}
+
+bool has_members(const struct job *job, int view)
+{
+    return view != NONE && *job->views.items[view].peers;
+}
+
+int group_member(const char *group, int position)
+{
+    struct rank_set members = {0};
+    struct error ignored;
+    int rank = rank_set_parse(&members, group, &ignored) ? rank_set_at(&members, position) : NONE;
+    rank_set_deinit(&members);
+    return rank;
 }
 
 struct view *counterpart(const struct job *job, const struct view *view, int rank)
@@ -92,6 +111,11 @@ bool is_incomplete(const struct operation *operation)
 bool is_transfer(const struct operation *operation)
 {
     return operation->kind == OP_SEND || operation->kind == OP_RECEIVE;
+}
+
+bool is_waiting_for_peer(const struct operation *operation)
+{
+    return !has_firm_doubt(operation->doubts & ~DOUBT(APART));
 }
 
 bool is_unmatched(enum operation_state state)
@@ -130,6 +154,62 @@ bool waits_for_group(enum call_class class)
 bool is_rooted(enum data_flow flow)
 {
     return flow == FLOW_FROM_ROOT || flow == FLOW_TO_ROOT;
+}
+
+bool is_held(const struct rank *rank)
+{
+    return rank->state == RANK_BLOCKED || rank->polls;
+}
+
+bool shows_queues_without_counters(const struct rank *rank)
+{
+    return rank->sees_matching && !rank->counts_arrivals;
+}
+
+uint64_t wrapped_count(const struct view *view, uint64_t count)
+{
+    return count & UINT64_MAX >> (64 - view->counter_bits);
+}
+
+bool spend(struct job *job, size_t steps)
+{
+    if ((int64_t)steps > job->allowance)
+        return false;
+    job->allowance -= (int64_t)steps;
+    return true;
+}
+
+int with_doubts(struct job *job, doubt_set doubts, int node)
+{
+    if (!doubts || node == UNKNOWN_NODE)
+        return node;
+    int either = graph_add(&job->graph, ANY_OF);
+    graph_link(&job->graph, either, node);
+    for (int doubt = 0; doubt < DOUBT_COUNT; doubt++) {
+        if (doubts & set_of_doubt(doubt))
+            graph_link(&job->graph, either, doubt);
+    }
+    return either;
+}
+
+doubt_set all_doubts_of(const struct job *job, const struct rank *rank)
+{
+    doubt_set doubts = rank->doubts;
+    FOR_SPAN (index, rank->calls) {
+        const struct call *call = &job->calls.items[index];
+        doubts |= call->blocked || call->polls ? call->doubts | call->hidden_doubts : 0;
+        FOR_SPAN (i, call->awaited) {
+            if (job->awaited.items[i].shown)
+                doubts |= job->operations.items[job->awaited.items[i].operation].doubts;
+        }
+    }
+    return doubts;
+}
+
+bool may_be_moving(const struct job *job, const struct rank *rank)
+{
+    return all_doubts_of(job, rank) &
+           (DOUBT(CHANGING) | DOUBT(IN_TRANSIT) | DOUBT(MATCHED) | DOUBT(ALL_ARRIVED));
 }
 
 bool sampled_together(const struct rank *rank, const struct rank *other)

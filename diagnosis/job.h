@@ -6,6 +6,7 @@
 #define MPIQ_DIAGNOSIS_JOB_H
 
 #include "diagnosis/diagnosis.h"
+#include "diagnosis/doubts.h"
 #include "diagnosis/graph.h"
 #include "mpi_functions/call_types.h"
 #include "support/text_pool.h"
@@ -14,28 +15,6 @@ enum { NONE = -1 };
 
 /* Peers, roots and tags that are not numbers. Internal tags are negative, so these are far off. */
 enum { ANY = INT32_MIN, NOBODY, UNTOLD };
-
-/* Why something that looks stuck may yet go on. */
-enum doubt {
-    NO_DOUBT,
-    DOUBT_NO_QUEUES,
-    DOUBT_STARTING,
-    DOUBT_ONE_SAMPLE,
-    DOUBT_NOT_RUN,
-    DOUBT_MOVED,
-    DOUBT_CHANGING,
-    DOUBT_UNMODELLED,
-    DOUBT_THREADS,
-    DOUBT_OPAQUE_CALL,
-    DOUBT_OPAQUE_REQUEST,
-    DOUBT_IN_TRANSIT,
-    DOUBT_MATCHED,
-    DOUBT_SHORT_HISTORY,
-    DOUBT_APART,
-    DOUBT_ALL_ARRIVED,
-    DOUBT_TOO_COMPLEX,
-    DOUBT_COUNT
-};
 
 struct span {
     int first, count;
@@ -51,17 +30,27 @@ struct rank {
     int number;
     enum rank_state state;
     enum rank_role role;
-    enum doubt doubt; /* about the whole rank */
-    bool has_queues, sees_matching, sees_calls, sees_collective_messages, thread_multiple;
-    bool finalizing; /* will send nothing more: in the last part of MPI_Finalize, or past it */
+    doubt_set doubts;  /* about the whole rank */
+    doubt_set assumed; /* the doubts about it and its calls that a probable deadlock sets aside */
+    bool has_queues;
+    bool sees_matching;   /* the queues are the MPI's own */
+    bool counts_arrivals; /* and so are the counters */
+    bool sees_calls, sees_collective_messages, sees_all_requests, thread_multiple;
+    bool bypassed;        /* the recorder has missed calls */
+    bool narrow_counters; /* they wrap too soon to prove anything by themselves */
+    bool progress_partial, inbound_drained;
+    bool is_receiving; /* something has reached it that it is not done with */
+    bool finalizing;   /* will send nothing more: in the last part of MPI_Finalize, or past it */
     bool uninitialized, finalized;
     bool sampled_twice, moved, stopped;
-    bool settled;      /* ran between two samples, and nothing changed */
-    bool free_threads; /* has a thread outside MPI that may call it */
-    bool stuck;        /* deadlocked or, in a job that is not, beyond the help of active ranks */
+    bool settled; /* ran between two samples, and nothing changed */
+    bool steady;  /* it ran, and many samples of it were alike */
+    bool polls;   /* it is not blocked, but does little else than poll */
+    int64_t pause_ms;
+    bool stuck;             /* among the ranks that the latest pass has found unable to go on */
     const char *sample_id;  /* equal on ranks that were sampled together; "" if unknown */
     uint64_t progress_mark; /* differs between two rounds if it has moved; 0 if unknown */
-    const char *error, *problem, *stack;
+    const char *host, *error, *problem, *stack;
     const char *location, *function; /* of a rank outside MPI */
     struct span views, operations, calls;
     int node;        /* holds if it may yet send or receive */
@@ -85,6 +74,7 @@ struct view {
     struct span transfers; /* its sends and receives */
     int background_calls;  /* incomplete nonblocking collectives */
     int background_node;
+    doubt_set background_doubts; /* about the transfers of those */
 };
 
 enum operation_kind { OP_SEND, OP_RECEIVE, OP_MESSAGE, OP_COLLECTIVE, OP_GENERALIZED, OP_OTHER };
@@ -98,7 +88,8 @@ struct step {
     int root;                /* a position in the group */
 };
 
-/* A request, or a message that has been sent to `rank` and not received. */
+/* A request, or a message that has been sent to `rank` and not received. A message or a receive
+ * always has a view. */
 struct operation {
     int rank, view;
     enum operation_kind kind;
@@ -106,14 +97,16 @@ struct operation {
     int peer, peer_position, tag;
     int step;    /* of a collective */
     int earlier; /* like ones that matching serves first */
+    int message; /* of a send, its unexpected message; of that message, itself; or NONE */
     int copies;  /* that a message stands for */
     int64_t bytes, sequence;
     const char *location;
     bool internal, probe, synchronous, buffered, blocking, sender_waits, cancelled;
-    bool claimed;     /* a message that a posted receive may take */
-    bool may_be_done; /* nobody can see whether it has completed */
-    enum doubt doubt;
-    int node, peer_node; /* the latter, of a transfer, leaves the doubt out */
+    bool claimed;        /* a message that a posted receive may take */
+    bool may_be_done;    /* nobody can see whether it has completed */
+    bool from_arguments; /* no queue has it: it is what a call's arguments say */
+    doubt_set doubts;
+    int node, peer_node; /* the latter, of a transfer, leaves the doubts out */
     int absent;          /* the set of those who have not joined a collective */
 };
 
@@ -136,7 +129,11 @@ struct call {
     const char *location, *communicator;
     struct step step;
     bool blocked, any;
-    enum doubt doubt; /* that it waits for its `awaited` */
+    bool waiting; /* its thread is in the loop in which the MPI waits */
+    bool polls;   /* the thread does little else than make this call, which returns at once */
+    bool named_by_arguments; /* its arguments name the `awaited` that are likely */
+    doubt_set doubts;        /* that it waits for its `awaited` */
+    doubt_set hidden_doubts; /* about those of them that the report does not show */
     struct span awaited, links;
     int absent; /* the set of members that are elsewhere */
     int holder; /* the rank that has the lock it wants */
@@ -148,7 +145,8 @@ struct channel {
     int from, to;
     uint64_t sent, taken, sent_digest, taken_digest;
     int newest_sent, newest_taken; /* in job->history */
-    uint64_t backlog;              /* the program's messages that wait for a receive */
+    uint64_t arrived; /* messages that the receiver's own queues show, and `taken` does not count */
+    uint64_t backlog; /* the program's messages that wait for a receive */
 };
 
 struct past_message {
@@ -183,8 +181,8 @@ struct meeting {
     int root;              /* the root's rank, if it is among the absent */
     int arrived;           /* members that have come to it, or are past it */
     const char *sample_id; /* that all of those share, or "" */
-    int holders[2];        /* a rank that holds the lock shared, and one that holds it alone */
-    bool moving_data;      /* some member may be busy completing an epoch */
+    int shared_holder, exclusive_holder; /* a rank that has the lock in that mode, or NONE */
+    bool moving_data;                    /* some member may be busy completing an epoch */
 };
 
 /* ---- Keys of the job's tables. An `id`, like `peers`, is the text_number of that text. ---- */
@@ -206,9 +204,9 @@ struct envelope_key {
     int id, to, from, tag;
 };
 
-struct send_key {
-    struct channel_key channel;
-    int sequence;
+/* Either may be ANY. */
+struct pair_key {
+    int from, to;
 };
 
 struct group_key {
@@ -224,13 +222,18 @@ struct meeting_key {
     int function, needs_everyone, root;
 };
 
-enum { DOUBT_NODE = 0 };
-
-/* Between two samples, ranks that run are sure to move this much data, and should move that much.
+/* The node of what nothing is known about. It holds unless the question is who can release a rank.
  */
-enum { TINY_BYTES = 64 * 1024, QUICK_BYTES = 16 * 1024 * 1024 };
-/* A standard send below this size may be one that the library buffers once its peer lets it. */
-enum { SURELY_UNBUFFERED = 1024 * 1024 };
+enum { UNKNOWN_NODE = DOUBT_UNNAMED };
+
+/* Sizes are no evidence. They only decide whether a deadlock is probable: between two samples,
+ * ranks that run will have moved TINY_BYTES, and should have moved QUICK_BYTES. An MPI hardly ever
+ * buffers a send of SELDOM_BUFFERED_BYTES. */
+enum {
+    TINY_BYTES = 64 * 1024,
+    QUICK_BYTES = 16 * 1024 * 1024,
+    SELDOM_BUFFERED_BYTES = 1024 * 1024
+};
 
 struct job {
     struct text_pool texts;
@@ -257,9 +260,9 @@ struct job {
     HASH_TABLE_OF(struct step_key, int) step_indexes;
     HASH_TABLE_OF(struct channel_key, struct channel) channels;
     HASH_TABLE_OF(struct envelope_key, struct envelope) envelopes;
-    HASH_TABLE_OF(struct send_key, int) messages_of_sends;
+    HASH_TABLE_OF(struct pair_key, bool) loose_sends; /* see note_loose_send */
     /* Why unknown messages may yet arrive; `from` may be ANY. */
-    HASH_TABLE_OF(struct channel_key, enum doubt) channel_doubts;
+    HASH_TABLE_OF(struct channel_key, doubt_set) channel_doubts;
     HASH_TABLE_OF(const char *, int) sets_of_groups;
     HASH_TABLE_OF(struct group_key, int) spokesmen; /* see heard_all_from_group */
     HASH_TABLE_OF(struct meeting_key, struct meeting) meetings;
@@ -267,9 +270,11 @@ struct job {
     struct graph graph;
     int64_t allowance; /* steps left for walks over groups, which keeps the whole linear */
     bool together;     /* all ranks were still over one stretch of time */
-    bool torn;         /* some ranks may have been read before a collective, and others after it */
-    int unfinalized;   /* the set that MPI_Finalize waits for */
-    int unstarted;     /* and MPI_Init */
+    bool one_host;
+    bool torn;       /* some ranks may have been read before a collective, and others after it */
+    int unfinalized; /* the set that MPI_Finalize waits for */
+    const char *whole_group; /* all ranks, as a group */
+    int unstarted;           /* the set that MPI_Init waits for */
 };
 
 struct job *job_create(void);
@@ -279,6 +284,10 @@ void job_destroy(struct job *job);
 struct rank *rank_at(const struct job *job, int number);
 /* NULL if the rank has no communicator, window or file with this id. */
 struct view *view_of(const struct job *job, const char *id, int rank);
+/* Whether there is such a view, and its group is known. Accepts NONE. */
+bool has_members(const struct job *job, int view);
+/* The rank at a position of a group, or NONE. */
+int group_member(const char *group, int position);
 /* The view that `rank` has of the same object, or NULL. */
 struct view *counterpart(const struct job *job, const struct view *view, int rank);
 /* Adds it if it is new, which may move the others. */
@@ -286,6 +295,8 @@ struct channel *channel_between(struct job *job, const char *id, int from, int t
 bool is_incomplete(const struct operation *operation);
 /* A send or a receive. */
 bool is_transfer(const struct operation *operation);
+/* Whether nothing suggests that it can complete without its peer. */
+bool is_waiting_for_peer(const struct operation *operation);
 /* Whether an operation in this state is not known to have found its match. */
 bool is_unmatched(enum operation_state state);
 /* Adds to the operations that the job's newest call waits for. */
@@ -300,7 +311,20 @@ bool is_collective(enum call_class class);
 /* Whether it waits for the members of a group: a collective, a window call or MPI_Finalize. */
 bool waits_for_group(enum call_class class);
 bool is_rooted(enum data_flow flow);
-/* Whether whatever one rank had done when it was read has had time to reach the other. */
+/* Whether it is blocked, or does little else than poll. */
+bool is_held(const struct rank *rank);
+bool shows_queues_without_counters(const struct rank *rank);
+/* A count as the view's counters hold it. */
+uint64_t wrapped_count(const struct view *view, uint64_t count);
+/* Takes steps from the job's allowance; false if they are not left. */
+bool spend(struct job *job, size_t steps);
+/* A node that holds if `node` does, or one of the doubts. */
+int with_doubts(struct job *job, doubt_set doubts, int node);
+/* The doubts about a rank, its calls, and what those wait for. */
+doubt_set all_doubts_of(const struct job *job, const struct rank *rank);
+/* Whether a rank that is not proved stuck may be on its way, rather than merely hard to see. */
+bool may_be_moving(const struct job *job, const struct rank *rank);
+/* Whether both ranks stood still over one stretch of time, in which `rank` ran. */
 bool sampled_together(const struct rank *rank, const struct rank *other);
 
 #endif

@@ -4,9 +4,10 @@
 
 #include "diagnosis/job.h"
 
-void build_waits(struct job *job);             /* waits.c */
-void find_cycles(struct diagnosis *diagnosis); /* cycles.c */
-void find_causes(struct diagnosis *diagnosis); /* causes.c */
-void find_gaps(struct diagnosis *diagnosis);   /* gaps.c */
+void build_waits(struct job *job);              /* waits.c */
+void find_verdict(struct diagnosis *diagnosis); /* verdict.c, which uses the next two */
+void find_cycles(struct diagnosis *diagnosis);  /* cycles.c */
+void find_causes(struct diagnosis *diagnosis);  /* causes.c */
+void find_gaps(struct diagnosis *diagnosis);    /* gaps.c */
 
 #endif

@@ -36,14 +36,6 @@ int compare_ranks(const void *left, const void *right)
     return *(const int *)left - *(const int *)right;
 }
 
-static bool spend(struct job *job, size_t steps)
-{
-    if ((int64_t)steps > job->allowance)
-        return false;
-    job->allowance -= (int64_t)steps;
-    return true;
-}
-
 static int parse_group(struct job *job, const char *text)
 {
     struct rank_set group = {0};
@@ -82,7 +74,7 @@ int set_to_walk(struct job *job, const char *group)
 int set_node(struct job *job, int index, enum node_kind kind)
 {
     if (index == NONE)
-        return DOUBT_NODE;
+        return UNKNOWN_NODE;
     struct set *set = &job->sets.items[index];
     if (set->nodes[kind] == NONE) {
         set->nodes[kind] = graph_add(&job->graph, kind);
@@ -95,7 +87,7 @@ int set_node(struct job *job, int index, enum node_kind kind)
 int set_engine_node(struct job *job, int index)
 {
     if (index == NONE)
-        return DOUBT_NODE;
+        return UNKNOWN_NODE;
     struct set *set = &job->sets.items[index];
     if (set->engine_node == NONE) {
         set->engine_node = graph_add(&job->graph, ANY_OF);

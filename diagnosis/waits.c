@@ -1,161 +1,10 @@
-/* Builds the wait-for graph. A node holds if its rank, call or operation may go on. It is solved
- * twice: with DOUBT_NODE holding, what fails to hold is deadlocked; without, what holds can be
- * released by ranks that are outside MPI. Calls also get `links`, the part that reports show. */
+/* Builds the wait-for graph. A node holds if its rank, call or operation may go on, and each doubt
+ * has a node that the solver may take as given. Calls also get `links`, the part that reports show.
+ */
 #include "diagnosis/collectives.h"
-#include "diagnosis/messages.h"
+#include "diagnosis/operation_nodes.h"
 #include "diagnosis/passes.h"
 #include "diagnosis/sets.h"
-
-static int with_doubt(struct job *job, enum doubt doubt, int node)
-{
-    return doubt && node != DOUBT_NODE ? graph_pair(&job->graph, ANY_OF, DOUBT_NODE, node) : node;
-}
-
-/* Two proofs about one thing: it may go on only if both allow it. */
-static int join_proofs(struct job *job, int first, int second)
-{
-    if (first == DOUBT_NODE || second == DOUBT_NODE)
-        return first == DOUBT_NODE ? second : first;
-    return graph_pair(&job->graph, ALL_OF, first, second);
-}
-
-static int transfer_node(struct job *job, struct operation *operation)
-{
-    if (operation->node != NONE)
-        return operation->node;
-    operation->doubt = transfer_doubt(job, operation);
-    const struct rank *peer = rank_at(job, operation->peer);
-    const struct view *view = &job->views.items[operation->view];
-    int node = operation->internal ? peer->engine_node : peer->node;
-    if (operation->peer == ANY) {
-        int group = set_of_group(job, view->peers);
-        node = operation->internal ? set_engine_node(job, group) : set_node(job, group, ANY_OF);
-        /* On a communicator of its own, the library answers messages in ways that do not show. */
-        if (node == DOUBT_NODE || view->internal)
-            operation->doubt = DOUBT_OPAQUE_REQUEST;
-    }
-    operation->peer_node = node;
-    return operation->node = with_doubt(job, operation->doubt, node);
-}
-
-static bool is_internal_transfer(const struct operation *operation)
-{
-    return operation->internal && is_incomplete(operation);
-}
-
-/* Holds if a nonblocking collective on the communicator may get further. */
-static int background_node(struct job *job, struct view *view)
-{
-    if (view->background_node != NONE)
-        return view->background_node;
-    HASH_TABLE_OF(int, bool) tags = {0};
-    int node = graph_add(&job->graph, ANY_OF);
-    FOR_SPAN (i, view->transfers) {
-        struct operation *operation = &job->operations.items[i];
-        if (is_internal_transfer(operation)) {
-            graph_link(&job->graph, node, transfer_node(job, operation));
-            *hash_insert(&tags, NULL, operation->tag) = true;
-        }
-    }
-    /* Each has a tag of its own. One with no transfer is between two of its rounds. */
-    if ((int)tags.count < view->background_calls ||
-        !rank_at(job, view->rank)->sees_collective_messages)
-        node = DOUBT_NODE;
-    hash_deinit(&tags);
-    return view->background_node = node;
-}
-
-static int collective_request_node(struct job *job, struct operation *operation)
-{
-    struct judgement judgement =
-        judge_collective(job, operation->view, &job->steps.items[operation->step]);
-    int background = background_node(job, &job->views.items[operation->view]);
-    operation->absent = judgement.absent;
-    operation->doubt = background == DOUBT_NODE ? judgement.doubt : NO_DOUBT;
-    operation->may_be_done = operation->state == OP_UNOBSERVED && !judgement.certain;
-    return join_proofs(job, background, judgement.node);
-}
-
-static int operation_node(struct job *job, struct operation *operation)
-{
-    if (is_transfer(operation))
-        return transfer_node(job, operation);
-    if (operation->node == NONE) {
-        operation->doubt = DOUBT_OPAQUE_REQUEST;
-        operation->node =
-            operation->kind == OP_COLLECTIVE ? collective_request_node(job, operation) : DOUBT_NODE;
-    }
-    return operation->node;
-}
-
-/* How sure it is that an operation is incomplete and needs another program. */
-enum urgency { FINISHED, MOVING, PERHAPS_STUCK, STUCK };
-
-static enum urgency urgency_of(struct job *job, struct operation *operation)
-{
-    if (!is_incomplete(operation))
-        return FINISHED;
-    operation_node(job, operation);
-    return operation->doubt ? MOVING : operation->may_be_done ? PERHAPS_STUCK : STUCK;
-}
-
-/* The recorder sees neither whether an unreceived send was buffered, nor whether a transfer that
- * has a match is over. In a wait for both, the send is what holds it up if the transfer has had the
- * time. A large send is hardly ever buffered, so beside one a longer transfer counts as over. */
-static bool has_had_time(const struct job *job, const struct operation *transfer,
-                         int64_t unreceived_bytes)
-{
-    int64_t limit = unreceived_bytes < SURELY_UNBUFFERED ? TINY_BYTES : QUICK_BYTES;
-    if (!is_transfer(transfer) || transfer->state != OP_UNOBSERVED ||
-        transfer->doubt != DOUBT_MATCHED || transfer->bytes < 0 ||
-        (transfer->bytes > limit && transfer->bytes / 2 > unreceived_bytes))
-        return false;
-    const struct rank *peer = rank_at(job, transfer->peer);
-    return transfer->peer == ANY ? job->together
-                                 : sampled_together(rank_at(job, transfer->rank), peer) &&
-                                       (peer->state != RANK_ACTIVE || peer->finalizing);
-}
-
-static int awaited_node(struct job *job, struct call *call)
-{
-    bool any_incomplete = false, any_stuck = false;
-    int64_t unreceived_bytes = -1;
-    FOR_SPAN (i, call->awaited) {
-        struct operation *operation = &job->operations.items[job->awaited.items[i].operation];
-        enum urgency urgency = urgency_of(job, operation);
-        any_incomplete |= urgency != FINISHED;
-        any_stuck |= urgency == STUCK;
-        if (urgency == PERHAPS_STUCK && operation->kind == OP_SEND && !call->any &&
-            operation->bytes > unreceived_bytes)
-            unreceived_bytes = operation->bytes;
-        if (call->any && operation->state == OP_COMPLETE)
-            call->doubt = DOUBT_MATCHED;
-    }
-    if (!any_incomplete) {
-        call->doubt = call->awaited.count ? DOUBT_MATCHED : call->doubt;
-        return DOUBT_NODE;
-    }
-    /* A wait for all is held up by each request that is surely incomplete. If none is, all that
-     * can be said is that one of its requests must be. */
-    bool all = !call->any && any_stuck;
-    int node = graph_add(&job->graph, all ? ALL_OF : ANY_OF);
-    FOR_SPAN (i, call->awaited) {
-        struct awaited *awaited = &job->awaited.items[i];
-        struct operation *operation = &job->operations.items[awaited->operation];
-        enum urgency urgency = urgency_of(job, operation);
-        if (urgency == FINISHED || (all && urgency != STUCK))
-            continue;
-        if (unreceived_bytes >= 0 && has_had_time(job, operation, unreceived_bytes)) {
-            graph_link(&job->graph, node, operation->peer_node);
-            continue;
-        }
-        awaited->shown = awaited->likely;
-        graph_link(&job->graph, node,
-                   awaited->likely ? operation->node
-                                   : graph_pair(&job->graph, ALL_OF, DOUBT_NODE, operation->node));
-    }
-    return with_doubt(job, call->doubt, node);
-}
 
 static void add_link(struct job *job, struct call *call, bool is_set, int target)
 {
@@ -172,7 +21,7 @@ static void link_operation(struct job *job, struct call *call, const struct oper
     if (operation->view == NONE)
         return;
     const struct view *view = &job->views.items[operation->view];
-    if (!*call->communicator)
+    if (!*call->communicator && *view->peers)
         call->communicator = view->id;
     if (is_transfer(operation) && operation->peer == ANY) {
         add_link(job, call, true, set_of_group(job, view->peers));
@@ -189,26 +38,61 @@ static void link_operation(struct job *job, struct call *call, const struct oper
     }
 }
 
-static int call_node(struct job *job, struct call *call)
+/* What one argument about a call has found. */
+struct argument {
+    int node;
+    doubt_set doubts;
+};
+
+static struct argument join_arguments(struct job *job, struct argument first,
+                                      struct argument second)
+{
+    if (first.node == UNKNOWN_NODE && second.node == UNKNOWN_NODE)
+        return (struct argument){UNKNOWN_NODE, first.doubts | second.doubts};
+    if (first.node == UNKNOWN_NODE || second.node == UNKNOWN_NODE)
+        return first.node == UNKNOWN_NODE ? second : first;
+    return (struct argument){join_proofs(job, first.node, second.node),
+                             doubts_of_both(first.doubts, second.doubts)};
+}
+
+static struct argument argue_from_requests(struct job *job, struct call *call)
+{
+    int node = awaited_node(job, call, ALL_THAT_MAY_BE_AWAITED, call->any);
+    struct argument all = {with_doubts(job, call->doubts, node), call->doubts};
+    if (!call->named_by_arguments)
+        return all;
+    /* The arguments narrow it down, but prove nothing. */
+    call->any = call->step.type.class == CALL_WAIT_ANY || call->polls;
+    node = awaited_node(job, call, ONLY_THE_LIKELY, call->any);
+    doubt_set doubts = (call->doubts & ~DOUBT(OPAQUE_CALL)) | DOUBT(ARGUMENTS);
+    struct argument named = {with_doubts(job, doubts, node), doubts};
+    all = join_arguments(job, all, named);
+    all.doubts |= node == UNKNOWN_NODE ? 0 : DOUBT(ARGUMENTS);
+    return all;
+}
+
+/* All that is left for a call that nothing else explains: it needs some rank that is elsewhere. If
+ * there is none, it may be a collective that is merely slow. */
+static struct argument argue_from_whereabouts(struct job *job, struct call *call, doubt_set doubts)
+{
+    bool counted = call->step.sequence > 0;
+    int elsewhere = counted ? call->absent : members_elsewhere(job, call);
+    bool may_be_collective =
+        is_collective(call->step.type.class) || call->step.type.class == CALL_OPAQUE;
+    if (elsewhere == NONE && may_be_collective)
+        doubts |= DOUBT(ALL_ARRIVED);
+    doubts |= call->polls ? 0 : DOUBT(OPAQUE_CALL);
+    int node = graph_add(&job->graph, ANY_OF);
+    return (struct argument){with_doubts(job, doubts, node), doubts};
+}
+
+static void link_call(struct job *job, struct call *call, int needed, bool has_requests)
 {
     enum call_class class = call->step.type.class;
-    struct judgement judgement = {DOUBT_NODE, NONE, DOUBT_OPAQUE_CALL, false, NONE};
-    int node = awaited_node(job, call);
-    if (is_collective(class))
-        judgement = judge_collective(job, call->view, &call->step);
-    else if (class == CALL_LOCK || class == CALL_EPOCH)
-        judgement = judge_window_call(job, call);
-    if (call->doubt && judgement.doubt != DOUBT_OPAQUE_CALL)
-        call->doubt = judgement.doubt;
-
-    call->absent = judgement.absent;
-    bool counted = call->step.sequence > 0;
-    if (!counted && is_collective(class))
-        call->absent = members_elsewhere(job, call);
     call->links.first = (int)job->links.count;
-    if (judgement.needed != NONE) {
-        add_link(job, call, false, judgement.needed);
-    } else if (call->absent != NONE && (!job->sets.items[call->absent].any || node == DOUBT_NODE)) {
+    if (needed != NONE) {
+        add_link(job, call, false, needed);
+    } else if (call->absent != NONE && (!job->sets.items[call->absent].any || !has_requests)) {
         add_link(job, call, true, call->absent);
         call->any = false;
     } else {
@@ -223,7 +107,28 @@ static int call_node(struct job *job, struct call *call)
         /* The proof needs "any" for these; the program does not mean it. */
         call->any &= class == CALL_WAIT_ANY || (shown > 1 && class != CALL_SENDRECV);
     }
-    return join_proofs(job, node, judgement.node);
+}
+
+static int call_node(struct job *job, struct call *call)
+{
+    enum call_class class = call->step.type.class;
+    struct argument requests = argue_from_requests(job, call);
+    struct judgement judgement = {UNKNOWN_NODE, NONE, 0, false, NONE};
+    if (is_collective(class))
+        judgement = judge_collective(job, call->view, &call->step);
+    else if (class == CALL_LOCK || class == CALL_EPOCH)
+        judgement = judge_window_call(job, call);
+    call->absent = judgement.absent;
+    if (call->step.sequence <= 0 && is_collective(class) && has_members(job, call->view))
+        call->absent = members_elsewhere(job, call);
+    link_call(job, call, judgement.needed, requests.node != UNKNOWN_NODE);
+
+    struct argument result =
+        join_arguments(job, requests, (struct argument){judgement.node, judgement.doubts});
+    if (result.node == UNKNOWN_NODE)
+        result = argue_from_whereabouts(job, call, result.doubts);
+    call->doubts = result.doubts;
+    return result.node;
 }
 
 static void build_engine(struct job *job, const struct rank *rank)
@@ -235,35 +140,47 @@ static void build_engine(struct job *job, const struct rank *rank)
             graph_link(&job->graph, rank->engine_node,
                        background_node(job, &job->views.items[operation->view]));
         else if (operation->kind == OP_OTHER && is_incomplete(operation) && !operation->internal)
-            graph_link(&job->graph, rank->engine_node, DOUBT_NODE);
+            graph_link(&job->graph, rank->engine_node, UNKNOWN_NODE);
     }
+}
+
+static int finalize_node(struct job *job, const struct rank *rank, struct call *call)
+{
+    call->links.first = (int)job->links.count;
+    call->doubts = rank->finalizing ? 0 : call->doubts;
+    if (job->sets.items[job->unfinalized].ranks.count && rank->finalizing)
+        add_link(job, call, true, call->absent = job->unfinalized);
+    return with_doubts(job, call->doubts, graph_add(&job->graph, ANY_OF));
 }
 
 static void build_rank(struct job *job, struct rank *rank)
 {
-    if (rank->free_threads && !rank->finalizing && rank->state == RANK_BLOCKED && !rank->doubt)
-        rank->doubt = DOUBT_THREADS;
-    if (rank->doubt)
-        graph_link(&job->graph, rank->node, DOUBT_NODE);
+    if (rank->doubts)
+        graph_link(&job->graph, rank->node,
+                   with_doubts(job, rank->doubts, graph_add(&job->graph, ANY_OF)));
     FOR_SPAN (i, rank->calls) {
         struct call *call = &job->calls.items[i];
         if (call->step.type.class == CALL_FINALIZE) {
-            call->links.first = (int)job->links.count;
-            call->doubt = rank->finalizing ? NO_DOUBT : DOUBT_OPAQUE_CALL;
-            if (job->sets.items[job->unfinalized].ranks.count && rank->finalizing)
-                add_link(job, call, true, call->absent = job->unfinalized);
-            if (call->doubt)
-                graph_link(&job->graph, rank->node, DOUBT_NODE);
+            graph_link(&job->graph, rank->node, finalize_node(job, rank, call));
         } else if (call->blocked && rank->uninitialized &&
                    job->sets.items[job->unstarted].ranks.count) {
             call->links.first = (int)job->links.count;
             add_link(job, call, true, job->unstarted);
             graph_link(&job->graph, rank->node, set_node(job, job->unstarted, ALL_OF));
-        } else if (call->blocked) {
+        } else if (call->blocked || call->polls) {
             graph_link(&job->graph, rank->node, call_node(job, call));
         }
     }
     build_engine(job, rank);
+}
+
+/* Setting these doubts aside assumes only that a call needs some rank. So they hold all the same
+ * while any rank may go on. */
+static void link_open_ended_doubts(struct job *job)
+{
+    int anyone = unlikely(job, set_engine_node(job, set_of_group(job, job->whole_group)));
+    graph_link(&job->graph, DOUBT_OPAQUE_CALL, anyone);
+    graph_link(&job->graph, DOUBT_POLLING, anyone);
 }
 
 void build_waits(struct job *job)
@@ -281,11 +198,12 @@ void build_waits(struct job *job)
             continue;
         rank->node = graph_add(&job->graph, ANY_OF);
         rank->engine_node = graph_add(&job->graph, ANY_OF);
-        if (rank->state == RANK_ACTIVE && !rank->finalizing)
+        if (rank->state == RANK_ACTIVE && !rank->finalizing && !rank->polls)
             graph_link(&job->graph, rank->node, outside_mpi);
     }
     for (int number = 0; number < job->size; number++) {
         if (rank_at(job, number)->state != RANK_UNREAD)
             build_rank(job, rank_at(job, number));
     }
+    link_open_ended_doubts(job);
 }

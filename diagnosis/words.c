@@ -67,7 +67,7 @@ void say_envelope(struct words *words, const struct job *job, const struct opera
     say_tag(words, operation->tag);
     if (operation->kind != OP_RECEIVE && operation->bytes >= 0)
         say(words, ", %s", size_text(operation->bytes).text);
-    say(words, ", on %s", job->views.items[operation->view].label);
+    say(words, ", on %s", view_label(job, operation->view));
     if (!peers && operation->peer_position >= 0 && operation->peer_position != operation->peer)
         say(words, " (where that is rank %d)", operation->peer_position);
 }
@@ -105,7 +105,8 @@ static void say_operation(struct words *words, const struct job *job, const stru
     } else {
         say_text(words, plain ? "" : operation->kind == OP_SEND ? "a send " : "a receive ");
         say_envelope(words, job, operation, peers);
-        if (operation->kind == OP_SEND && !operation->doubt)
+        if (operation->kind == OP_SEND && !has_firm_doubt(operation->doubts) &&
+            !operation->from_arguments)
             say_text(words, ": no receive matches it");
         else if (operation->state == OP_MATCHED)
             say_text(words, ": matched, data still moving");
@@ -137,9 +138,10 @@ void say_call(struct words *words, const struct job *job, const struct call *cal
     say_text(words, *call->step.name ? call->step.name : "inside MPI");
     if (detail == DETAIL_NAME_ONLY || class == CALL_FINALIZE)
         return;
-    if (!call->blocked) {
-        say_text(words, class == CALL_POLL ? " (polling)" : "");
-    } else if (waits_for_group(class)) {
+    say_text(words, class == CALL_POLL ? " (polling)" : "");
+    if (!call->blocked && !call->polls)
+        return;
+    if (waits_for_group(class)) {
         say_collective(words, job, call->view, &call->step, call->absent);
         if (call->holder != NONE)
             say(words, ": rank %d holds the lock", call->holder);
@@ -176,7 +178,7 @@ void say_state(struct words *words, const struct rank *rank, enum detail detail)
 const struct call *first_blocked_call(const struct job *job, int rank)
 {
     FOR_SPAN (i, rank_at(job, rank)->calls) {
-        if (job->calls.items[i].blocked)
+        if (job->calls.items[i].blocked || job->calls.items[i].polls)
             return &job->calls.items[i];
     }
     return NULL;
@@ -209,7 +211,8 @@ char *diagnosis_queues(const struct diagnosis *diagnosis, int rank, int limit)
     for (size_t i = 0; i < job->operations.count; i++) {
         const struct operation *operation = &job->operations.items[i];
         if (operation->rank != rank || !(is_transfer(operation) || operation->kind == OP_MESSAGE) ||
-            operation->internal || operation->state == OP_INACTIVE || count++ >= limit)
+            operation->internal || operation->from_arguments || operation->state == OP_INACTIVE ||
+            count++ >= limit)
             continue;
         bool deduced = operation->kind == OP_MESSAGE && !rank_at(job, rank)->sees_matching;
         say(&words, "%s ",

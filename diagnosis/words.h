@@ -30,7 +30,7 @@ void say_whereabouts(struct words *words, const struct job *job, int rank);
 
 /* The first of the program's operations that hold a call up, or NULL. Accepts NULL. */
 const struct operation *first_shown(const struct job *job, const struct call *call);
-/* NULL if the rank is not blocked. */
+/* NULL if the rank is neither blocked nor polling. */
 const struct call *first_blocked_call(const struct job *job, int rank);
 
 #endif

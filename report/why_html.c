@@ -106,8 +106,8 @@ static void print_answer(FILE *out, const struct diagnosis *diagnosis)
 {
     fprintf(out, "<h1><b id=\"verdict\" class=\"%s\">%s</b>", verdict_name(diagnosis->verdict),
             why_verdict_word(diagnosis));
-    print_between(out, diagnosis->verdict == VERDICT_DEADLOCK ? " in " : ": ",
-                  why_job_words(diagnosis), "</h1>\n");
+    print_between(out, why_shows_deadlock(diagnosis) ? " in " : ": ", why_job_words(diagnosis),
+                  "</h1>\n");
     print_between(out, "<p>", why_summary(diagnosis), "</p>\n");
     for (size_t i = 0; i < diagnosis->cycles.count && i < CYCLES_SHOWN; i++)
         print_between(out, "<p><b>Cycle:</b> ", why_cycle_words(&diagnosis->cycles.items[i], false),
@@ -119,9 +119,15 @@ static void print_answer(FILE *out, const struct diagnosis *diagnosis)
                       "</p>\n");
     for (size_t i = 0; i < diagnosis->findings.count; i++) {
         const struct finding *finding = &diagnosis->findings.items[i];
-        fprintf(out, "<p class=\"finding\"><b>%s: %s.</b> ", why_finding_label(diagnosis, i),
-                finding->title);
-        print_between(out, "", why_finding_words(finding), "<br>");
+        const char *label = why_finding_label(diagnosis, i);
+        if (finding->assumption)
+            fprintf(out, "<p class=\"finding\"><b>%s:</b> ", label);
+        else
+            fprintf(out, "<p class=\"finding\"><b>%s: %s.</b> ", label, finding->title);
+        print_between(out, "",
+                      finding->assumption ? why_assumption_words(finding)
+                                          : why_finding_words(finding),
+                      "<br>");
         const char *relaunch = why_relaunch(diagnosis, finding);
         if (relaunch)
             print_between(out, "To see more, relaunch under the recorder: <code>",
@@ -174,10 +180,10 @@ static void print_legend(FILE *out, const struct diagnosis *diagnosis,
     for (size_t i = 0; i < folding->edges.count; i++)
         dashed |= folding->edges.items[i].any;
     fprintf(out, "<h2>Who waits for whom <small>%s%s</small></h2>\n",
-            diagnosis->cycles.count        ? "Red marks the cycle."
-            : diagnosis->deadlocked.count  ? "Red marks the ranks that the rest are stuck behind."
-            : diagnosis->waiting_for.count ? "Yellow marks the ranks that can release the rest."
-                                           : "",
+            diagnosis->cycles.count         ? "Red marks the cycle."
+            : why_shows_deadlock(diagnosis) ? "Red marks the ranks that the rest are stuck behind."
+            : diagnosis->waiting_for.count  ? "Yellow marks the ranks that can release the rest."
+                                            : "",
             dashed ? " Of dashed arrows, any one is enough." : "");
 }
 

@@ -28,6 +28,15 @@ static void write_finding(struct json_writer *writer, const struct finding *find
     json_end_object(writer);
 }
 
+static void write_assumption(struct json_writer *writer, const struct finding *finding)
+{
+    json_begin_object(writer, NULL);
+    json_write_text(writer, "kind", finding->kind);
+    write_and_free_text(writer, "ranks", rank_set_text(&finding->ranks));
+    json_write_text(writer, "text", finding->assumption);
+    json_end_object(writer);
+}
+
 static void write_cycle(struct json_writer *writer, const struct rank_set *cycle)
 {
     int *ranks = rank_set_expand(cycle);
@@ -57,6 +66,13 @@ static void write_summary(struct json_writer *writer, const struct diagnosis *di
     write_text_or_null(writer, "runtime", diagnosis->runtime);
     if (diagnosis->relaunch)
         json_write_text(writer, "relaunch", diagnosis->relaunch);
+    write_and_free_text(writer, "probable", rank_set_text(&diagnosis->probable));
+    json_begin_array(writer, "assumptions");
+    FOR_EACH_ITEM (finding, diagnosis->findings) {
+        if (finding->assumption)
+            write_assumption(writer, finding);
+    }
+    json_end_array(writer);
     json_begin_array(writer, "findings");
     FOR_EACH_ITEM (finding, diagnosis->findings)
         write_finding(writer, finding);

@@ -43,8 +43,10 @@ static void print_heading(const struct page *page)
         [VERDICT_STALLED] = "1;33",  [VERDICT_UNKNOWN] = "1",
     };
     char *job = why_job_words(page->diagnosis);
-    print_styled(page, styles[page->diagnosis->verdict], why_verdict_word(page->diagnosis));
-    fputs(page->diagnosis->verdict == VERDICT_DEADLOCK ? " in " : ": ", page->out);
+    print_styled(
+        page, styles[page->diagnosis->probable.count ? VERDICT_STALLED : page->diagnosis->verdict],
+        why_verdict_word(page->diagnosis));
+    fputs(why_shows_deadlock(page->diagnosis) ? " in " : ": ", page->out);
     text_print(page->out, job);
     fputs("\n\n", page->out);
     free(job);
@@ -116,7 +118,7 @@ static void print_groups(const struct page *page, const struct folding *folding)
             text_print(page->out, group->lines.items[line].text);
             fputc('\n', page->out);
         }
-        if (page->diagnosis->verdict == VERDICT_UNKNOWN)
+        if (page->diagnosis->verdict == VERDICT_UNKNOWN && !page->diagnosis->probable.count)
             print_stack(page, group, name_width + 6);
         free(name);
     }
@@ -159,9 +161,13 @@ static void print_findings(const struct page *page)
             left_out++;
             continue;
         }
-        char *lead = xasprintf("%s: %s.", why_finding_label(diagnosis, i), finding->title);
+        const char *label = why_finding_label(diagnosis, i);
+        char *lead = finding->assumption ? xasprintf("%s:", label)
+                                         : xasprintf("%s: %s.", label, finding->title);
         print_styled(page, "1", lead);
-        print_wrapped(page->out, text_width(lead), why_finding_words(finding));
+        print_wrapped(page->out, text_width(lead),
+                      finding->assumption ? why_assumption_words(finding)
+                                          : why_finding_words(finding));
         free(lead);
         const char *relaunch = why_relaunch(diagnosis, finding);
         if (relaunch) {
@@ -186,7 +192,7 @@ void why_print_text(FILE *out, const struct diagnosis *diagnosis,
     diagnosis_fold(diagnosis, options->all ? SIZE_MAX : GROUPS_SHOWN, &folding);
     print_heading(&page);
     print_groups(&page, &folding);
-    if (diagnosis->deadlocked.count < diagnosis->size)
+    if (diagnosis->deadlocked.count + diagnosis->probable.count < diagnosis->size)
         print_wrapped(out, 0, why_summary(diagnosis));
     print_cycles(&page);
     print_findings(&page);

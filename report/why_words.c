@@ -12,7 +12,12 @@ const char *why_verdict_word(const struct diagnosis *diagnosis)
         [VERDICT_WAITING] = "WAITING",   [VERDICT_STALLED] = "STALLED",
         [VERDICT_UNKNOWN] = "UNKNOWN",
     };
-    return words[diagnosis->verdict];
+    return diagnosis->probable.count ? "PROBABLE DEADLOCK" : words[diagnosis->verdict];
+}
+
+bool why_shows_deadlock(const struct diagnosis *diagnosis)
+{
+    return diagnosis->deadlocked.count || diagnosis->probable.count;
 }
 
 char *why_job_words(const struct diagnosis *diagnosis)
@@ -36,6 +41,9 @@ static char *about_ranks(const char *before, const struct rank_set *set, const c
 
 char *why_summary(const struct diagnosis *diagnosis)
 {
+    if (diagnosis->probable.count)
+        return about_ranks("Nothing moved, and ", &diagnosis->probable,
+                           " will probably never go on.");
     switch (diagnosis->verdict) {
     case VERDICT_DEADLOCK:
         return about_ranks("Whatever else happens, ", &diagnosis->deadlocked, " can never go on.");
@@ -73,11 +81,11 @@ char *why_cycle_words(const struct rank_set *cycle, bool whole)
 const char *why_finding_label(const struct diagnosis *diagnosis, size_t index)
 {
     enum finding_role role = diagnosis->findings.items[index].role;
+    if (role == FINDING_ASSUMPTION)
+        return "Assumes";
     if (role != FINDING_CAUSE)
         return role == FINDING_GAP ? "Not proved" : "Note";
-    return index                                    ? "Also"
-           : diagnosis->verdict == VERDICT_DEADLOCK ? "Likely cause"
-                                                    : "Possible cause";
+    return index ? "Also" : why_shows_deadlock(diagnosis) ? "Likely cause" : "Possible cause";
 }
 
 char *why_finding_words(const struct finding *finding)
@@ -87,6 +95,15 @@ char *why_finding_words(const struct finding *finding)
     char *others = about_ranks(" In all, this concerns ", &finding->ranks, ".");
     char *words = xasprintf("%s%s", finding->text, others);
     free(others);
+    return words;
+}
+
+char *why_assumption_words(const struct finding *finding)
+{
+    char *ranks = about_ranks(" (", &finding->ranks, ")."),
+         *words =
+             xasprintf("%.*s%s", (int)strlen(finding->assumption) - 1, finding->assumption, ranks);
+    free(ranks);
     return words;
 }
 

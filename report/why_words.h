@@ -25,4 +25,10 @@ bool why_group_stands_out(const struct rank_group *group);
 /* The groups and edges that a picture shows. */
 void why_picture(const struct diagnosis *diagnosis, struct folding *folding);
 
+/* Whether the report is of a deadlock, proved or probable. */
+bool why_shows_deadlock(const struct diagnosis *diagnosis);
+
+/* A finding's `assumption`, with its ranks. The caller frees it. */
+char *why_assumption_words(const struct finding *finding);
+
 #endif

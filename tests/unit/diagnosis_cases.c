@@ -40,8 +40,13 @@ void job_end(void)
 
 void job_begin(enum evidence kind, int size)
 {
-    static const char *const sees[] = {"'matching','collective-messages'", "'matching','calls'",
-                                       "'calls'"};
+    static const char *const sees[] = {
+        [OPEN_MPI] = "'matching','collective-messages','all-requests'",
+        [SAMPLE] = "'matching','calls'",
+        [RECORDER] = "'calls'",
+        [UCX] = "'queues','collective-messages','all-requests'",
+        [UCX_AND_RECORDER] = "'queues','collective-messages','calls'",
+        [STACKS] = ""};
     job_end();
     evidence = kind;
     records = json_array();
@@ -56,6 +61,17 @@ void job_begin(enum evidence kind, int size)
                   "'receives':[],'unexpected':%s,'history':[],'collectives':{'started':0},"
                   "'traffic':{'bits':16,'peers':[]}}]}",
                   rank, size, sees[kind], rank, size - 1, kind == RECORDER ? "null" : "[]"));
+        update(record_of(rank), parse("{'host':'n1'}"));
+        if (kind == UCX || kind == UCX_AND_RECORDER)
+            update(record_of(rank), parse("{'inbound':'drained'}"));
+        if (kind == UCX)
+            update(world_of(rank), parse("{'traffic':null,'collectives':null}"));
+        if (kind == RECORDER || kind == UCX_AND_RECORDER)
+            update(json_object_get(world_of(rank), "traffic"), parse("{'bits':64}"));
+        if (kind == STACKS) {
+            update(record_of(rank), parse("{'communicators':null}"));
+            update_samples(rank, parse("{'moved':null,'steady':true}"));
+        }
     }
 }
 
@@ -75,9 +91,14 @@ json_t *world_of(int rank)
     return json_array_get(json_object_get(record_of(rank), "communicators"), 0);
 }
 
+static bool lists_calls(void)
+{
+    return evidence == SAMPLE || evidence == RECORDER || evidence == UCX_AND_RECORDER;
+}
+
 json_t *call_of(int rank)
 {
-    return last_of(record_of(rank), evidence == OPEN_MPI ? "threads" : "calls");
+    return last_of(record_of(rank), lists_calls() ? "calls" : "threads");
 }
 
 void update(json_t *object, json_t *members)
@@ -95,6 +116,8 @@ static json_t *append(json_t *object, const char *key, json_t *item)
 /* Gives the counter's new value. */
 static int count(int rank, int peer, const char *counter, int tag)
 {
+    if (evidence == UCX)
+        return (int)++handles;
     json_t *traffic = json_object_get(world_of(rank), "traffic"), *entry = NULL, *item;
     size_t i;
     json_array_foreach (json_object_get(traffic, "peers"), i, item)
@@ -154,7 +177,8 @@ void sent(int rank, int to, int tag, bool received)
 {
     int sequence = count(rank, to, "sent", tag);
     if (received)
-        count(to, rank, evidence == RECORDER ? "received" : "arrived", tag);
+        count(to, rank,
+              evidence == RECORDER || evidence == UCX_AND_RECORDER ? "received" : "arrived", tag);
     else
         arrive(to, rank, tag, sequence, false);
 }
@@ -168,9 +192,9 @@ void enter(int rank, const char *name, json_t *first, json_t *second)
     update(thread, parse("{'mpi_call':{'name':'%s','location':'a.c:1','frame':1},"
                          "'frames':[{'function':'opal_progress'},{'function':'main'}]}",
                          name));
-    if (evidence != OPEN_MPI)
+    if (lists_calls())
         call = parse("{'thread':1,'name':'%s','kind':'%s','communicator':'0'}", name, kind);
-    else if (second)
+    else if (second && evidence == OPEN_MPI)
         call = parse("{'kind':'%s'}", kind);
     if (call)
         json_object_set_new(append(record_of(rank), "calls", call), "requests", requests);
@@ -235,24 +259,54 @@ const struct diagnosis *diagnose_again(void)
     return fill(diagnosis_create_after(latest));
 }
 
+void begin_cycle(enum evidence kind, int size)
+{
+    job_begin(kind, size);
+    receive(0, 1, 7);
+    receive(1, 0, 7);
+}
+
+void update_samples(int rank, json_t *members)
+{
+    update(json_object_get(record_of(rank), "looks"), members);
+}
+
+void read_apart(int rank)
+{
+    update_samples(rank, parse("{'id':'other %d'}", rank));
+}
+
 const char *outcome(void)
 {
-    diagnose();
-    char *ranks =
-        rank_set_text(latest->deadlocked.count ? &latest->deadlocked : &latest->waiting_for);
-    snprintf(answer, sizeof answer, "%s%s%s", verdict_name(latest->verdict), *ranks ? " " : "",
-             ranks);
+    bool probable = diagnose()->probable.count;
+    char *ranks = rank_set_text(probable                   ? &latest->probable
+                                : latest->deadlocked.count ? &latest->deadlocked
+                                                           : &latest->waiting_for);
+    snprintf(answer, sizeof answer, "%s%s%s", probable ? "probable" : verdict_name(latest->verdict),
+             *ranks ? " " : "", ranks);
     free(ranks);
+    return answer;
+}
+
+static const char *kinds(bool only_assumptions)
+{
+    char *end = answer;
+    *end = '\0';
+    FOR_EACH_ITEM (finding, latest->findings) {
+        if (finding->assumption || !only_assumptions)
+            end = stpcpy(stpcpy(end, end == answer ? "" : " "), finding->kind);
+    }
     return answer;
 }
 
 const char *finding_kinds(void)
 {
-    char *end = answer;
-    *end = '\0';
-    for (size_t i = 0; i < latest->findings.count; i++)
-        end = stpcpy(stpcpy(end, i ? " " : ""), latest->findings.items[i].kind);
-    return answer;
+    return kinds(false);
+}
+
+const char *assumption_kinds(void)
+{
+    return kinds(true);
 }
 
 const char *waits_for(int rank)

@@ -6,7 +6,9 @@
 
 #include <jansson.h>
 
-enum evidence { OPEN_MPI, SAMPLE, RECORDER };
+/* The first three have counters. UCX has its own queues and no counters, and shows that its inbound
+ * channels are drained. With STACKS there are no queues at all. */
+enum evidence { OPEN_MPI, SAMPLE, RECORDER, UCX, UCX_AND_RECORDER, STACKS };
 
 /* Begins a job whose ranks are all outside MPI, and were sampled twice together. */
 void job_begin(enum evidence evidence, int size);
@@ -41,10 +43,22 @@ struct rank_record *typed_record(int rank);
 const struct diagnosis *diagnose(void);
 /* The same, as a second round after the latest. */
 const struct diagnosis *diagnose_again(void);
-/* The verdict, then any deadlocked or awaited ranks: "deadlock 0-1". */
+/* The verdict, then any deadlocked or awaited ranks: "deadlock 0-1"; or else "probable 0-1". */
 const char *outcome(void);
 /* Of the latest diagnosis: the kinds of its findings, and a call's "any 1-2". */
 const char *finding_kinds(void);
 const char *waits_for(int rank);
+/* The kinds of its assumptions. */
+const char *assumption_kinds(void);
+
+#define expect(text) assert_string_equal(outcome(), text)
+
+enum { LARGE = 1 << 22 };
+
+/* Begins a job in which ranks 0 and 1 receive from each other. */
+void begin_cycle(enum evidence evidence, int size);
+/* Changes members of a rank's `looks`, and takes `members`. */
+void update_samples(int rank, json_t *members);
+void read_apart(int rank);
 
 #endif

@@ -6,22 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define expect(text) assert_string_equal(outcome(), text)
-
-enum { LARGE = 1 << 22 };
-
-static void begin_cycle(enum evidence evidence, int size)
-{
-    job_begin(evidence, size);
-    receive(0, 1, 7);
-    receive(1, 0, 7);
-}
-
-static void read_apart(int rank)
-{
-    update(json_object_get(record_of(rank), "looks"), parse("{'id':'other %d'}", rank));
-}
-
 TEST(cycle_is_told_from_ranks_behind_it_and_ranks_that_run)
 {
     for (enum evidence evidence = OPEN_MPI; evidence <= RECORDER; evidence++) {
@@ -100,7 +84,7 @@ TEST(every_doubt_about_a_rank_prevents_the_proof)
 {
     static const char *const doubts[] = {
         "{'error':'no'}",
-        "{'unmodelled':true}",
+        "{'recorder_bypassed':true}",
         "{'changing':true}",
         "{'requests':[],'incomplete':['requests']}",
         "{'looks':null}",
@@ -120,13 +104,13 @@ TEST(every_doubt_about_a_rank_prevents_the_proof)
 TEST(cycle_without_a_proof_is_only_a_possible_cause)
 {
     begin_cycle(RECORDER, 2);
-    update(record_of(1), parse("{'thread_multiple':true,'threads':[{'id':1},{'id':2}]}"));
+    update(record_of(1), parse("{'looks':null}"));
     expect("stalled");
-    assert_string_equal(finding_kinds(), "receive-cycle other-threads");
+    assert_string_equal(finding_kinds(), "receive-cycle one-look");
     assert_int_equal(diagnose()->cycles.count, 0);
     sent(0, 1, 7, false);
-    expect("stalled");
-    assert_string_equal(finding_kinds(), "other-threads");
+    expect("unknown");
+    assert_string_equal(finding_kinds(), "one-look");
 }
 
 TEST(joining_and_runtime_threads_release_nobody)
@@ -155,7 +139,9 @@ TEST(wait_on_a_request_that_is_not_listed_proves_nothing)
     json_object_set_new(call_of(0), "holds",
                         json_pack("{s[O]}", "on_stack", json_object_get(other, "request")));
     receive(1, 0, 7);
-    expect("stalled");
+    expect("deadlock 0-1");
+    update(record_of(0), parse("{'sees':['matching']}"));
+    expect("probable 0-1");
 }
 
 TEST(receive_on_an_unknown_request_is_released_by_any)
@@ -174,8 +160,10 @@ TEST(send_is_stuck_only_while_no_receive_can_have_it)
         job_begin(evidence, 2);
         enter(0, "MPI_Send", post_send(0, 1, 3, LARGE, true), NULL);
         enter(1, "MPI_Send", post_send(1, 0, 3, LARGE, true), NULL);
-        expect("deadlock 0-1");
-        assert_string_equal(finding_kinds(), "relies-on-buffering");
+        expect(evidence == RECORDER ? "probable 0-1" : "deadlock 0-1");
+        assert_string_equal(finding_kinds(), evidence == RECORDER
+                                                 ? "relies-on-buffering may-be-buffered"
+                                                 : "relies-on-buffering");
         post_receive(1, WILDCARD, WILDCARD);
         expect("stalled");
     }
@@ -206,9 +194,9 @@ TEST(unreceived_send_holds_a_wait_up_once_the_other_transfers_have_had_time)
     static const struct {
         int send_bytes, receive_bytes;
         const char *outcome;
-    } cases[] = {{LARGE, LARGE, "deadlock 0-1"},
+    } cases[] = {{LARGE, LARGE, "probable 0-1"},
                  {LARGE, 8 * LARGE, "stalled"},
-                 {400000, 400000, "deadlock 0-1"},
+                 {400000, 400000, "probable 0-1"},
                  {8, LARGE, "stalled"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         job_begin(RECORDER, 2);
@@ -252,7 +240,7 @@ TEST(near_misses_are_named)
     }
 }
 
-TEST(digests_name_what_the_history_has_lost_or_the_job_is_stalled)
+TEST(digests_name_what_the_history_has_lost_or_nothing_is_proved)
 {
     begin_cycle(RECORDER, 2);
     sent(1, 0, 123456, false);
@@ -260,7 +248,7 @@ TEST(digests_name_what_the_history_has_lost_or_the_job_is_stalled)
     expect("deadlock 0-1");
     assert_non_null(strstr(diagnose()->findings.items[0].text, "tag 123456"));
     sent(1, 0, 8, false);
-    expect("stalled");
+    expect("probable 0-1");
     assert_string_equal(finding_kinds(), "short-history");
 }
 
@@ -269,7 +257,7 @@ TEST(peer_without_counters_counts_only_if_read_together)
     static const char *const peers[] = {"{'error':'gone','exited':true}",
                                         "{'phase':'finalized','communicators':null}"};
     for (size_t i = 0; i < 2 * COUNT_OF(peers); i++) {
-        job_begin(RECORDER, 2);
+        job_begin(SAMPLE, 2);
         receive(0, i % 2 ? WILDCARD : 1, 7);
         update(record_of(1), parse("%s", peers[i / 2]));
         expect("deadlock 0");
@@ -313,7 +301,7 @@ TEST(broadcast_may_have_released_a_rank_that_was_read_earlier)
     receive(0, 1, 7);
     enter_collective(1, "MPI_Bcast", 1, 0, 4);
     receive(2, 1, 7);
-    expect("deadlock 0-2");
+    expect("probable 0-2");
     read_apart(1);
     expect("stalled");
 }
@@ -332,7 +320,7 @@ TEST(second_round_joins_hosts_whose_ranks_have_not_moved)
         expect("stalled");
         assert_true(diagnose()->wants_second_round);
         update(record_of(1), parse("{'progress':'0x%d'}", 5 + moved));
-        assert_int_equal(diagnose_again()->verdict, moved ? VERDICT_STALLED : VERDICT_DEADLOCK);
+        assert_int_equal(diagnose_again()->probable.count, moved ? 0 : 3);
     }
 }
 
@@ -355,7 +343,7 @@ TEST(lock_is_stuck_only_behind_a_holder)
     update(world_of(1), parse("{'windows':[{'id':'1','lock':{'mode':'exclusive','target':0}}]}"));
     expect("stalled");
     update(world_of(0), parse("{'windows':[{'id':'1','lock':{'mode':'shared','target':0}}]}"));
-    expect("deadlock 0-1");
+    expect("probable 0-1");
 }
 
 TEST(blocked_rank_still_drives_its_nonblocking_collective)
@@ -531,7 +519,7 @@ TEST(damaged_records_always_give_a_report)
     const char *rounds = getenv("MPIQ_TEST_ROUNDS");
     for (unsigned round = 0; round < (rounds ? strtoul(rounds, NULL, 10) : 600); round++) {
         unsigned seed = round;
-        job_begin(round % 3, 5);
+        job_begin(round % STACKS, 5);
         enter(0, "MPI_Waitall", post_send(0, 1, 3, LARGE, true), post_receive(0, WILDCARD, 4));
         receive(1, 0, 7);
         sent(1, 0, 9, false);
@@ -567,7 +555,7 @@ int main(void)
         cmocka_unit_test(unreceived_send_holds_a_wait_up_once_the_other_transfers_have_had_time),
         cmocka_unit_test(one_message_serves_only_one_receive),
         cmocka_unit_test(near_misses_are_named),
-        cmocka_unit_test(digests_name_what_the_history_has_lost_or_the_job_is_stalled),
+        cmocka_unit_test(digests_name_what_the_history_has_lost_or_nothing_is_proved),
         cmocka_unit_test(peer_without_counters_counts_only_if_read_together),
         cmocka_unit_test(barrier_needs_every_member_and_broadcast_does_not),
         cmocka_unit_test(collective_that_all_have_come_to_is_only_slow),
