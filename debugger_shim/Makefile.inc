@@ -2,6 +2,7 @@ include debugger_shim/plugin/Makefile.inc
 
 noinst_LTLIBRARIES += debugger_shim/libshim.la
 debugger_shim_libshim_la_SOURCES = \
+	debugger_shim/elf/control_flow.c debugger_shim/elf/control_flow.h \
 	debugger_shim/elf/debug_file.c \
 	debugger_shim/elf/debug_info.c debugger_shim/elf/debug_info.h \
 	debugger_shim/elf/elf_file.c debugger_shim/elf/elf_file.h \
@@ -23,12 +24,15 @@ debugger_shim_libshim_la_SOURCES = \
 	debugger_shim/process/process_private.h \
 	debugger_shim/process/process_types.c \
 	debugger_shim/process/procfs.c debugger_shim/process/procfs.h \
+	debugger_shim/process/recorder_bypass.c debugger_shim/process/recorder_bypass.h \
 	debugger_shim/process/tracer.c debugger_shim/process/tracer.h \
 	debugger_shim/stacks/callees.c debugger_shim/stacks/callees.h \
 	debugger_shim/stacks/mpi_calls.c debugger_shim/stacks/mpi_calls.h \
 	debugger_shim/stacks/mpi_names.c debugger_shim/stacks/mpi_names.h \
 	debugger_shim/stacks/python_frames.c debugger_shim/stacks/python_frames.h \
-	debugger_shim/stacks/stacks.c debugger_shim/stacks/stacks.h
+	debugger_shim/stacks/stacks.c debugger_shim/stacks/stacks.h \
+	debugger_shim/stacks/thread_roles.c debugger_shim/stacks/thread_roles.h \
+	debugger_shim/stacks/waiting.c debugger_shim/stacks/waiting.h
 SHIM_CPPFLAGS = $(AM_CPPFLAGS) $(ELF_CFLAGS) $(DWARF_CFLAGS) $(UNWIND_CFLAGS) $(ZLIB_CFLAGS)
 debugger_shim_libshim_la_CPPFLAGS = $(SHIM_CPPFLAGS)
 debugger_shim_libshim_la_LIBADD = mpi_functions/libmpi_functions.la profiles/libprofiles.la \

@@ -9,16 +9,22 @@ static const struct frame_rule frames[] = {
     {MPI_STATE_MATCHING, .function = "mca_pml_ob1_recv_frag"},
     {MPI_STATE_MATCHING, .function = "mca_pml_ob1_recv_req"},
     {MPI_STATE_MATCHING, .function = "mca_pml_ob1_send_request"},
+    /* Work on data. */
+    {MPI_STATE_MATCHING, .pattern = "opal_convertor_*pack"},
+    {MPI_STATE_MATCHING, .function = "opal_generic_simple_"},
+    {MPI_STATE_MATCHING, .function = "opal_datatype_copy_content"},
+    {MPI_STATE_MATCHING, .pattern = "ompi_op_*[23]buff_*"},
+    {MPI_STATE_MATCHING, .module = "mca_op_"},
     /* Whatever makes a communicator has its members agree on an id, in nonblocking collectives. */
     {MPI_STATE_MAKING_COMMUNICATOR, .function = "ompi_comm_nextcid"},
     {MPI_STATE_MAKING_COMMUNICATOR, .function = "ompi_comm_activate"},
     {0},
 };
 
-/* Progress enters the matching layer only when a message has come. */
+/* Progress enters ob1 only when a message has come. */
 static const struct frame_rule frames_inside_progress[] = {
-    {MPI_STATE_MATCHING, .function = "mca_pml_"},
-    {MPI_STATE_MATCHING, .module = "mca_pml_"},
+    {MPI_STATE_MATCHING, .function = "mca_pml_ob1"},
+    {MPI_STATE_MATCHING, .module = "mca_pml_ob1"},
     {0},
 };
 
@@ -27,10 +33,16 @@ const struct profile openmpi_profile = {
     .libraries =
         NAMES("libmpi_mpifh*", "libmpi_usempi*", "libmpi_cxx*", "libmpi_ibm*", "libopen-pal*",
               "libopen-rte*", "libopen-orte*", "libompi*", "libmca_*", "mca_*.so"),
+    .language_bindings = NAMES("libmpi_mpifh*", "libmpi_usempi*", "libmpi_cxx*"),
+    .component_prefixes = NAMES("mca_"),
+    .component_directories = NAMES("*/pmix/mca_*"),
     .inner_entry_prefixes = NAMES("ompi_mpi_"),
     .internal_prefixes = NAMES("ompi_", "opal_", "mca_"),
 
     .progress_functions = NAMES("opal_progress"),
+    .callback_callers = NAMES("ompi_op_reduce", "ompi_errhandler_invoke", "ompi_attr_delete",
+                              "ompi_attr_delete_all", "ompi_attr_copy_all",
+                              "ompi_grequest_invoke_query"),
     .frames = frames,
     .frames_inside_progress = frames_inside_progress,
 

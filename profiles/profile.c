@@ -1,6 +1,7 @@
 #include "profiles/runtimes.h"
 
 #include <fnmatch.h>
+#include <stdio.h>
 #include <string.h>
 
 /* Where two profiles have the same name, the earlier one counts. */
@@ -18,12 +19,17 @@ static bool equals(const char *text, const char *entry)
     return !strcmp(text, entry);
 }
 
-/* It runs for every frame of every rank, and nearly always ends at one of the first letters. */
 static bool begins_with(const char *text, const char *entry)
 {
     while (*entry && *text == *entry)
         text++, entry++;
     return !*entry;
+}
+
+/* Compilers name the parts and copies of a function like "name.cold" and "name.isra.0". */
+static bool names_function(const char *text, const char *entry)
+{
+    return begins_with(text, entry) && strchr(".", text[strlen(entry)]);
 }
 
 static bool begins_in_any_case_with(const char *text, const char *entry)
@@ -69,6 +75,20 @@ static struct match search_lists(size_t list_offset, matcher *matches, const cha
 /* Searches one member of every profile. */
 #define SEARCH(list, matches, text) search_lists(offsetof(struct profile, list), matches, text)
 
+/* Counts through one member of every profile. */
+static const char *entry_at(size_t list_offset, size_t index)
+{
+    for (size_t i = 0; i < COUNT_OF(profiles); i++) {
+        const name_list *list = (const void *)((const char *)profiles[i] + list_offset);
+        for (name_list entry = *list; entry && *entry; entry++)
+            if (index-- == 0)
+                return *entry;
+    }
+    return NULL;
+}
+
+#define ENTRY_AT(list, index) entry_at(offsetof(struct profile, list), index)
+
 /* ---- Libraries ---- */
 
 enum module_kind profile_module_kind(const char *path)
@@ -97,6 +117,36 @@ bool profile_has_worker_threads(const char *path)
     return SEARCH(worker_thread_libraries, fits_pattern, basename(path)).entry;
 }
 
+const char *profile_worker_library_symbol(size_t index)
+{
+    return ENTRY_AT(worker_library_symbols, index);
+}
+
+const char *profile_marking_symbol(size_t index)
+{
+    return ENTRY_AT(marking_symbols, index);
+}
+
+char *profile_component_symbol(const char *path)
+{
+    const char *name = basename(path);
+    char *symbol;
+    if (!SEARCH(component_prefixes, begins_with, name).entry ||
+        asprintf(&symbol, "%.*s_component", (int)strcspn(name, "."), name) < 0)
+        return NULL;
+    return symbol;
+}
+
+bool profile_is_in_component_directory(const char *path)
+{
+    return SEARCH(component_directories, fits_pattern, path).entry;
+}
+
+bool profile_is_language_binding(const char *path)
+{
+    return SEARCH(language_bindings, fits_pattern, basename(path)).entry;
+}
+
 bool profile_is_python_binding(const char *path)
 {
     return SEARCH(python_bindings, contains, path).entry;
@@ -106,11 +156,7 @@ bool profile_is_python_binding(const char *path)
 
 const char *profile_mpi_symbol(size_t index)
 {
-    for (size_t i = 0; i < COUNT_OF(profiles); i++)
-        for (name_list symbol = profiles[i]->mpi_symbols; symbol && *symbol; symbol++)
-            if (index-- == 0)
-                return *symbol;
-    return NULL;
+    return ENTRY_AT(mpi_symbols, index);
 }
 
 const char *profile_after_entry_prefix(const char *symbol)
@@ -132,22 +178,45 @@ bool profile_is_internal_symbol(const char *symbol)
 
 bool profile_is_progress_function(const char *symbol)
 {
-    return SEARCH(progress_functions, equals, symbol).entry;
+    return SEARCH(progress_functions, names_function, symbol).entry;
+}
+
+bool profile_is_callback_caller(const char *symbol)
+{
+    return SEARCH(callback_callers, names_function, symbol).entry;
+}
+
+enum library_call profile_library_call(const char *symbol)
+{
+    const char *name = symbol ? symbol + strspn(symbol, "_") : NULL;
+    if (SEARCH(yielding_functions, equals, name).entry)
+        return LIBRARY_CALL_YIELDS;
+    if (SEARCH(sleeping_functions, equals, name).entry)
+        return LIBRARY_CALL_SLEEPS;
+    if (SEARCH(polling_functions, equals, name).entry)
+        return LIBRARY_CALL_POLLS;
+    return SEARCH(copying_functions, equals, name).entry ? LIBRARY_CALL_COPIES : LIBRARY_CALL_OTHER;
 }
 
 /* ---- Frames ---- */
+
+static bool rule_fits(const struct frame_rule *rule, const struct frame_record *frame)
+{
+    if (rule->function)
+        return begins_with(or_empty(frame->function), rule->function);
+    if (rule->pattern)
+        return fits_pattern(or_empty(frame->function), rule->pattern);
+    return contains(or_empty(frame->module), rule->module);
+}
 
 static unsigned state_of_frames(const struct frame_rule *rules, const struct frame_record *frames,
                                 size_t count)
 {
     unsigned state = 0;
-    for (size_t i = 0; rules && i < count; i++) {
-        const char *function = or_empty(frames[i].function), *module = or_empty(frames[i].module);
+    for (size_t i = 0; rules && i < count; i++)
         for (const struct frame_rule *rule = rules; rule->state; rule++)
-            if (rule->function ? begins_with(function, rule->function)
-                               : contains(module, rule->module))
+            if (rule_fits(rule, &frames[i]))
                 state |= rule->state;
-    }
     return state;
 }
 
@@ -155,16 +224,20 @@ static unsigned state_by_profile(const struct profile *profile, const struct thr
 {
     const struct frame_record *frames = thread->frames.items;
     unsigned state = state_of_frames(profile->frames, frames, thread->frames.count);
-    for (size_t i = 0; profile->progress_functions && i < thread->frames.count; i++)
-        if (find_entry(profile->progress_functions, begins_with, frames[i].function))
-            return state | MPI_STATE_WAITING |
-                   state_of_frames(profile->frames_inside_progress, frames, i);
+    for (size_t i = 0; i < thread->frames.count; i++) {
+        if (!find_entry(profile->progress_functions, names_function, frames[i].function))
+            continue;
+        /* What is inlined into the progress function is a part of it. */
+        while (i > 0 && frames[i - 1].inlined)
+            i--;
+        return state | state_of_frames(profile->frames_inside_progress, frames, i);
+    }
     return state;
 }
 
 unsigned profile_mpi_state(const struct thread_record *thread)
 {
-    unsigned state = thread->spinning ? MPI_STATE_WAITING : 0;
+    unsigned state = 0;
     for (size_t i = 0; i < COUNT_OF(profiles); i++)
         state |= state_by_profile(profiles[i], thread);
     return state;

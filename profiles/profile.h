@@ -29,6 +29,21 @@ bool profile_starts_plain_threads(const char *path);
 /* Whether the threads that begin in this library never call MPI. */
 bool profile_has_worker_threads(const char *path);
 
+/* The symbols of which a real library of that kind exports one. NULL past the last. */
+const char *profile_worker_library_symbol(size_t index);
+
+/* The symbols of which one marks a library of an MPI or a transport. NULL past the last. */
+const char *profile_marking_symbol(size_t index);
+
+/* The symbol that a component with this name would export, or NULL. The caller frees it. */
+char *profile_component_symbol(const char *path);
+
+/* Whether it lies where an MPI or a transport keeps its components. The whole path counts here. */
+bool profile_is_in_component_directory(const char *path);
+
+/* Whether it is an MPI's library for Fortran or C++, which passes calls on to the one for C. */
+bool profile_is_language_binding(const char *path);
+
 /* Whether it is a binding through which Python code calls MPI. The whole path counts here. */
 bool profile_is_python_binding(const char *path);
 
@@ -50,11 +65,26 @@ bool profile_is_internal_symbol(const char *symbol);
 /* Whether it is the function that a runtime calls over and over while it waits. */
 bool profile_is_progress_function(const char *symbol);
 
+/* Whether it is a function of an MPI that calls the program's callbacks. */
+bool profile_is_callback_caller(const char *symbol);
+
+/* What it means when an MPI calls a function of the C library. */
+enum library_call {
+    LIBRARY_CALL_OTHER,
+    LIBRARY_CALL_YIELDS, /* it gives up the processor, until its next turn or some event */
+    LIBRARY_CALL_SLEEPS, /* it does so for a time */
+    LIBRARY_CALL_POLLS,  /* it reads a clock, takes a lock or the like */
+    LIBRARY_CALL_COPIES,
+};
+
+enum library_call profile_library_call(const char *symbol);
+
 /* ---- Frames ---- */
 
 struct thread_record;
 
-/* The bits of enum mpi_state that a thread's frames and its `spinning` show. */
+/* The bits of enum mpi_state that the names of a thread's frames show. MPI_STATE_WAITING is never
+ * among them, as it takes more than names (debugger_shim/stacks/waiting.h). */
 unsigned profile_mpi_state(const struct thread_record *thread);
 
 /* ---- Processes, by the name that /proc gives them ---- */

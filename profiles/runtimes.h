@@ -14,6 +14,7 @@ typedef const char *const *name_list;
 struct frame_rule {
     enum mpi_state state;
     const char *function; /* the beginning of its function's name, or NULL */
+    const char *pattern;  /* or else a shell pattern for that name, or NULL */
     const char *module;   /* or else a part of its module's name */
 };
 
@@ -21,8 +22,15 @@ struct profile {
     /* Shell patterns for the names of files. */
     enum module_kind kind;
     name_list libraries; /* all are of that kind */
+    name_list language_bindings;
     name_list plain_thread_starters;
     name_list worker_thread_libraries;
+
+    /* What shows that a file with such a name is the real thing. */
+    name_list marking_symbols;       /* it exports one of these */
+    name_list component_prefixes;    /* PREFIX_x.so exports PREFIX_x_component */
+    name_list component_directories; /* shell patterns for its whole path */
+    name_list worker_library_symbols;
 
     /* The beginnings of files' names. */
     name_list rank_library_prefixes; /* these mark a process as a possible rank */
@@ -36,10 +44,17 @@ struct profile {
     name_list inner_entry_prefixes;
     name_list internal_prefixes;
 
-    /* A thread that calls one of these waits. A frame counts if its name begins like one. */
+    /* A runtime calls these over and over while it waits. */
     name_list progress_functions;
+    name_list callback_callers; /* these call the program back */
     const struct frame_rule *frames;
     const struct frame_rule *frames_inside_progress; /* only inside the innermost progress frame */
+
+    /* Functions of the C library, as in enum library_call. */
+    name_list yielding_functions;
+    name_list polling_functions;
+    name_list copying_functions;
+    name_list sleeping_functions;
 
     /* The beginnings of processes' names. */
     name_list launcher_processes;

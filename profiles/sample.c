@@ -4,6 +4,7 @@
 const struct profile sample_profile = {
     .kind = MODULE_MPI,
     .libraries = NAMES("libmpiq_record_*", "libmpiq_sample*", "libmpiq_registry*"),
+    .marking_symbols = NAMES("mpiq_registry"),
     .internal_prefixes = NAMES("mpiq_"),
 
     .launcher_processes = NAMES("mpiq-sample-run"),

@@ -12,4 +12,14 @@ const struct profile system_profile = {
     .plain_thread_starters = NAMES("libc[.-]*", "libpthread*", "lib?san.so*"),
     /* NumPy starts these in most Python programs, where mpi4py asks for MPI_THREAD_MULTIPLE. */
     .worker_thread_libraries = NAMES("lib*openblas*"),
+    .worker_library_symbols = NAMES("openblas_get_config", "openblas_get_config64_",
+                                    "scipy_openblas_get_config", "scipy_openblas_get_config64_"),
+
+    .yielding_functions = NAMES("sched_yield", "pthread_yield", "poll", "epoll_wait"),
+    .sleeping_functions = NAMES("sleep", "usleep", "nanosleep", "clock_nanosleep", "pause"),
+    .polling_functions = NAMES("clock_gettime", "gettimeofday", "tls_get_addr", "pthread_self",
+                               "pthread_mutex_lock", "pthread_mutex_trylock", "pthread_mutex_unlock",
+                               "pthread_spin_lock", "pthread_spin_unlock"),
+    .copying_functions = NAMES("memcpy", "memmove", "memcpy_chk", "memmove_chk", "process_vm_readv",
+                               "process_vm_writev"),
 };

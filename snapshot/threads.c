@@ -1,6 +1,8 @@
 #include "snapshot/threads.h"
 
-#include "debugger_shim/stacks/mpi_calls.h"
+#include "debugger_shim/process/recorder_bypass.h"
+#include "debugger_shim/stacks/thread_roles.h"
+#include "debugger_shim/stacks/waiting.h"
 #include "profiles/profile.h"
 #include "snapshot/stack_references.h"
 
@@ -97,6 +99,19 @@ static struct stack_call_record describe_call(struct rank_record *record,
     };
 }
 
+/* A runtime's own thread may be matching too. One that is matching is not waiting. */
+static unsigned mpi_state_of(struct process *process, const struct thread_record *thread,
+                             const struct stack *stack, const struct mpi_call *call)
+{
+    unsigned state = profile_mpi_state(thread);
+    if (call->position != INSIDE_MPI || state & MPI_STATE_MATCHING)
+        return state;
+    enum mpi_activity activity = find_mpi_activity(process, stack, call);
+    if (activity == MPI_ACTIVITY_COPYING)
+        return state | MPI_STATE_MATCHING;
+    return activity == MPI_ACTIVITY_WAITING ? state | MPI_STATE_WAITING : state;
+}
+
 static void describe_thread(struct rank_record *record, struct thread_record *thread,
                             struct process *process, const struct stack *stack)
 {
@@ -111,7 +126,6 @@ static void describe_thread(struct rank_record *record, struct thread_record *th
     struct mpi_call call =
         is_runtime ? (struct mpi_call){.position = OUTSIDE_MPI} : find_mpi_call(process, stack);
     size_t caller = add_frames(record, thread, stack, &call);
-    thread->joining = is_joining(process, stack);
     thread->cut_short = stack->cut_short;
     thread->stack = (struct stack_range_record){
         .presence = VALUE_KNOWN,
@@ -122,18 +136,21 @@ static void describe_thread(struct rank_record *record, struct thread_record *th
         thread->in_callback = describe_call(record, thread, &call, caller);
     if (call.position == INSIDE_MPI) {
         thread->mpi_call = describe_call(record, thread, &call, caller);
-        thread->spinning = is_spinning(stack);
         if (is_present(record->requests))
             thread->references = find_stack_references(record, stack, call.caller);
     }
-    /* A runtime's own thread may be matching too. */
-    thread->mpi_state = (struct word_set){profile_mpi_state(thread), VALUE_KNOWN};
+    thread->mpi_state = (struct word_set){mpi_state_of(process, thread, stack, &call), VALUE_KNOWN};
+    thread->spinning = thread->mpi_state.bits & MPI_STATE_WAITING;
 }
 
 void record_add_threads(struct rank_record *record, struct process *process,
                         const struct stacks *stacks)
 {
     list_allocate(&record->arena, &record->threads, stacks->threads.count);
-    for (size_t i = 0; i < stacks->threads.count; i++)
-        describe_thread(record, &record->threads.items[i], process, &stacks->threads.items[i]);
+    for (size_t i = 0; i < stacks->threads.count; i++) {
+        struct thread_record *thread = &record->threads.items[i];
+        describe_thread(record, thread, process, &stacks->threads.items[i]);
+        thread->joining = is_joining(process, stacks, &stacks->threads.items[i]);
+    }
+    record->recorder_bypassed |= recorder_is_bypassed(process);
 }

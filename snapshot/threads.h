@@ -6,7 +6,8 @@
 #include "snapshot/record.h"
 
 /* Names the frames, which is the slow part, so resume the process first. `record` has what the
- * plugin reported, if anything: threads get stack references only if it has `requests`. */
+ * plugin reported, if anything: threads get stack references only if it has `requests`. It also
+ * sets `recorder_bypassed`. */
 void record_add_threads(struct rank_record *record, struct process *process,
                         const struct stacks *stacks);
 

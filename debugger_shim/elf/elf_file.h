@@ -41,6 +41,7 @@ struct elf_file {
     struct types *types;
     struct places *places;
     struct unwind_table *unwind_table;
+    struct control_flow *control_flow;
 };
 
 struct file_cache {

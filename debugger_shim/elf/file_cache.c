@@ -1,5 +1,6 @@
 #include "debugger_shim/elf/file_cache.h"
 
+#include "debugger_shim/elf/control_flow.h"
 #include "debugger_shim/elf/debug_info.h"
 #include "debugger_shim/elf/places.h"
 #include "debugger_shim/elf/symbols.h"
@@ -16,6 +17,7 @@ struct file_cache *file_cache_create(void)
 
 static void destroy_with_indexes(struct elf_file *file)
 {
+    control_flow_destroy(file->control_flow);
     unwind_table_destroy(file->unwind_table);
     places_destroy(file->places);
     types_destroy(file->types);

@@ -12,6 +12,8 @@ struct symbols {
     size_t bucket_count;
     const struct symbol **functions; /* by address */
     size_t function_count;
+    import_vector imports;
+    bool has_indexed_imports;
 };
 
 static uint32_t word_at(const struct elf_file *file, uint64_t address, uint32_t otherwise)
@@ -113,6 +115,7 @@ void symbols_destroy(struct symbols *symbols)
     free(symbols->defined.items);
     free(symbols->buckets);
     free(symbols->functions);
+    free(symbols->imports.items);
     free(symbols);
 }
 
@@ -199,17 +202,43 @@ const struct symbol *symbol_at(struct elf_file *file, uint64_t address)
     return nearest && address - nearest->address < nearest->size ? nearest : NULL;
 }
 
-const char *symbol_imported_at(struct elf_file *file, uint64_t slot)
+static int compare_imports(const void *left, const void *right)
 {
-    const struct symbols *symbols = symbols_of(file);
+    const struct import *a = left, *b = right;
+    return (a->slot > b->slot) - (a->slot < b->slot);
+}
+
+const import_vector *symbols_imported(struct elf_file *file)
+{
+    struct symbols *symbols = symbols_of(file);
+    import_vector *imports = &symbols->imports;
+    if (symbols->has_indexed_imports)
+        return imports;
+    symbols->has_indexed_imports = true;
     GElf_Rela relocation;
     GElf_Sym entry;
-    for (size_t table = 0; table < COUNT_OF(symbols->relocations); table++)
-        for (int i = 0; gelf_getrela(symbols->relocations[table], i, &relocation); i++)
-            if (relocation.r_offset == slot && GELF_R_SYM(relocation.r_info) &&
-                gelf_getsym(symbols->dynamic, GELF_R_SYM(relocation.r_info), &entry))
-                return GELF_ST_TYPE(entry.st_info) == STT_OBJECT
-                           ? NULL
-                           : elf_file_dynamic_string(file, entry.st_name);
-    return NULL;
+    struct bytes names = elf_file_bytes_at(file, elf_file_dynamic(file, DT_STRTAB));
+    for (size_t table = 0; table < COUNT_OF(symbols->relocations); table++) {
+        for (int i = 0; gelf_getrela(symbols->relocations[table], i, &relocation); i++) {
+            if (!GELF_R_SYM(relocation.r_info) ||
+                !gelf_getsym(symbols->dynamic, GELF_R_SYM(relocation.r_info), &entry) ||
+                GELF_ST_TYPE(entry.st_info) == STT_OBJECT)
+                continue;
+            const char *name = bytes_string(names, entry.st_name);
+            if (name)
+                *vector_append(imports) = (struct import){relocation.r_offset, name};
+        }
+    }
+    if (imports->count)
+        qsort(imports->items, imports->count, sizeof *imports->items, compare_imports);
+    return imports;
+}
+
+const char *symbol_imported_at(struct elf_file *file, uint64_t slot)
+{
+    const import_vector *imports = symbols_imported(file);
+    const struct import *found = NULL, wanted = {.slot = slot};
+    if (imports->count)
+        found = bsearch(&wanted, imports->items, imports->count, sizeof wanted, compare_imports);
+    return found ? found->name : NULL;
 }

@@ -18,6 +18,17 @@ const struct symbol *symbol_named(struct elf_file *file, const char *name);
 /* The function that contains an address, under the plainest of its names; or NULL. */
 const struct symbol *symbol_at(struct elf_file *file, uint64_t address);
 
+/* A word in which the loader stores the address of a function, as in the GOT. */
+struct import {
+    uint64_t slot;
+    const char *name;
+};
+
+typedef VECTOR_OF(struct import) import_vector;
+
+/* All of them, by slot. */
+const import_vector *symbols_imported(struct elf_file *file);
+
 /* The name of the function whose address the loader stores in a GOT slot, or NULL. */
 const char *symbol_imported_at(struct elf_file *file, uint64_t slot);
 

@@ -76,3 +76,29 @@ void unwind_table_destroy(struct unwind_table *table)
         free(table->built.items);
     free(table);
 }
+
+struct code_range unwind_range_at(struct elf_file *file, uint64_t address)
+{
+    enum { CODE_AT = 8, SIZE_AT = 12, HEADER_SIZE = 16 };
+    const struct unwind_table *table = unwind_table_of(file);
+    struct unwind_entry entry, nearest = {0};
+    size_t low = 0, high = table->entries.size / sizeof entry;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        memcpy(&entry, table->entries.data + middle * sizeof entry, sizeof entry);
+        if (table->base + entry.code <= address) {
+            nearest = entry;
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    uint64_t start = table->base + nearest.code, description = table->base + nearest.description;
+    struct bytes header = elf_file_bytes_at(file, description);
+    /* Where the start is written in the usual way, the size has the same width. */
+    if (low == 0 || header.size < HEADER_SIZE ||
+        description + CODE_AT + int32_at(header.data + CODE_AT) != start)
+        return (struct code_range){0};
+    uint64_t size = (uint32_t)int32_at(header.data + SIZE_AT);
+    return address - start < size ? (struct code_range){start, size} : (struct code_range){0};
+}

@@ -19,4 +19,12 @@ struct unwind_table {
 const struct unwind_table *unwind_table_of(struct elf_file *file);
 void unwind_table_destroy(struct unwind_table *table);
 
+struct code_range {
+    uint64_t start;
+    uint64_t size;
+};
+
+/* The function that holds an address, also in a stripped file. Its size is 0 if there is none. */
+struct code_range unwind_range_at(struct elf_file *file, uint64_t address);
+
 #endif

@@ -1,6 +1,8 @@
 #include "debugger_shim/process/machine.h"
 
+#include <capstone.h>
 #include <libunwind.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/user.h>
 
@@ -20,6 +22,7 @@ void registers_from_kernel(struct registers *registers, int machine, const void 
         .values = {r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8, r.r9, r.r10, r.r11,
                    r.r12, r.r13, r.r14, r.r15, r.rip},
         .known = (2 << UNW_X86_64_RIP) - 1,
+        .thread_pointer = r.fs_base,
     };
 }
 
@@ -28,6 +31,13 @@ void registers_from_position(struct registers *registers, int machine, uint64_t 
     if (machine == EM_X86_64)
         *registers = (struct registers){.values = {[UNW_X86_64_RIP] = pc, [UNW_X86_64_RSP] = sp},
                                         .known = 1 << UNW_X86_64_RIP | 1 << UNW_X86_64_RSP};
+}
+
+struct futex_wait futex_wait_in(const struct registers *registers)
+{
+    const uint64_t *values = registers->values;
+    return (struct futex_wait){values[UNW_X86_64_RDI], (uint32_t)values[UNW_X86_64_RDX],
+                               values[UNW_X86_64_R10] != 0};
 }
 
 static bool skip(const struct elf_file *file, uint64_t *address, const char *bytes)
@@ -95,6 +105,56 @@ struct branch jump_at(const struct elf_file *file, uint64_t address)
     return (struct branch){0};
 }
 
+/* Without Capstone's details, which are slow, a direct target is known by its text. */
+static struct branch target_of(const struct elf_file *file, const cs_insn *instruction)
+{
+    uint64_t slot, end = instruction->address + instruction->size;
+    if (!strncmp(instruction->op_str, "0x", 2))
+        return branch_to(file, strtoull(instruction->op_str, NULL, 16));
+    bool is_relative = instruction->size >= 6 && (match(file, end - 6, "\xff\x15", 4, &slot) ||
+                                                  match(file, end - 6, "\xff\x25", 4, &slot));
+    return (struct branch){.slot = is_relative ? slot : 0};
+}
+
+static struct flow_step step_of(const struct elf_file *file, const cs_insn *instruction)
+{
+    uint64_t address = instruction->address;
+    unsigned id = instruction->id;
+    if (id == X86_INS_RET || id == X86_INS_UD2 || id == X86_INS_HLT || id == X86_INS_INT3)
+        return (struct flow_step){address, FLOW_END, {0}};
+    if (id == X86_INS_CALL || id == X86_INS_JMP)
+        return (struct flow_step){address, id == X86_INS_CALL ? FLOW_CALL : FLOW_JUMP,
+                             target_of(file, instruction)};
+    if (instruction->mnemonic[0] == 'j')
+        return (struct flow_step){address, FLOW_CONDITIONAL_JUMP, target_of(file, instruction)};
+    /* A string instruction that repeats is a loop of its own. */
+    if (!strncmp(instruction->mnemonic, "rep", 3))
+        return (struct flow_step){address, FLOW_CONDITIONAL_JUMP, {.code = address}};
+    return (struct flow_step){address, FLOW_PLAIN, {0}};
+}
+
+flow_step_vector decode_flow(const struct elf_file *file, uint64_t start, uint64_t size)
+{
+    flow_step_vector steps = {0};
+    struct bytes code = elf_file_bytes_at(file, start);
+    csh decoder;
+    if (size == 0 || code.size < size || cs_open(CS_ARCH_X86, CS_MODE_64, &decoder) != CS_ERR_OK)
+        return steps;
+    cs_insn *instruction = cs_malloc(decoder);
+    for (code.size = size; instruction && code.size > 0;) {
+        if (cs_disasm_iter(decoder, &code.data, &code.size, &start, instruction)) {
+            *vector_append(&steps) = step_of(file, instruction);
+        } else {
+            *vector_append(&steps) = (struct flow_step){start, FLOW_END, {0}};
+            start++, code.data++, code.size--;
+        }
+    }
+    if (instruction)
+        cs_free(instruction, 1);
+    cs_close(&decoder);
+    return steps;
+}
+
 #else /* Until a processor has its part here, its threads have no frames. */
 
 const uint64_t preserved_registers = 0;
@@ -119,6 +179,18 @@ struct branch jump_at(const struct elf_file *file, uint64_t address)
 {
     (void)file, (void)address;
     return (struct branch){0};
+}
+
+struct futex_wait futex_wait_in(const struct registers *registers)
+{
+    (void)registers;
+    return (struct futex_wait){0};
+}
+
+flow_step_vector decode_flow(const struct elf_file *file, uint64_t start, uint64_t size)
+{
+    (void)file, (void)start, (void)size;
+    return (flow_step_vector){0};
 }
 
 #endif

@@ -10,7 +10,8 @@ enum { REGISTER_LIMIT = 33 };
 /* By libunwind's numbers. */
 struct registers {
     uint64_t values[REGISTER_LIMIT];
-    uint64_t known; /* a bit for each */
+    uint64_t known;          /* a bit for each */
+    uint64_t thread_pointer; /* the C library's record of the thread; 0 if unknown */
 };
 
 /* The registers that a function keeps for its caller, a bit for each. */
@@ -19,6 +20,15 @@ extern const uint64_t preserved_registers;
 /* From an elf_gregset_t, or from only two of them. Both leave none known for another machine. */
 void registers_from_kernel(struct registers *registers, int machine, const void *set, size_t size);
 void registers_from_position(struct registers *registers, int machine, uint64_t pc, uint64_t sp);
+
+/* The registers as the arguments of a wait on a futex, whether or not the thread is in one. */
+struct futex_wait {
+    uint64_t address;
+    uint32_t value;
+    bool has_time_limit;
+};
+
+struct futex_wait futex_wait_in(const struct registers *registers);
 
 /* Where a call or a jump leads, in the file's own addresses. Both are 0 for one through a register,
  * and both are set for one to a PLT entry. */
@@ -33,5 +43,19 @@ struct branch call_before(const struct elf_file *file, uint64_t return_address);
 /* The jump at an address. The bytes there need not begin an instruction, so believe the
  * answer only if it leads to the start of a function. */
 struct branch jump_at(const struct elf_file *file, uint64_t address);
+
+enum flow_kind { FLOW_PLAIN, FLOW_CALL, FLOW_JUMP, FLOW_CONDITIONAL_JUMP, FLOW_END };
+
+/* An instruction, as far as it decides which one runs next. */
+struct flow_step {
+    uint64_t address;
+    enum flow_kind kind;
+    struct branch target;
+};
+
+typedef VECTOR_OF(struct flow_step) flow_step_vector;
+
+/* Decodes a function. Bytes that are no instruction give FLOW_END. The caller frees the items. */
+flow_step_vector decode_flow(const struct elf_file *file, uint64_t start, uint64_t size);
 
 #endif

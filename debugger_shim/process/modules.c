@@ -292,6 +292,7 @@ bool modules_load(struct process *process, const struct mapping *mappings, size_
 
     follow_link_map(&loading, count == 0);
     sort_modules(process);
+    modules_confirm_kinds(process);
     if (loading.missing > MISSING_FILES_NAMED)
         process_warn(process, xasprintf("%zu more libraries cannot be found",
                                         loading.missing - MISSING_FILES_NAMED));

@@ -12,7 +12,10 @@ struct module {
     uint64_t bias;         /* added to the file's addresses */
     uint64_t start;
     uint64_t end;
-    enum module_kind kind;
+    enum module_kind kind; /* MODULE_MPI and MODULE_TRANSPORT are checked, unless it has no file */
+    bool serves_mpi;       /* it is a part of the MPI, or some part needs it, directly or not */
+    bool serves_program;   /* a module that does not serve the MPI needs it directly */
+    bool is_recorder;
     size_t order;
 };
 
@@ -45,8 +48,14 @@ const struct module *module_at(const struct process *process, uint64_t address);
 /* Where an address of the process is in the source. Never NULL, though the module may be. */
 const struct place *place_at(const struct module *module, uint64_t address);
 
-/* Whether an MPI or a transport links this library, directly or not. */
-bool module_serves_mpi(const struct process *process, const struct module *module);
+/* For modules_load: checks the kinds that the files' names suggest, and sets the flags. */
+void modules_confirm_kinds(struct process *process);
+
+/* Whether it is a library of the MPI or of a transport. The module may be NULL. */
+bool module_is_part_of_mpi(const struct module *module);
+
+/* Whether it holds MPI_Init beside code that is not the MPI's, as after static linking. */
+bool module_has_static_mpi(const struct process *process, const struct module *module);
 
 /* A copy of a path without the kernel's " (deleted)". */
 char *path_without_deleted(const char *path);

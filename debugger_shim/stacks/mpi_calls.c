@@ -7,23 +7,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *symbol_of(const struct frame *frame)
-{
-    const struct symbol *symbol = place_at(frame->module, frame_address(frame))->symbol;
-    return symbol ? symbol->name : NULL;
-}
-
 static bool is_in(const struct frame *frame, enum module_kind kind)
 {
     return frame->module && frame->module->kind == kind;
 }
 
-static bool is_one_of(const char *name, const char *const *names)
+static struct callee located_callee(struct process *process, const struct frame *frame)
 {
-    for (; name && *names; names++)
-        if (!strcmp(name + strspn(name, "_"), *names))
-            return true;
-    return false;
+    struct callee callee = callee_of(frame);
+    callee_locate(process, &callee);
+    return callee;
+}
+
+static struct mpi_function entry_at(struct process *process, const struct frame *frame)
+{
+    return mpi_function_of(process, frame->module, symbol_of_frame(frame));
 }
 
 /* The outermost MPI function that the frames inside `caller` show. */
@@ -33,16 +31,19 @@ static struct mpi_function function_inside(struct process *process, const struct
     struct mpi_function function = {""};
     for (size_t i = caller; i-- > 0 && !function.name[0];) {
         const struct frame *frame = &stack->frames.items[i];
-        function = mpi_function_behind(process, symbol_of(frame));
-        if (!function.name[0])
-            function = mpi_function_behind(process, callee_of(frame).name);
+        function = mpi_function_behind(process, frame->module, symbol_of_frame(frame));
+        if (!function.name[0]) {
+            struct callee callee = located_callee(process, frame);
+            function = mpi_function_behind(process, callee.module, callee.name);
+        }
     }
     return function;
 }
 
 static struct mpi_function chain_end(struct process *process, const struct tail_chain *chain)
 {
-    return mpi_function_of(process, chain->calls[chain->count - 1].callee.name);
+    const struct callee *end = &chain->calls[chain->count - 1].callee;
+    return mpi_function_of(process, end->module, end->name);
 }
 
 /* Of the ways that lead from a callee to MPI, takes the one to the function that the stack shows.
@@ -70,25 +71,21 @@ static bool choose_chain(struct process *process, struct callee callee, struct m
     return fitting > 0;
 }
 
-static bool is_linked_with_mpi(const struct frame *frame)
-{
-    return frame->module && frame->module->file && symbol_named(frame->module->file, "MPI_Init");
-}
-
 /* Whether the program's frame `caller` made an MPI call, which then replaces *found. */
 static bool enters_mpi(struct process *process, const struct stack *stack, size_t caller,
                        struct mpi_call *found)
 {
     const struct frame *inner = &stack->frames.items[caller - 1];
-    struct callee callee = callee_of(&stack->frames.items[caller]);
-    struct mpi_call call = {INSIDE_MPI, mpi_function_of(process, callee.name), .caller = caller};
+    struct callee callee = located_callee(process, &stack->frames.items[caller]);
+    struct mpi_call call = {INSIDE_MPI, mpi_function_of(process, callee.module, callee.name),
+                            .caller = caller};
     if (!call.function.name[0]) {
-        const char *symbol = symbol_of(inner);
-        bool is_mpi = is_in(inner, MODULE_MPI) || mpi_function_of(process, symbol).name[0];
+        const char *symbol = symbol_of_frame(inner);
+        bool is_mpi = is_in(inner, MODULE_MPI) || entry_at(process, inner).name[0];
         bool skips_frames = callee.name && (!symbol || strcmp(symbol, callee.name) != 0);
         /* An MPI function may itself end in a jump to one whose name gives nothing away. */
         if (!is_mpi &&
-            !(skips_frames && (is_in(inner, MODULE_TRANSPORT) || is_linked_with_mpi(inner))))
+            !(skips_frames && holds_mpi_code(process, inner->module)))
             return false;
         if (is_mpi)
             call.function = function_inside(process, stack, caller);
@@ -101,27 +98,107 @@ static bool enters_mpi(struct process *process, const struct stack *stack, size_
     return true;
 }
 
-/* Whether MPI's frame `caller` has passed control to the program. */
-static bool leaves_mpi(struct process *process, const struct stack *stack, size_t caller)
+static bool is_imported_by_mpi(const struct process *process, const char *name)
 {
-    static const char *const sleeps[] = {"sleep", "usleep", "pause", NULL};
+    for (size_t i = 0; i < process->modules.count; i++) {
+        const struct module *module = &process->modules.items[i];
+        if (!module->file || !holds_mpi_code(process, module))
+            continue;
+        const import_vector *imports = symbols_imported(module->file);
+        for (size_t k = 0; k < imports->count; k++)
+            if (!strcmp(imports->items[k].name, name))
+                return true;
+    }
+    return false;
+}
+
+/* A callback that ends in a jump to a system library leaves no frame of its own. The MPI calls
+ * through pointers too, so there must be some sign that the function is not one that it uses. */
+static bool is_end_of_callback(struct process *process, const struct frame *frame)
+{
+    const struct frame *inner = frame - 1;
+    if (!holds_mpi_code(process, frame->module) ||
+        passage_from(process, frame) != PASSAGE_BY_POINTER)
+        return false;
+    if (profile_is_callback_caller(symbol_of_frame(frame)) ||
+        profile_is_callback_caller(callee_of(frame).name))
+        return true;
+    const struct symbol *symbol = place_at(inner->module, frame_address(inner))->symbol;
+    if (symbol && profile_library_call(symbol->name) == LIBRARY_CALL_SLEEPS)
+        return true;
+    if (!is_c_library(inner->module->path))
+        return inner->module->path[0] != '[' && !profile_starts_plain_threads(inner->module->path);
+    return symbol && symbol->is_global && !is_imported_by_mpi(process, symbol->name);
+}
+
+bool leaves_mpi(struct process *process, const struct stack *stack, size_t caller)
+{
     const struct frame *frame = &stack->frames.items[caller], *inner = frame - 1;
-    const char *symbol = symbol_of(inner);
+    const char *symbol = symbol_of_frame(inner);
     if (!inner->module)
         return true;
-    /* A callback that ends in a call to sleep() leaves no frame of its own. */
+    /* A signal has interrupted the frame. The next is the trampoline, and then comes the handler. */
+    if (!frame->is_return_address && caller >= 2 && is_in(inner - 1, MODULE_SYSTEM))
+        return true;
     if (is_in(inner, MODULE_SYSTEM))
-        return is_one_of(symbol, sleeps) && !callee_of(frame).is_known;
-    if (module_serves_mpi(process, inner->module) || profile_is_internal_symbol(symbol) ||
-        mpi_function_of(process, symbol).name[0])
+        return is_end_of_callback(process, frame);
+    if (module_is_part_of_mpi(inner->module) || inner->module->serves_mpi)
         return false;
+    if (module_has_static_mpi(process, inner->module) &&
+        (profile_is_internal_symbol(symbol) || entry_at(process, inner).name[0]))
+        return false;
+    /* A language binding, or the recorder, may call a profiling tool's wrapper. */
+    if (mpi_function_replaced_by(process, symbol).name[0])
+        return true;
     /* What MPI calls by name is a part of it that is linked into the program, or a replacement
      * for a function of libc. A callback is called through a pointer. */
-    struct callee callee = callee_of(frame);
-    callee_locate(process, &callee);
+    struct callee callee = located_callee(process, frame);
     if (callee.module != inner->module)
         return true;
     return symbol && callee.name && !tail_calls_reach(process, callee, symbol);
+}
+
+/* A callback that ends in a jump to an MPI function has made a call of its own, from a line that
+ * nothing shows. The recorder and the bindings also call through pointers, to pass their call on. */
+static void take_call_by_callback(struct process *process, const struct stack *stack, size_t caller,
+                                  struct mpi_call *call)
+{
+    const struct frame *frame = &stack->frames.items[caller];
+    struct mpi_function function = entry_at(process, frame - 1);
+    if (function.name[0] && call->function.name[0] &&
+        strcmp(function.name, call->function.name) != 0 && frame->module &&
+        !frame->module->is_recorder && passage_from(process, frame) == PASSAGE_BY_POINTER)
+        *call = (struct mpi_call){INSIDE_MPI, function, caller, .line_is_ambiguous = true};
+}
+
+static bool is_wrapper_of(struct process *process, const char *symbol, const struct mpi_call *call)
+{
+    return call->function.name[0] &&
+           !strcmp(mpi_function_replaced_by(process, symbol).name, call->function.name);
+}
+
+/* A profiling tool's wrapper that has called on into the function that it wraps is a part of that
+ * call. The program's line is then that of the wrapper's caller. */
+static void skip_wrappers(struct process *process, const struct stack *stack, struct mpi_call *call)
+{
+    while (call->hidden.count > 0) {
+        const struct tail_call *jump = &call->hidden.calls[call->hidden.count - 1];
+        const struct symbol *symbol = place_at(jump->module, jump->address)->symbol;
+        if (!symbol || !is_wrapper_of(process, symbol->name, call))
+            return;
+        call->hidden.count--;
+    }
+    for (size_t i = call->caller; i + 1 < stack->frames.count; i++) {
+        const struct frame *frame = &stack->frames.items[i];
+        bool is_wrapper = is_wrapper_of(process, symbol_of_frame(frame), call) ||
+                          is_wrapper_of(process, callee_of(frame + 1).name, call);
+        if (is_wrapper)
+            call->caller = i + 1;
+        /* A wrapper may go through its tool's helpers, unless the tool is in the executable. */
+        else if (!frame->module || frame->module->order == 0 ||
+                 frame->module != frame[1].module)
+            return;
+    }
 }
 
 struct mpi_call find_mpi_call(struct process *process, const struct stack *stack)
@@ -135,82 +212,10 @@ struct mpi_call find_mpi_call(struct process *process, const struct stack *stack
             enters_mpi(process, stack, caller, &call);
         else if (leaves_mpi(process, stack, caller))
             call.position = IN_CALLBACK;
+        else
+            take_call_by_callback(process, stack, caller, &call);
     }
+    if (call.position != OUTSIDE_MPI)
+        skip_wrappers(process, stack, &call);
     return call;
-}
-
-bool is_runtime_thread(struct process *process, const struct stack *stack)
-{
-    if (stack->cut_short || stack->thread == process->facts.pid)
-        return false;
-    /* Outside the function that the thread was started on are only clone and start_thread. */
-    size_t start = stack->frames.count;
-    while (start > 0 && is_in(&stack->frames.items[start - 1], MODULE_SYSTEM))
-        start--;
-    if (start == 0)
-        return false;
-    const struct frame *routine = &stack->frames.items[start - 1];
-    if (routine->module && profile_has_worker_threads(routine->module->path))
-        return true;
-    /* Or else OpenMP's or C++'s threads, whose function may have ended in a jump into MPI. */
-    for (size_t i = start; i < stack->frames.count; i++)
-        if (!profile_starts_plain_threads(stack->frames.items[i].module->path))
-            return false;
-    return (is_in(routine, MODULE_MPI) || is_in(routine, MODULE_TRANSPORT)) &&
-           !mpi_function_behind(process, symbol_of(routine)).name[0];
-}
-
-static bool calls_progress(const struct frame *frame)
-{
-    return profile_is_progress_function(callee_of(frame).name);
-}
-
-bool is_spinning(const struct stack *stack)
-{
-    /* The loop is only that call and a test of a flag, so all of it is this near the call's end. */
-    enum { LOOP_BYTES = 20 };
-    for (size_t i = 1; i < stack->frames.count; i++)
-        if (calls_progress(&stack->frames.items[i]))
-            return true;
-    struct frame near = stack->frames.items[0];
-    near.is_return_address = true;
-    for (int distance = -LOOP_BYTES; is_in(&near, MODULE_MPI) && distance <= LOOP_BYTES;
-         distance++) {
-        near.pc = stack->frames.items[0].pc + distance;
-        if (calls_progress(&near))
-            return true;
-    }
-    return false;
-}
-
-/* A join sleeps on a futex for as long as that holds the other thread's id, which is therefore
- * among the arguments of the system call. */
-static bool names_sibling(const struct process *process, const struct stack *stack)
-{
-    const struct registers *registers = &stack->frames.items[0].registers;
-    for (size_t i = 0; i < process->threads.count; i++) {
-        pid_t id = process->threads.items[i].id;
-        for (int number = 0; id != stack->thread && number < REGISTER_LIMIT; number++)
-            if (registers->known >> number & 1 && registers->values[number] == (uint64_t)id)
-                return true;
-    }
-    return false;
-}
-
-bool is_joining(const struct process *process, const struct stack *stack)
-{
-    /* pthread_join ends in a jump to the function that it shares with the timed joins, so only
-     * its caller's instruction names it. */
-    static const char *const joins[] = {"pthread_join", "thrd_join", NULL};
-    enum { DEPTH_IN_LIBC = 6 };
-    for (size_t i = 0; i < stack->frames.count && i <= DEPTH_IN_LIBC; i++) {
-        const struct frame *frame = &stack->frames.items[i];
-        if (i > 0 && !frame->is_return_address) /* it is running a signal handler */
-            break;
-        if (is_one_of(symbol_of(frame), joins) || is_one_of(callee_of(frame).name, joins))
-            return names_sibling(process, stack);
-        if (frame->module != stack->frames.items[0].module && !is_in(frame, MODULE_SYSTEM))
-            break;
-    }
-    return false;
 }

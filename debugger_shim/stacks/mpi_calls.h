@@ -1,4 +1,4 @@
-/* What a stack says about its thread: whose it is, and which MPI call it is in. */
+/* Which MPI call a stack shows its thread to be in. */
 #ifndef MPIQ_DEBUGGER_SHIM_STACKS_MPI_CALLS_H
 #define MPIQ_DEBUGGER_SHIM_STACKS_MPI_CALLS_H
 
@@ -22,13 +22,7 @@ struct mpi_call {
 
 struct mpi_call find_mpi_call(struct process *process, const struct stack *stack);
 
-/* Whether the libraries of the MPI started it, or one that never calls MPI. False when in doubt. */
-bool is_runtime_thread(struct process *process, const struct stack *stack);
-
-/* Whether it is in a loop that calls a runtime's progress function. The stack must have a frame. */
-bool is_spinning(const struct stack *stack);
-
-/* Whether it is in a pthread_join, which has no time limit, for a thread that has not ended. */
-bool is_joining(const struct process *process, const struct stack *stack);
+/* Whether the MPI's frame `caller`, which is not the innermost, has passed control to the program. */
+bool leaves_mpi(struct process *process, const struct stack *stack, size_t caller);
 
 #endif

@@ -18,28 +18,43 @@ static bool drop_suffix(char *name, const char *suffix)
     return true;
 }
 
-static bool is_defined(struct process *process, const char *prefix, const char *name)
+static const struct symbol *prefixed_symbol(const struct module *module, const char *prefix,
+                                            const char *name)
 {
-    char symbol[sizeof(struct mpi_function) + 1];
-    snprintf(symbol, sizeof symbol, "%s%s", prefix, name);
-    return process_find_symbol(process, symbol, &(uint64_t){0}, NULL);
+    char symbol[2 * sizeof(struct mpi_function)];
+    snprintf(symbol, sizeof symbol, "%s%.*s", prefix, (int)strcspn(name, ".@"), name);
+    return symbol_named(module->file, symbol);
 }
 
-/* Without an MPI library, the MPI is linked into the program or has a name that we do not know.
- * A function is then the MPI's if it is in the table, or has a twin for profiling. */
 static bool is_provided(struct process *process, const char *name)
 {
-    bool has_library = false;
     for (size_t i = 0; i < process->modules.count; i++) {
         const struct module *module = &process->modules.items[i];
-        if (module->kind != MODULE_MPI || !module->file)
-            continue;
-        if (symbol_named(module->file, name))
+        if (module->file && module->kind == MODULE_MPI && symbol_named(module->file, name))
             return true;
-        has_library |= symbol_named(module->file, "PMPI_Init") != NULL;
     }
-    return !has_library && is_defined(process, "", name) &&
-           (is_listed_function(name) || is_defined(process, "P", name));
+    for (size_t i = 0; i < process->modules.count; i++) {
+        const struct module *module = &process->modules.items[i];
+        if (module_has_static_mpi(process, module) &&
+            (prefixed_symbol(module, "P", name) ||
+             (is_listed_function(name) && symbol_named(module->file, name))))
+            return true;
+    }
+    return false;
+}
+
+/* In a module that has both an MPI and other code, an entry is a name for profiling, or another
+ * name of the same code. An MPI with no such names has only the standard's C names. */
+static bool is_static_entry(const struct module *module, const char *symbol,
+                            const struct mpi_function *function)
+{
+    if (!symbol_named(module->file, "PMPI_Init"))
+        return prefixed_symbol(module, "", symbol) == symbol_named(module->file, function->name);
+    if (tolower((unsigned char)symbol[0]) == 'p')
+        return true;
+    const struct symbol *own = prefixed_symbol(module, "", symbol);
+    const struct symbol *twin = prefixed_symbol(module, symbol[0] == 'M' ? "P" : "p", symbol);
+    return own && twin && own->address == twin->address;
 }
 
 /* `stem` is a symbol without its prefix. */
@@ -62,13 +77,34 @@ static struct mpi_function function_of_stem(struct process *process, const char 
     return is_provided(process, function.name) ? function : (struct mpi_function){""};
 }
 
-struct mpi_function mpi_function_of(struct process *process, const char *symbol)
+struct mpi_function mpi_function_of(struct process *process, const struct module *module,
+                                    const char *symbol)
 {
-    return function_of_stem(process, profile_after_entry_prefix(symbol));
+    struct mpi_function function = function_of_stem(process, profile_after_entry_prefix(symbol));
+    bool is_entry =
+        function.name[0] && module &&
+        (module->kind == MODULE_MPI ||
+         (module_has_static_mpi(process, module) && is_static_entry(module, symbol, &function)));
+    return is_entry ? function : (struct mpi_function){""};
 }
 
-struct mpi_function mpi_function_behind(struct process *process, const char *symbol)
+struct mpi_function mpi_function_behind(struct process *process, const struct module *module,
+                                        const char *symbol)
 {
     const char *stem = profile_after_inner_entry_prefix(symbol);
-    return stem ? function_of_stem(process, stem) : mpi_function_of(process, symbol);
+    if (stem && module && (module->kind == MODULE_MPI || module_has_static_mpi(process, module)))
+        return function_of_stem(process, stem);
+    return mpi_function_of(process, module, symbol);
+}
+
+struct mpi_function mpi_function_replaced_by(struct process *process, const char *symbol)
+{
+    struct mpi_function function = function_of_stem(process, profile_after_entry_prefix(symbol));
+    for (size_t i = 0; function.name[0] && i < process->modules.count; i++) {
+        const struct module *module = &process->modules.items[i];
+        if (module->file && (module->kind == MODULE_MPI || module_has_static_mpi(process, module)) &&
+            prefixed_symbol(module, symbol[0] == 'M' ? "P" : "p", symbol))
+            return function;
+    }
+    return (struct mpi_function){""};
 }

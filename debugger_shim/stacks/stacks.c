@@ -2,6 +2,7 @@
  * tables come from the files that all ranks share rather than from each rank's memory. */
 #include "debugger_shim/stacks/stacks.h"
 
+#include "debugger_shim/elf/symbols.h"
 #include "debugger_shim/elf/unwind_table.h"
 #include "debugger_shim/process/process_private.h"
 
@@ -185,6 +186,40 @@ static void copy_words(struct process *process, struct stack *stack)
         stack->words.count = count;
 }
 
+/* glibc describes the members of its record of a thread to debuggers, each by its width in bits,
+ * a count and its offset. Gives 0 for a member that it does not describe. */
+static uint64_t thread_member_offset(struct process *process, const char *description)
+{
+    uint32_t words[3];
+    for (size_t i = 0; i < process->modules.count; i++) {
+        const struct module *module = &process->modules.items[i];
+        const struct symbol *symbol = module->file && (i == 0 || is_c_library(module->path))
+                                          ? symbol_named(module->file, description)
+                                          : NULL;
+        struct bytes bytes =
+            symbol ? elf_file_bytes_at(module->file, symbol->address) : (struct bytes){0};
+        if (bytes.size >= sizeof words) {
+            memcpy(words, bytes.data, sizeof words);
+            return words[2];
+        }
+    }
+    return 0;
+}
+
+static uint64_t read_start_routine(struct process *process, const struct stack *stack)
+{
+    uint64_t id_at = thread_member_offset(process, "_thread_db_pthread_tid");
+    uint64_t routine_at = thread_member_offset(process, "_thread_db_pthread_start_routine");
+    uint64_t routine;
+    pid_t id;
+    /* The id is not compared with ours, which differs if the job has a pid namespace of its own. */
+    bool is_live = stack->thread_pointer && id_at && routine_at &&
+                   process_read(process, stack->thread_pointer + id_at, &id, sizeof id) && id > 0;
+    return is_live && process_read_word(process, stack->thread_pointer + routine_at, &routine)
+               ? routine
+               : 0;
+}
+
 struct stacks *stacks_capture(struct process *process)
 {
     unw_accessors_t accessors = {
@@ -206,6 +241,9 @@ struct stacks *stacks_capture(struct process *process)
         if (space && unwinder.registers->known)
             unwind(&unwinder, space, stack);
         if (stack->frames.count) {
+            stack->thread_pointer = unwinder.registers->thread_pointer;
+            stack->start_routine = read_start_routine(process, stack);
+            stack->futex = futex_wait_in(unwinder.registers);
             copy_words(process, stack);
             stack->python = python_frames_read(process, stack->thread);
         }

@@ -1,0 +1,31 @@
+/* What a function's machine code calls, and where it loops. No symbols are needed. */
+#ifndef MPIQ_DEBUGGER_SHIM_ELF_CONTROL_FLOW_H
+#define MPIQ_DEBUGGER_SHIM_ELF_CONTROL_FLOW_H
+
+#include "debugger_shim/process/machine.h"
+
+typedef VECTOR_OF(struct branch) branch_vector;
+
+/* How a function passes control to others. */
+struct function_exits {
+    branch_vector calls;        /* without those through a register */
+    branch_vector tail_calls;   /* likewise */
+    bool jumps_through_pointer; /* as a tail call, or for a switch */
+};
+
+/* Of the function that holds an address. Never NULL, but empty if the function is not known. */
+const struct function_exits *function_exits_at(struct elf_file *file, uint64_t address);
+
+/* All the code that an instruction leads to and that leads back to it, within its function. */
+struct loop {
+    bool exists;
+    branch_vector calls; /* without those through a register */
+};
+
+/* For the instruction that holds an address. Never NULL. Jumps through a pointer are not followed,
+ * so a loop may be missed. */
+const struct loop *loop_at(struct elf_file *file, uint64_t address);
+
+void control_flow_destroy(struct control_flow *flow);
+
+#endif
