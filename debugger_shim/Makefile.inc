@@ -33,10 +33,11 @@ debugger_shim_libshim_la_SOURCES = \
 	debugger_shim/stacks/stacks.c debugger_shim/stacks/stacks.h \
 	debugger_shim/stacks/thread_roles.c debugger_shim/stacks/thread_roles.h \
 	debugger_shim/stacks/waiting.c debugger_shim/stacks/waiting.h
-SHIM_CPPFLAGS = $(AM_CPPFLAGS) $(ELF_CFLAGS) $(DWARF_CFLAGS) $(UNWIND_CFLAGS) $(ZLIB_CFLAGS)
+SHIM_CPPFLAGS = $(AM_CPPFLAGS) $(ELF_CFLAGS) $(DWARF_CFLAGS) $(UNWIND_CFLAGS) $(CAPSTONE_CFLAGS) \
+	$(ZLIB_CFLAGS)
 debugger_shim_libshim_la_CPPFLAGS = $(SHIM_CPPFLAGS)
 debugger_shim_libshim_la_LIBADD = mpi_functions/libmpi_functions.la profiles/libprofiles.la \
-	$(ELF_LIBS) $(DWARF_LIBS) $(UNWIND_LIBS) $(ZLIB_LIBS) $(DEMANGLE_LIBS) -lpthread
+	$(ELF_LIBS) $(DWARF_LIBS) $(UNWIND_LIBS) $(CAPSTONE_LIBS) $(ZLIB_LIBS) $(DEMANGLE_LIBS) -lpthread
 
 check_PROGRAMS += tests/tools/shim_probe
 tests_tools_shim_probe_CPPFLAGS = $(SHIM_CPPFLAGS)

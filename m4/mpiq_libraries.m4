@@ -7,6 +7,7 @@ AC_DEFUN([MPIQ_FIND_LIBRARIES], [
   PKG_CHECK_MODULES([YAJL], [yajl >= 2.1], [], [mpiq_missing="$mpiq_missing libyajl-dev"])
   PKG_CHECK_MODULES([ZLIB], [zlib], [], [mpiq_missing="$mpiq_missing zlib1g-dev"])
   PKG_CHECK_MODULES([UNWIND], [libunwind-generic], [], [mpiq_missing="$mpiq_missing libunwind-dev"])
+  PKG_CHECK_MODULES([CAPSTONE], [capstone >= 4], [], [mpiq_missing="$mpiq_missing libcapstone-dev"])
   AC_CHECK_LIB([stdc++], [__cxa_demangle], [AC_SUBST([DEMANGLE_LIBS], [-lstdc++])],
     [mpiq_missing="$mpiq_missing g++"])
 

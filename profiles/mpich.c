@@ -36,10 +36,11 @@ const struct profile mpich_profile = {
               "MPID_Progress_wait", "MPIDI_NM_progress", "MPIDI_SHM_progress",
               "MPIDI_POSIX_progress", "MPIDI_OFI_progress", "MPIDI_OFI_progress_uninlined",
               "MPIR_Progress_hook_exec_all", "MPIDI_CH3I_Progress"),
-    .callback_callers = NAMES("MPIR_Reduce_local", "MPIR_Call_attr_delete", "MPIR_Call_attr_copy",
-                              "MPII_Attr_delete_c_proxy", "MPII_Attr_copy_c_proxy",
-                              "MPIR_Grequest_query", "MPIR_Grequest_free", "MPIR_Grequest_cancel",
-                              "MPIR_Err_return_comm", "MPIR_Err_return_win", "MPIR_call_errhandler"),
+    .callback_callers =
+        NAMES("MPIR_Reduce_local", "MPIR_Call_attr_delete", "MPIR_Call_attr_copy",
+              "MPII_Attr_delete_c_proxy", "MPII_Attr_copy_c_proxy", "MPIR_Grequest_query",
+              "MPIR_Grequest_free", "MPIR_Grequest_cancel", "MPIR_Err_return_comm",
+              "MPIR_Err_return_win", "MPIR_call_errhandler"),
     .frames = frames,
 
     .daemon_processes = NAMES("hydra_pmi_proxy"),

@@ -40,9 +40,9 @@ const struct profile openmpi_profile = {
     .internal_prefixes = NAMES("ompi_", "opal_", "mca_"),
 
     .progress_functions = NAMES("opal_progress"),
-    .callback_callers = NAMES("ompi_op_reduce", "ompi_errhandler_invoke", "ompi_attr_delete",
-                              "ompi_attr_delete_all", "ompi_attr_copy_all",
-                              "ompi_grequest_invoke_query"),
+    .callback_callers =
+        NAMES("ompi_op_reduce", "ompi_errhandler_invoke", "ompi_attr_delete",
+              "ompi_attr_delete_all", "ompi_attr_copy_all", "ompi_grequest_invoke_query"),
     .frames = frames,
     .frames_inside_progress = frames_inside_progress,
 

@@ -18,8 +18,8 @@ const struct profile system_profile = {
     .yielding_functions = NAMES("sched_yield", "pthread_yield", "poll", "epoll_wait"),
     .sleeping_functions = NAMES("sleep", "usleep", "nanosleep", "clock_nanosleep", "pause"),
     .polling_functions = NAMES("clock_gettime", "gettimeofday", "tls_get_addr", "pthread_self",
-                               "pthread_mutex_lock", "pthread_mutex_trylock", "pthread_mutex_unlock",
-                               "pthread_spin_lock", "pthread_spin_unlock"),
+                               "pthread_mutex_lock", "pthread_mutex_trylock",
+                               "pthread_mutex_unlock", "pthread_spin_lock", "pthread_spin_unlock"),
     .copying_functions = NAMES("memcpy", "memmove", "memcpy_chk", "memmove_chk", "process_vm_readv",
                                "process_vm_writev"),
 };

@@ -71,8 +71,8 @@ static size_t step_holding(const flow_step_vector *steps, uint64_t address)
 /* What follows such a call is unrelated code, which would close loops that do not exist. */
 static bool never_returns(struct elf_file *file, struct branch call)
 {
-    static const char *const names[] = {"__stack_chk_fail", "__assert_fail", "abort", "exit",
-                                        "_exit", "_Unwind_Resume"};
+    static const char *const names[] = {
+        "__stack_chk_fail", "__assert_fail", "abort", "exit", "_exit", "_Unwind_Resume"};
     const char *name = call.slot ? symbol_imported_at(file, call.slot) : NULL;
     for (size_t i = 0; name && i < COUNT_OF(names); i++)
         if (!strcmp(name, names[i]))

@@ -124,7 +124,7 @@ static struct flow_step step_of(const struct elf_file *file, const cs_insn *inst
         return (struct flow_step){address, FLOW_END, {0}};
     if (id == X86_INS_CALL || id == X86_INS_JMP)
         return (struct flow_step){address, id == X86_INS_CALL ? FLOW_CALL : FLOW_JUMP,
-                             target_of(file, instruction)};
+                                  target_of(file, instruction)};
     if (instruction->mnemonic[0] == 'j')
         return (struct flow_step){address, FLOW_CONDITIONAL_JUMP, target_of(file, instruction)};
     /* A string instruction that repeats is a loop of its own. */

@@ -1,5 +1,5 @@
-/* Finds the modules that really are the MPI's. A file's name only makes it a candidate. It must also
- * define a symbol that marks it, be needed by a part of the MPI, or be a component. */
+/* Finds the modules that really are the MPI's. A file's name only makes it a candidate. It must
+ * also define a symbol that marks it, be needed by a part of the MPI, or be a component. */
 #include "debugger_shim/process/process_private.h"
 
 #include "debugger_shim/elf/symbols.h"
@@ -28,7 +28,8 @@ static void visit_needed(const struct linking *linking, const struct module *use
                          void (*visit)(const struct linking *, struct module *))
 {
     uint64_t offset;
-    for (int next = 0; user->file && elf_file_next_dynamic(user->file, DT_NEEDED, &next, &offset);) {
+    for (int next = 0;
+         user->file && elf_file_next_dynamic(user->file, DT_NEEDED, &next, &offset);) {
         const char *needed = elf_file_dynamic_string(user->file, offset);
         for (size_t i = 0; needed && i < linking->process->modules.count; i++)
             if (linking->sonames[i] && !strcmp(linking->sonames[i], needed))
@@ -74,7 +75,8 @@ void modules_confirm_kinds(struct process *process)
         if (!module_is_part_of_mpi(&modules[i]))
             continue;
         modules[i].is_recorder = exports(&modules[i], "mpiq_recorder_abi");
-        if (!modules[i].serves_mpi && (profile_is_in_component_directory(modules[i].path) || has_marking_symbol(&modules[i])))
+        if (!modules[i].serves_mpi &&
+            (profile_is_in_component_directory(modules[i].path) || has_marking_symbol(&modules[i])))
             mark_as_serving_mpi(&linking, &modules[i]);
     }
     for (size_t i = 0; i < count; i++) {

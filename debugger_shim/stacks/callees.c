@@ -123,8 +123,8 @@ static void search_function(struct search *search, struct callee callee)
         if (!(jump.code || jump.slot) || jump.code - function->address < function->size)
             continue;
         struct tail_call *call = &search->chain.calls[search->chain.count++];
-        *call =
-            (struct tail_call){module, module->bias + function->address + i, callee_of_branch(module, jump)};
+        *call = (struct tail_call){module, module->bias + function->address + i,
+                                   callee_of_branch(module, jump)};
         callee_locate(search->process, &call->callee);
         search_function(search, call->callee);
         search->chain.count--;

@@ -84,8 +84,7 @@ static bool enters_mpi(struct process *process, const struct stack *stack, size_
         bool is_mpi = is_in(inner, MODULE_MPI) || entry_at(process, inner).name[0];
         bool skips_frames = callee.name && (!symbol || strcmp(symbol, callee.name) != 0);
         /* An MPI function may itself end in a jump to one whose name gives nothing away. */
-        if (!is_mpi &&
-            !(skips_frames && holds_mpi_code(process, inner->module)))
+        if (!is_mpi && !(skips_frames && holds_mpi_code(process, inner->module)))
             return false;
         if (is_mpi)
             call.function = function_inside(process, stack, caller);
@@ -137,7 +136,8 @@ bool leaves_mpi(struct process *process, const struct stack *stack, size_t calle
     const char *symbol = symbol_of_frame(inner);
     if (!inner->module)
         return true;
-    /* A signal has interrupted the frame. The next is the trampoline, and then comes the handler. */
+    /* A signal has interrupted the frame. The next is the trampoline, and then comes the handler.
+     */
     if (!frame->is_return_address && caller >= 2 && is_in(inner - 1, MODULE_SYSTEM))
         return true;
     if (is_in(inner, MODULE_SYSTEM))
@@ -159,7 +159,8 @@ bool leaves_mpi(struct process *process, const struct stack *stack, size_t calle
 }
 
 /* A callback that ends in a jump to an MPI function has made a call of its own, from a line that
- * nothing shows. The recorder and the bindings also call through pointers, to pass their call on. */
+ * nothing shows. The recorder and the bindings also call through pointers, to pass their call on.
+ */
 static void take_call_by_callback(struct process *process, const struct stack *stack, size_t caller,
                                   struct mpi_call *call)
 {
@@ -195,8 +196,7 @@ static void skip_wrappers(struct process *process, const struct stack *stack, st
         if (is_wrapper)
             call->caller = i + 1;
         /* A wrapper may go through its tool's helpers, unless the tool is in the executable. */
-        else if (!frame->module || frame->module->order == 0 ||
-                 frame->module != frame[1].module)
+        else if (!frame->module || frame->module->order == 0 || frame->module != frame[1].module)
             return;
     }
 }

@@ -22,7 +22,8 @@ struct mpi_call {
 
 struct mpi_call find_mpi_call(struct process *process, const struct stack *stack);
 
-/* Whether the MPI's frame `caller`, which is not the innermost, has passed control to the program. */
+/* Whether the MPI's frame `caller`, which is not the innermost, has passed control to the program.
+ */
 bool leaves_mpi(struct process *process, const struct stack *stack, size_t caller);
 
 #endif

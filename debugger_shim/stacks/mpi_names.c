@@ -81,10 +81,9 @@ struct mpi_function mpi_function_of(struct process *process, const struct module
                                     const char *symbol)
 {
     struct mpi_function function = function_of_stem(process, profile_after_entry_prefix(symbol));
-    bool is_entry =
-        function.name[0] && module &&
-        (module->kind == MODULE_MPI ||
-         (module_has_static_mpi(process, module) && is_static_entry(module, symbol, &function)));
+    bool is_entry = function.name[0] && module &&
+                    (module->kind == MODULE_MPI || (module_has_static_mpi(process, module) &&
+                                                    is_static_entry(module, symbol, &function)));
     return is_entry ? function : (struct mpi_function){""};
 }
 
@@ -102,7 +101,8 @@ struct mpi_function mpi_function_replaced_by(struct process *process, const char
     struct mpi_function function = function_of_stem(process, profile_after_entry_prefix(symbol));
     for (size_t i = 0; function.name[0] && i < process->modules.count; i++) {
         const struct module *module = &process->modules.items[i];
-        if (module->file && (module->kind == MODULE_MPI || module_has_static_mpi(process, module)) &&
+        if (module->file &&
+            (module->kind == MODULE_MPI || module_has_static_mpi(process, module)) &&
             prefixed_symbol(module, symbol[0] == 'M' ? "P" : "p", symbol))
             return function;
     }

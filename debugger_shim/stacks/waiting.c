@@ -64,7 +64,8 @@ static const char *outside_function(struct process *process, const struct frame 
 }
 
 /* Goes outward from a frame, for as long as each function is about to return. Any other loop on
- * the way is work of unknown length. */
+ * the way is work of unknown length, unless it is one over the queues or hooks that progress polls.
+ */
 static bool is_within_waiting_loop(const struct process *process, const struct frame *frame,
                                    const struct frame *end)
 {
@@ -75,7 +76,11 @@ static bool is_within_waiting_loop(const struct process *process, const struct f
         const struct loop *loop = loop_at(module->file, frame_address(frame) - module->bias);
         if (is_waiting_loop(module, loop))
             return true;
-        if (loop->exists && !drives_progress(module, frame_address(frame)))
+        bool is_called_by_progress = frame + 1 < end && frame[1].module == module &&
+                                     callee_of(frame + 1).is_known &&
+                                     drives_progress(module, frame_address(frame + 1));
+        if (loop->exists && !is_called_by_progress &&
+            !drives_progress(module, frame_address(frame)))
             return false;
     }
     return false;

@@ -52,9 +52,38 @@ TEST(matching_layer_counts_only_inside_progress)
 {
     struct frame_record progress = {.function = "opal_progress"};
     struct frame_record layer = {.function = "", .module = "mca_pml_ob1.so"};
-    assert_int_equal(state_of(THREAD(progress, layer)), MPI_STATE_WAITING);
-    assert_int_equal(state_of(THREAD(layer, progress)), MPI_STATE_WAITING | MPI_STATE_MATCHING);
+    assert_int_equal(state_of(THREAD(progress, layer)), 0);
+    assert_int_equal(state_of(THREAD(layer, progress)), MPI_STATE_MATCHING);
     assert_int_equal(state_of(THREAD(layer)), 0);
+    assert_int_equal(state_of(THREAD({.function = "mca_pml_ucx_progress"}, progress)), 0);
+}
+
+TEST(ucx_matches_when_progress_comes_back_from_its_transport)
+{
+    struct frame_record progress = {.function = "ucp_worker_progress", .module = "libucp.so.0"};
+    struct frame_record inlined = {
+        .function = "dispatch", .module = "libucp.so.0", .inlined = true};
+    struct frame_record transport = {.function = "", .module = "libuct.so.0"};
+    struct frame_record protocol = {.function = "", .module = "libucp.so.0"};
+    struct frame_record mpi = {.function = "", .module = "libmpich.so.12"};
+    assert_int_equal(state_of(THREAD(transport, inlined, progress, mpi)), 0);
+    assert_int_equal(state_of(THREAD(protocol, transport, inlined, progress)), MPI_STATE_MATCHING);
+    assert_int_equal(state_of(THREAD(mpi, transport, progress, mpi)), MPI_STATE_MATCHING);
+}
+
+TEST(first_release_records_are_read_by_its_rules)
+{
+    struct frame_record progress = {.function = "opal_progress"};
+    struct frame_record layer = {.function = "mca_pml_ucx_progress"};
+    struct thread_record threads[] = {THREAD(progress, layer),
+                                      THREAD(layer, progress),
+                                      THREAD({.function = "MPIR_Localcopy"}),
+                                      {.spinning = true}};
+    record_migrate(&(struct rank_record){.threads = {threads, 4, VALUE_KNOWN}});
+    assert_int_equal(threads[0].mpi_state.bits, MPI_STATE_WAITING);
+    assert_int_equal(threads[1].mpi_state.bits, MPI_STATE_WAITING | MPI_STATE_MATCHING);
+    assert_int_equal(threads[2].mpi_state.bits, 0);
+    assert_int_equal(threads[3].mpi_state.bits, MPI_STATE_WAITING);
 }
 
 TEST(frames_show_what_a_thread_does)
@@ -63,7 +92,8 @@ TEST(frames_show_what_a_thread_does)
                      MPI_STATE_IN_WAIT_FUNCTION);
     assert_int_equal(state_of(THREAD({.function = "ompi_comm_nextcid"})),
                      MPI_STATE_MAKING_COMMUNICATOR);
-    assert_int_equal(state_of((struct thread_record){.spinning = true}), MPI_STATE_WAITING);
+    assert_int_equal(state_of(THREAD({.function = "MPIDIG_send_target_msg_cb"})),
+                     MPI_STATE_MATCHING);
 }
 
 TEST(migration_fills_only_a_state_that_was_not_saved)
@@ -84,6 +114,8 @@ int main(void)
         cmocka_unit_test(symbols_lose_their_prefixes),
         cmocka_unit_test(files_of_a_command_choose_the_recorder),
         cmocka_unit_test(matching_layer_counts_only_inside_progress),
+        cmocka_unit_test(ucx_matches_when_progress_comes_back_from_its_transport),
+        cmocka_unit_test(first_release_records_are_read_by_its_rules),
         cmocka_unit_test(frames_show_what_a_thread_does),
         cmocka_unit_test(migration_fills_only_a_state_that_was_not_saved),
     };
