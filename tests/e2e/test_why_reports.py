@@ -92,10 +92,12 @@ def test_json_has_the_documented_members(halo, records):
 
 
 def test_every_finding_is_documented():
-    sources = "".join((SOURCE / "diagnosis" / name).read_text() for name in ("causes.c", "gaps.c"))
-    kinds = set(re.findall(r'\{[\s\\]*"([a-z-]+)",\s+"', sources))
+    files = [SOURCE / "diagnosis" / name for name in ("causes.c", "gaps.c", "doubts.c")]
+    sources = "".join(file.read_text() for file in files)
+    kinds = set(re.findall(r'\{[\s\\]*(?:DOUBT_\w+, )?"([a-z-]+)",\s+"', sources))
     assert len(kinds) > 25
-    assert kinds <= set(re.findall(r"`([a-z-]+)`", (SOURCE / "docs/diagnosis.md").read_text()))
+    pages = "".join((SOURCE / "docs" / page).read_text() for page in ("diagnosis.md", "proof.md"))
+    assert kinds <= set(re.findall(r"`([a-z-]+)`", pages))
 
 
 def graph(snapshot):
