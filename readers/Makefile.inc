@@ -18,6 +18,10 @@ readers_libreaders_la_SOURCES = \
 	readers/openmpi/opal.c readers/openmpi/opal.h readers/openmpi/openmpi.h \
 	readers/openmpi/private_layout.c readers/openmpi/reader.c readers/openmpi/requests.c \
 	readers/openmpi/topology.c readers/openmpi/waits.c \
+	readers/openmpi/over_ucx.c readers/openmpi/over_ucx.h readers/openmpi/over_ucx_persistent.c \
+	readers/ucx/build.c readers/ucx/layout.h readers/ucx/layout_tables.c readers/ucx/matcher.c \
+	readers/ucx/needs.def readers/ucx/reader.c readers/ucx/reading.h readers/ucx/requests.c \
+	readers/ucx/stacks.c readers/ucx/transports.c readers/ucx/ucx.h readers/ucx/workers.c \
 	mqs/iterators.c mqs/operation.c mqs/operation.h mqs/setup.c \
 	handles/answer.c handles/answer.h handles/handle.c handles/handle.h \
 	handles/comm.c handles/errhandler.c handles/life_cycle.c handles/process.c \

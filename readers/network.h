@@ -29,7 +29,12 @@ struct network_operation {
     /* The immediate data that came with a message, in which MPICH over libfabric puts the sender's
      * rank; or MPIDBG_UNKNOWN. */
     int64_t immediate;
-    int state; /* enum mpidbg_state_t: PENDING, MATCHED or COMPLETE */
+    /* The message that a receive has matched, if `has_match`. */
+    bool has_match;
+    uint64_t matched_tag;
+    int64_t matched_bytes;
+    bool is_released; /* The MPI has let go of it, so no call can wait for it. */
+    int state;        /* enum mpidbg_state_t: PENDING, MATCHED or COMPLETE */
     /* enum mpidbg_operation_info_bitmap_t: SYNCHRONOUS, SENDER_WAITS, and BLOCKING for a request
      * that lies on a stack. */
     int flags;

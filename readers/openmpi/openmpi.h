@@ -22,6 +22,8 @@ struct openmpi {
     const struct openmpi_layout *layout;
     struct model *model;
 
+    bool is_over_ucx; /* Its point-to-point layer is ucx. */
+
     struct opal_array comm_table;
     uint32_t job;
     address_map world_procs; /* ompi_proc_t -> world rank */

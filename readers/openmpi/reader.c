@@ -1,6 +1,6 @@
 /* The reader for Open MPI 4.1 and 5.0: decides what a process can show, then reads each part. */
 #include "readers/reader.h"
-#include "readers/openmpi/openmpi.h"
+#include "readers/openmpi/over_ucx.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -76,7 +76,7 @@ static bool begin(struct openmpi *mpi, struct target *target, struct model *mode
     return !problem;
 }
 
-/* Only ob1 matches messages in Open MPI's own memory. */
+/* ob1 matches messages in Open MPI's own memory, and the ucx layer in UCX's. */
 static bool has_queues(struct openmpi *mpi)
 {
     const struct openmpi_layout *layout = mpi->layout;
@@ -85,6 +85,9 @@ static bool has_queues(struct openmpi *mpi)
         global(mpi->target, "mca_pml_base_selected_component", layout->component.size);
     view_text(&pml, layout->component.name, sizeof name, name, sizeof name);
     model_add_pair(mpi->model, &mpi->model->vendor, "pml", "%s", name);
+    mpi->is_over_ucx = strcmp(name, "ucx") == 0;
+    if (mpi->is_over_ucx)
+        return openmpi_fits_ucx(mpi);
     if (strcmp(name, "ob1") == 0 && openmpi_fits_ob1(mpi))
         return true;
     if (strcmp(name, "ob1") == 0)
@@ -92,11 +95,6 @@ static bool has_queues(struct openmpi *mpi)
             mpi->model, PROBLEM_UNKNOWN_BUILD,
             "this Open MPI's ob1 layer is damaged, or was built with another matching "
             "engine; to see the queues, " USE_THE_RECORDER);
-    else if (strcmp(name, "ucx") == 0)
-        model_note_problem(
-            mpi->model, PROBLEM_HIDDEN_QUEUES,
-            "Open MPI runs over UCX here, which keeps the queues to itself; " USE_THE_RECORDER
-            ", or with `--mca pml ob1`");
     else
         model_note_problem(
             mpi->model, PROBLEM_HIDDEN_QUEUES,
@@ -140,12 +138,13 @@ static void state_capabilities(struct openmpi *mpi, bool with_queues)
     if (view_bool(&threaded, 0) || threaded.error)
         model->flags |= MPIDBG_PROCESS_INFO_THREAD_MULTIPLE;
     if (with_queues)
-        model->flags |=
-            MPIDBG_PROCESS_INFO_SEES_MATCHING | MPIDBG_PROCESS_INFO_SEES_COLLECTIVE_MESSAGES;
+        model->flags |= (mpi->is_over_ucx ? MPIDBG_PROCESS_INFO_SEES_QUEUES
+                                          : MPIDBG_PROCESS_INFO_SEES_MATCHING) |
+                        MPIDBG_PROCESS_INFO_SEES_COLLECTIVE_MESSAGES;
     model->capabilities[MPIDBG_OBJECT_COMM] =
         MPIDBG_COMM_CAP_BASIC | MPIDBG_COMM_CAP_STRING_NAMES | MPIDBG_COMM_CAP_WINDOW_LIST |
-        MPIDBG_COMM_CAP_FILE_LIST |
-        (with_queues ? MPIDBG_COMM_CAP_REQUEST_LIST | MPIDBG_COMM_CAP_FREED_HANDLE : 0);
+        MPIDBG_COMM_CAP_FILE_LIST | (with_queues ? MPIDBG_COMM_CAP_REQUEST_LIST : 0) |
+        (with_queues && !mpi->is_over_ucx ? MPIDBG_COMM_CAP_FREED_HANDLE : 0);
     model->capabilities[MPIDBG_OBJECT_REQUEST] = with_queues ? MPIDBG_REQUEST_CAP_BASIC : 0;
     model->capabilities[MPIDBG_OBJECT_STATUS] = MPIDBG_STATUS_CAP_BASIC;
     model->capabilities[MPIDBG_OBJECT_ERRHANDLER] =
@@ -182,7 +181,9 @@ static void read_model(struct target *target, enum depth depth, struct model *mo
         return;
     openmpi_read_comms(&mpi);
     openmpi_read_windows_and_files(&mpi);
-    if (with_queues)
+    if (with_queues && mpi.is_over_ucx)
+        openmpi_read_over_ucx(&mpi);
+    else if (with_queues)
         ob1_read_requests(&mpi);
     if (depth == DEPTH_ALL)
         read_details(&mpi);
@@ -197,6 +198,7 @@ static void read_request(struct target *target, mqs_taddr_t handle, struct model
     for (size_t i = 0; i < model->comms.count; i++)
         address_map_add(&target->scratch, &mpi.comms, model->comms.items[i].handle, i);
     address_map_seal(&mpi.comms);
+    mpi.is_over_ucx = model->flags & MPIDBG_PROCESS_INFO_SEES_QUEUES;
     openmpi_read_request_at(&mpi, handle);
 }
 

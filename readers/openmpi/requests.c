@@ -119,6 +119,9 @@ static enum problem read_other(struct openmpi *mpi, mqs_taddr_t address)
     int type = view_int(&view, layout->request.type);
     if (!openmpi_request_is_live(mpi, &view) || view_int(&view, layout->object.references) <= 0)
         return view.error;
+    /* Those that UCX has in use are listed already; the others in its pool still look active. */
+    if (type == TYPE_PML && mpi->is_over_ucx)
+        return PROBLEM_NONE;
     struct model_request *request = openmpi_add_request(mpi, &view);
     if (!request)
         return PROBLEM_NO_MEMORY;

@@ -135,15 +135,6 @@ def test_a_process_outside_mpi_says_which_side(mpi, when, words):
     assert words in record["problem"] and record["communicators"] is None
 
 
-@pytest.mark.parametrize("mpi", OPENMPIS, ids=str)
-def test_queues_over_ucx_are_unknown_not_empty(mpi):
-    with Job(mpi, 3, build(mpi, "known-queues.c"), ucx=True) as job:
-        text = mpiq("queues", *job.wait_for().target, status=4).stdout
-        world = named(mpiq_json("queues", *job.target, status=4)["ranks"][0], "MPI_COMM_WORLD")
-    assert "UCX" in text and "mpiq run" in text
-    assert world["sends"] is world["receives"] is world["unexpected"] is None
-
-
 BUSY_RUNTIMES = [(mpi, False) for mpi in (*OPENMPIS, SAMPLE)] + [(mpi, True) for mpi in MPICHES]
 
 

@@ -1,0 +1,240 @@
+/* MPICH over UCX. It has a worker for each VCI, and packs each envelope into UCX's tag. */
+#include "readers/mpich/mpich.h"
+#include "readers/ucx/ucx.h"
+
+/* UCX's tag, from its high bits to its low: the context id; the sender's rank; and MPI's tag, above
+ * which MPICH 4.3 and later mark the data of their own active messages. A wildcard leaves its bits
+ * out of the mask. A build may give the rank more bits, and the tag fewer. */
+enum {
+    CONTEXT_SHIFT = 48,
+    USUAL_RANK_SHIFT = 32,
+    USUAL_TAG_BITS = 31,
+    FIRST_SERIES_WITH_MARK = 43
+};
+
+enum { WORD = 8, REQUEST_SIZE = WORD }; /* MPIDI_UCX_ucp_request_t */
+
+/* MPIDIU_avt_manager, which lies within the beginning of MPIDI_global. */
+enum { MANAGER_CAPACITY = 0, MANAGER_COUNT = 4, MANAGER_FIRST = 16, MANAGER_ALL = 24 };
+enum { MANAGER_SIZE = 32, GLOBAL_BEGINNING = 8192, MOST_TABLES = 1 << 16 };
+
+/* An entry of the address table has an endpoint for each pair of up to 256 VCIs, and a little more.
+ */
+enum { LONGEST_ENTRY = 256 * 256 * WORD + 64, PAGE = 4096, MOST_TRIES = 256 };
+
+struct over_ucx {
+    struct mpich *mpi;
+    ucx_worker_list workers; /* MPICH's, beginning with that of VCI 0 */
+    int rank_shift, tag_bits;
+    address_map endpoints; /* endpoint -> world rank; read when first needed */
+};
+
+/* Where a library has no symbol table, the variable is somewhere in its static data. */
+static struct view place_of(struct mpich *mpi, const char *symbol, size_t size)
+{
+    mqs_taddr_t address = target_symbol(mpi->target, symbol);
+    return address ? view_at(mpi->target, address, size) : mpich_static_data(mpi);
+}
+
+/* MPIDI_UCX_global begins with the context and the first worker. */
+static enum problem find_workers(struct over_ucx *ucx)
+{
+    struct target *target = ucx->mpi->target;
+    ucx_worker_list all = {0};
+    enum problem problem = ucx_find_workers(target, &all);
+    if (all.count == 0)
+        return problem;
+    struct view global = place_of(ucx->mpi, "MPIDI_UCX_global", 2 * (size_t)WORD);
+    size_t first = 0;
+    while (first < all.count && ucx_worker_offset(&global, all.items[first]) < 0)
+        first++;
+    for (size_t i = 0; first < all.count && i < all.count; i++) {
+        struct ucx_worker worker = all.items[(first + i) % all.count];
+        struct ucx_worker *kept = worker.context == all.items[first].context
+                                      ? list_append(&target->scratch, &ucx->workers)
+                                      : NULL;
+        if (kept)
+            *kept = worker;
+    }
+    return problem ? problem : global.error;
+}
+
+static bool is_first_endpoint(struct over_ucx *ucx, mqs_taddr_t slot)
+{
+    struct view view = view_at(ucx->mpi->target, slot, WORD);
+    return ucx_worker_of_endpoint(ucx->mpi->target, view_pointer(&view, 0)) ==
+           ucx->workers.items[0].address;
+}
+
+/* The address of the first entry in the table of the world's processes, or 0. The table begins with
+ * its size, after a header that has shrunk from release to release. */
+static mqs_taddr_t find_address_table(struct over_ucx *ucx)
+{
+    struct mpich *mpi = ucx->mpi;
+    struct view data = place_of(mpi, "MPIDI_global", GLOBAL_BEGINNING);
+    for (int64_t at = (int64_t)(-data.address % WORD);
+         (size_t)at + MANAGER_SIZE <= data.size && !data.error; at += WORD) {
+        int capacity = view_int(&data, at + MANAGER_CAPACITY);
+        int count = view_int(&data, at + MANAGER_COUNT);
+        mqs_taddr_t first = view_pointer(&data, at + MANAGER_FIRST);
+        mqs_taddr_t all = view_pointer(&data, at + MANAGER_ALL);
+        if (count < 1 || capacity < count || capacity > MOST_TABLES || first < PAGE || all < PAGE ||
+            (first | all) % WORD)
+            continue;
+        struct view tables = view_at(mpi->target, all, WORD);
+        if (view_pointer(&tables, 0) != first)
+            continue;
+        struct view table = view_at(mpi->target, first, 2 * (size_t)WORD);
+        for (int offset = 0; offset <= WORD; offset += 4) {
+            mqs_taddr_t entries = first + (mqs_taddr_t)(offset / WORD + 1) * WORD;
+            if (view_int(&table, offset) == mpi->model->world_size &&
+                is_first_endpoint(ucx, entries))
+                return entries;
+        }
+    }
+    return 0;
+}
+
+/* The size of an entry depends on how many VCIs the build allows. Each begins with the first
+ * worker's endpoints, one for each VCI in use, so the next of those begins the next entry. */
+static size_t measure_entry(struct over_ucx *ucx, mqs_taddr_t table)
+{
+    struct target *target = ucx->mpi->target;
+    size_t last = ucx->mpi->model->world_size - 1;
+    int tries = 0;
+    if (last == 0)
+        return 0;
+    for (size_t size = ucx->workers.count * WORD; size <= LONGEST_ENTRY; size += WORD) {
+        struct view page = view_at(target, (table + size) / PAGE * PAGE, PAGE);
+        mqs_taddr_t word = view_pointer(&page, (int64_t)((table + size) % PAGE));
+        if (page.error || tries > MOST_TRIES + (int)(ucx->workers.count * ucx->workers.count))
+            return 0;
+        if (word < PAGE || word % WORD)
+            continue;
+        tries++;
+        if (is_first_endpoint(ucx, table + size))
+            return is_first_endpoint(ucx, table + last * size) ? size : 0;
+    }
+    return 0;
+}
+
+static void read_endpoints(struct over_ucx *ucx)
+{
+    struct target *target = ucx->mpi->target;
+    mqs_taddr_t table = find_address_table(ucx);
+    size_t entry_size = table ? measure_entry(ucx, table) : 0, channels = ucx->workers.count;
+    size_t row = 1; /* how many VCIs the build allows */
+    while ((row + 1) * (row + 1) * WORD <= entry_size)
+        row++;
+    int ranks =
+        entry_size ? ucx->mpi->model->world_size : table && ucx->mpi->model->world_size == 1;
+    for (int rank = 0; rank < ranks; rank++) {
+        for (size_t from = 0; from < channels && from < row; from++) {
+            struct view endpoints = view_array(
+                target, table + rank * entry_size + from * row * WORD, (int64_t)channels, WORD);
+            for (size_t to = 0; to < channels && view_pointer(&endpoints, (int64_t)to * WORD); to++)
+                address_map_add(&target->scratch, &ucx->endpoints,
+                                view_pointer(&endpoints, (int64_t)to * WORD), rank);
+        }
+    }
+    address_map_seal(&ucx->endpoints);
+    ucx->endpoints.extent = EXTENT_WHOLE;
+}
+
+static int world_rank_of(struct over_ucx *ucx, int64_t endpoint)
+{
+    if (ucx->endpoints.extent == EXTENT_UNKNOWN)
+        read_endpoints(ucx);
+    ptrdiff_t rank = address_map_find(&ucx->endpoints, (mqs_taddr_t)endpoint);
+    return rank < 0 ? MPIDBG_UNKNOWN : (int)rank;
+}
+
+static int source_bits(const struct over_ucx *ucx, uint64_t tag)
+{
+    return (int)((tag & ((UINT64_C(1) << CONTEXT_SHIFT) - 1)) >> ucx->rank_shift);
+}
+
+static bool is_active_message(const struct over_ucx *ucx, const struct network_operation *operation)
+{
+    return ucx->mpi->layout.series >= FIRST_SERIES_WITH_MARK && operation->has_tag &&
+           (operation->tag >> (ucx->rank_shift - 1) & 1);
+}
+
+static struct mpich_envelope envelope_of(struct over_ucx *ucx, enum mpich_list list,
+                                         const struct network_operation *operation)
+{
+    struct mpich_envelope envelope = {MPIDBG_UNKNOWN, MPIDBG_UNKNOWN, MPIDBG_UNKNOWN,
+                                      MPIDBG_UNKNOWN, NULL};
+    if (list != MPICH_UNEXPECTED)
+        envelope.request = mpich_request_of_ucx(ucx->mpi, operation->request);
+    if (list == MPICH_SENDS)
+        envelope.world_rank = world_rank_of(ucx, operation->endpoint);
+    if (!operation->has_tag)
+        return envelope;
+    uint64_t tag = operation->tag & operation->mask;
+    envelope.context = (int)(tag >> CONTEXT_SHIFT);
+    envelope.tag =
+        operation->mask & 1 ? (int)(tag & ((UINT64_C(1) << ucx->tag_bits) - 1)) : MPIDBG_ANY;
+    if (list != MPICH_SENDS)
+        envelope.rank = source_bits(ucx, operation->mask) ? source_bits(ucx, tag) : MPIDBG_ANY;
+    return envelope;
+}
+
+static void add_list(struct over_ucx *ucx, enum mpich_list list, const network_operation_list *from)
+{
+    for (size_t i = 0; i < from->count; i++) {
+        if (is_active_message(ucx, &from->items[i]))
+            continue;
+        struct mpich_envelope envelope = envelope_of(ucx, list, &from->items[i]);
+        mpich_add_operation(ucx->mpi, list, &from->items[i], &envelope);
+    }
+}
+
+/* The mask of an any-source receive shows where the build has put the rank. */
+static bool fits_masks(const struct over_ucx *ucx, const network_operation_list *posted)
+{
+    for (size_t i = 0; i < posted->count; i++) {
+        uint64_t mask = posted->items[i].mask;
+        int source = source_bits(ucx, mask);
+        bool has_bit_below = mask >> (ucx->rank_shift - 1) & 1;
+        if (source ? source != source_bits(ucx, UINT64_MAX)
+                   : !has_bit_below && ucx->rank_shift == USUAL_RANK_SHIFT)
+            return false;
+    }
+    return true;
+}
+
+static void read_worker(struct over_ucx *ucx, struct ucx_worker worker)
+{
+    static const struct ucx_use use = {.request_size = REQUEST_SIZE, .stacks = UCX_NO_STACK};
+    struct network network = {0};
+    ucx_read(ucx->mpi->target, worker, &use, true, &network);
+    if (!fits_masks(ucx, &network.posted)) {
+        network = (struct network){.name = "UCX"};
+        network_note_problem(
+            &network, PROBLEM_UNKNOWN_BUILD,
+            "this MPICH packs envelopes into UCX's tags in an unknown way; to see "
+            "the queues, relaunch the job under `mpiq run`, which records them for "
+            "any MPI");
+    }
+    add_list(ucx, MPICH_MATCHED, &network.matched);
+    add_list(ucx, MPICH_POSTED, &network.posted);
+    add_list(ucx, MPICH_UNEXPECTED, &network.unexpected);
+    add_list(ucx, MPICH_SENDS, &network.sends);
+    mpich_add_network(ucx->mpi, &network);
+}
+
+bool mpich_read_over_ucx(struct mpich *mpi)
+{
+    struct over_ucx ucx = {.mpi = mpi, .rank_shift = USUAL_RANK_SHIFT, .tag_bits = USUAL_TAG_BITS};
+    enum problem problem = find_workers(&ucx);
+    if (mpi->tag_bits > 0 && mpi->tag_bits < USUAL_TAG_BITS) {
+        ucx.tag_bits = mpi->tag_bits;
+        ucx.rank_shift = mpi->tag_bits + (mpi->layout.series >= FIRST_SERIES_WITH_MARK);
+    }
+    for (size_t i = 0; i < ucx.workers.count; i++)
+        read_worker(&ucx, ucx.workers.items[i]);
+    if (problem) /* There may be more workers. */
+        mpich_add_network(mpi, &(struct network){.name = "UCX", .problem = problem});
+    return ucx.workers.count > 0 || problem;
+}
