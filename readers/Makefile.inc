@@ -11,6 +11,12 @@ readers_libreaders_la_SOURCES = \
 	readers/slot.c readers/slot.h \
 	readers/sort.c readers/sort.h \
 	readers/target.c readers/target.h \
+	readers/mpich/attributes.c readers/mpich/build.c readers/mpich/comms.c \
+	readers/mpich/datatypes.c readers/mpich/errhandlers.c readers/mpich/groups.c \
+	readers/mpich/layout.h readers/mpich/layout_tables.c readers/mpich/library.c \
+	readers/mpich/mpich.h readers/mpich/own_lists.c readers/mpich/pools.c \
+	readers/mpich/process.h readers/mpich/queues.c readers/mpich/reader.c \
+	readers/mpich/requests.c readers/mpich/shared_memory.c \
 	readers/openmpi/attributes.c readers/openmpi/build.c readers/openmpi/comms.c \
 	readers/openmpi/derived.c readers/openmpi/errhandlers.c readers/openmpi/groups.c \
 	readers/openmpi/heap.c readers/openmpi/layout.h readers/openmpi/layout_tables.c \

@@ -127,3 +127,27 @@ int model_world_rank(const struct model_comm *comm, int peer)
         return peer;
     return (size_t)peer < peers->count ? peers->items[peer] : MPIDBG_UNKNOWN;
 }
+
+/* Context ids are agreed among a communicator's members only, so the halves of a split share one.
+ * The lowest member tells those apart, and a digest of all tells a reused id from its former
+ * owner, which some members may not have freed yet. A communicator of the whole world keeps its
+ * plain context id. */
+uint64_t model_comm_id(const struct model *model, const struct model_comm *comm, uint32_t context)
+{
+    const int_list *groups[] = {&comm->group, &comm->remote_group};
+    uint64_t lowest = MODEL_MAX_RANKS - 1, digest = 0;
+    int members = 0;
+    for (int i = 0; i < 2; i++) {
+        for (size_t j = 0; j < groups[i]->count; j++) {
+            int rank = groups[i]->items[j];
+            if (rank >= 0) {
+                lowest = (uint64_t)rank < lowest ? (uint64_t)rank : lowest;
+                digest += mpidbg_tag_digest(rank);
+                members++;
+            }
+        }
+    }
+    if (members == model->world_size)
+        return context;
+    return (digest % 0x3fff + 1) << 48 | lowest << 24 | (context & 0xffffff);
+}

@@ -73,6 +73,7 @@ struct model_comm {
 
 struct model_request {
     mqs_taddr_t handle;
+    mqs_taddr_t address; /* of the MPI's own object, if that is not the handle; or 0 */
     int fortran_handle;
     int flags; /* enum mpidbg_request_info_bitmap_t */
     enum mpidbg_request_kind_t kind;
@@ -159,6 +160,9 @@ bool model_is_pending(const struct model_request *request);
 
 /* The world rank of a point-to-point peer. Special ranks stay as they are. */
 int model_world_rank(const struct model_comm *comm, int peer);
+
+/* An id that is equal on all members, from a context id that they share and from both groups. */
+uint64_t model_comm_id(const struct model *model, const struct model_comm *comm, uint32_t context);
 
 /* Indexes the objects and derives what follows from them. Call it again after adding any. */
 void model_finish(struct model *model);

@@ -2,7 +2,7 @@
 #include "readers/reader.h"
 
 /* Readers of an MPI's own structures. The registry is apart: it may be there besides. */
-static const struct reader *const native_readers[] = {&openmpi_reader};
+static const struct reader *const native_readers[] = {&openmpi_reader, &mpich_reader};
 
 static const struct reader *native_reader(const struct target *target)
 {

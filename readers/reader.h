@@ -32,6 +32,7 @@ struct reader {
 };
 
 extern const struct reader openmpi_reader;
+extern const struct reader mpich_reader;
 extern const struct reader registry_reader;
 
 /* Adds to a finished model of an MPI's own structures what a finished model of the recorder's

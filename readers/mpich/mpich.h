@@ -18,6 +18,23 @@ enum mpich_kind {
     MPICH_SESSION = 14
 };
 
+/* Values of mpi.h. */
+enum {
+    MPICH_COMM_NULL = 0x04000000,
+    MPICH_COMM_WORLD = 0x44000000,
+    MPICH_COMM_SELF = 0x44000001,
+    MPICH_REQUEST_NULL = 0x2c000000,
+    MPICH_ERRHANDLER_NULL = 0x14000000,
+    MPICH_ERRORS_ARE_FATAL = 0x54000000,
+    MPICH_STATUS_SIZE = 20
+};
+
+/* Every object begins with its handle and its count of references. */
+enum { MPICH_OBJECT_HANDLE = 0, MPICH_OBJECT_REFERENCES = 4 };
+
+/* The low bits of a context id mark collectives' messages and inner communicators. */
+enum { MPICH_CONTEXT_COLLECTIVE = 1, MPICH_CONTEXT_INNER = 14, MPICH_CONTEXT_SHIFT = 4 };
+
 typedef LIST_OF(struct view) view_list;
 
 /* A live MPIR_Comm. MPICH makes inner ones for the node and for the nodes' leaders; they are not in
@@ -44,8 +61,12 @@ struct mpich_request {
     bool is_explained;
     struct mpidbg_operation_t operation;
     struct mpich_comm *comm;
-    int64_t order; /* its place among the posted receives of ch4 or of the network layer */
-    bool is_in_own_list;
+    bool is_in_own_list; /* It is a posted receive of ch4's, at `own_position` in `own_posted`. */
+    size_t own_position;
+    bool was_walked;           /* A walk of one of ch4's lists has reached it. */
+    bool has_twin;             /* It is an any-source receive that the network layer has too. */
+    bool is_posted_in_network; /* Its twin was seen among the network layer's posted receives. */
+    bool is_queued;            /* It is in a queue of the model. */
     /* The request that stands for it in the model: a persistent one for its current operation, or
      * an any-source receive for its twin in the other layer. NULL if it stands for itself. */
     struct mpich_request *shown_as;
@@ -71,6 +92,7 @@ struct mpich {
     struct mpich_layout layout;
     char version[32]; /* such as "4.0.2"; empty if the library does not say */
 
+    mqs_taddr_t library; /* where its code begins, or 0 if it is linked into the executable */
     /* The library's .data and .bss, of which the first `data_size` bytes are .data. */
     mqs_taddr_t statics;
     size_t statics_size, data_size;
@@ -79,6 +101,7 @@ struct mpich {
     mqs_taddr_t world;                    /* MPIR_Comm_builtin */
     mqs_taddr_t process;                  /* MPIR_Process, or 0 */
     int tag_bits;                         /* MPIR_Process.tag_bits, or MPIDBG_UNKNOWN */
+    int tag_ub;
     int channels;                         /* how many VCIs have made a request, at least 1 */
 
     LIST_OF(struct mpich_comm) comms;
@@ -88,10 +111,21 @@ struct mpich {
     LIST_OF(struct mpich_request) requests;
     address_map request_at;      /* address -> position in requests */
     address_map request_network; /* the network layer's request -> position in requests */
-    int64_t posted;              /* how many posted receives have been added */
+
+    /* ch4's posted receives, of which the first `own_posted_added` are in the model's queues. */
+    LIST_OF(struct mpich_request *) own_posted;
+    size_t own_posted_added;
+    int64_t cell_size;     /* of a message in shared memory, or 0 if unknown */
+    int unplaced_messages; /* unexpected, and for no communicator that exists here */
+    mqs_taddr_t datatype_pool;
+    bool has_sought_datatypes;
+    bool has_intercomms;
+    int_list world_group;
+    int map; /* the offset of a communicator's map of ranks, before 5.0 */
 
     bool has_network; /* mpich_add_network was called */
-    int network_flags;
+    char network_name[32];
+    int network_flags; /* the flags that network_process_flags gave, taken together */
     enum extent queues; /* of every communicator's queues */
 };
 
@@ -158,5 +192,67 @@ static inline void mpich_digest(struct mpich *mpi, uint64_t value)
     uint64_t mixed = (mpi->model->progress ^ value) * UINT64_C(0x9e3779b97f4a7c15) + 1;
     mpi->model->progress = mixed ^ mixed >> 29;
 }
+
+/* library.c: sets `library` and the extent of the static data, from the ELF headers in memory. */
+mqs_taddr_t mpich_exported_function(const struct target *target);
+enum problem mpich_find_library(struct mpich *mpi);
+
+/* The bytes at a symbol, if the library has it; or else all static data, to be searched. */
+struct view mpich_symbol_or_statics(struct mpich *mpi, const char *symbol, size_t size);
+
+/* build.c: finds a layout that agrees with the process, and with it the pools, the world and
+ * MPIR_Process. It gives PROBLEM_UNINITIALIZED if MPI_Init has yet to set them up. */
+enum problem mpich_find_layout(struct mpich *mpi);
+
+/* pools.c. `size` is that of an object, or 0 for any. The result is 0 if there is no such pool. */
+mqs_taddr_t mpich_find_pool(struct mpich *mpi, const char *symbol, enum mpich_kind kind, int size);
+bool mpich_pool_was_used(struct mpich *mpi, mqs_taddr_t pool);
+bool mpich_pool_owns(struct mpich *mpi, mqs_taddr_t pool, mqs_taddr_t address);
+enum problem mpich_live_objects(struct mpich *mpi, mqs_taddr_t pool, view_list *objects);
+struct view mpich_object(struct mpich *mpi, mqs_taddr_t pool, uint32_t handle);
+
+/* groups.c: the members of a communicator whose other fields are set. */
+enum problem mpich_read_groups(struct mpich *mpi, struct mpich_comm *comm);
+
+/* comms.c */
+void mpich_read_comms(struct mpich *mpi);
+struct mpich_comm *mpich_comm_at(const struct mpich *mpi, mqs_taddr_t address);
+struct model_comm *mpich_owner(const struct mpich *mpi, const struct mpich_comm *comm);
+void mpich_mark_freed_comms(struct mpich *mpi);
+
+/* attributes.c, which also reads the topology, and errhandlers.c */
+void mpich_read_attributes(struct mpich *mpi, struct mpich_comm *comm);
+void mpich_name_errhandlers(struct mpich *mpi);
+void mpich_read_errhandlers(struct mpich *mpi);
+
+/* datatypes.c: sets the count, the datatype's name and the bytes. */
+void mpich_set_data(struct mpich *mpi, struct mpidbg_operation_t *operation, int64_t count,
+                    uint32_t datatype);
+
+/* requests.c: lists the live requests; and, once the layers have explained what they can, adds
+ * them to the model. */
+void mpich_list_requests(struct mpich *mpi);
+void mpich_add_requests(struct mpich *mpi);
+struct mpich_request *mpich_request_at(const struct mpich *mpi, mqs_taddr_t address);
+struct mpich_request *mpich_shown_request(struct mpich_request *request);
+bool mpich_is_own_message(const struct mpich *mpi, struct mpich_request *request);
+struct mpidbg_status_t mpich_status(struct view *view, int offset);
+int mpich_public_rank(int rank);
+
+/* own_lists.c: ch4's lists of posted receives, unexpected messages and messages to oneself. */
+void mpich_read_own_lists(struct mpich *mpi);
+void mpich_explain_own_message(struct mpich *mpi, struct mpich_request *request);
+
+/* queues.c */
+void mpich_set_envelope(struct mpich *mpi, struct mpidbg_operation_t *operation,
+                        const struct mpich_comm *comm, struct mpich_envelope envelope);
+void mpich_enqueue(struct mpich *mpi, const struct mpich_comm *comm, mqs_op_class queue,
+                   const struct mpidbg_operation_t *operation);
+void mpich_enqueue_request(struct mpich *mpi, struct mpich_request *request);
+void mpich_enqueue_own_posted(struct mpich *mpi, size_t count);
+
+/* shared_memory.c: digests the transport's state. It gives MPIDBG_PROCESS_INFO_INBOUND_PENDING if
+ * that holds, and sets `*is_seen` if the transport is one that it knows. */
+int mpich_read_shared_memory(struct mpich *mpi, bool *is_seen);
 
 #endif

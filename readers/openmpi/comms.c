@@ -42,38 +42,13 @@ void openmpi_comm_name(struct openmpi *mpi, struct view *comm, char name[OPENMPI
     model_note_problem(mpi->model, problem, NULL);
 }
 
-/* Context ids are agreed among a communicator's members only, so the halves of a split share one.
- * The lowest member tells those apart, and a digest of all tells a reused id from its former
- * owner, which some members may not have freed yet. A communicator of the whole world keeps its
- * plain context id. */
-static uint64_t id_from_context(const struct openmpi *mpi, const struct model_comm *comm,
-                                uint32_t context)
-{
-    const int_list *groups[] = {&comm->group, &comm->remote_group};
-    uint64_t lowest = MODEL_MAX_RANKS - 1, digest = 0;
-    int members = 0;
-    for (int i = 0; i < 2; i++) {
-        for (size_t j = 0; j < groups[i]->count; j++) {
-            int rank = groups[i]->items[j];
-            if (rank >= 0) {
-                lowest = (uint64_t)rank < lowest ? (uint64_t)rank : lowest;
-                digest += mpidbg_tag_digest(rank);
-                members++;
-            }
-        }
-    }
-    if (members == mpi->model->world_size)
-        return context;
-    return (digest % 0x3fff + 1) << 48 | lowest << 24 | (context & 0xffffff);
-}
-
 static uint64_t id_of(const struct openmpi *mpi, const struct model_comm *comm,
                       struct comm_notes *notes, int flags)
 {
     if (!is_openmpi_5(mpi->layout) || (flags & COMM_HAS_GLOBAL_INDEX))
-        return id_from_context(mpi, comm, notes->index);
+        return model_comm_id(mpi->model, comm, notes->index);
     /* Made from a session or a group: the index is local, and the context has 128 bits. */
-    uint64_t digest = id_from_context(mpi, comm, 0);
+    uint64_t digest = model_comm_id(mpi->model, comm, 0);
     for (int word = 0; word < 4; word++) {
         int part = view_int(&notes->view, mpi->layout->comm.context + 4 * word);
         digest = (digest << 7 | digest >> 57) + mpidbg_tag_digest(part);
