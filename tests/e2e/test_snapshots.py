@@ -263,7 +263,7 @@ FAULTS = {
         "cannot be in a job of 3",
     ),
     "too-many-ranks": (changed(LINES[0], size=2**31), 1, "past the limit of 16777216 ranks"),
-    "nested-too-deep": ('{"a":' + "[" * 100000, 1, "damaged"),
+    "nested-too-deep": ('{"a":' + "[" * 100000, 1, "past the limit of 100 levels"),
     "text": (after_first("Welcome\033[2J"), 3, r'"Welcome\x1b[2J" is not a rank record'),
     "not-utf-8": (TEXT.encode().replace(b"reversed", b"r\xe9vers\xe9"), 1, "damaged"),
     "utf-16": (TEXT.encode("utf-16"), 1, "iconv"),

@@ -82,6 +82,7 @@ def test_json_has_the_documented_members(halo, records):
     assert diagnosis == {
         **{"type": "diagnosis", "format": 1, "verdict": "deadlock", "deadlocked": "0-3"},
         **{"waiting_for": "", "behind": "2-3", "unread": "", "cycles": [[0, 1]]},
+        **{"probable": "", "assumptions": []},
         **{key: records[0][key] for key in ("job", "size", "runtime")},
     }
     assert (finding["kind"], finding["ranks"], finding["cause"]) == ("tag-mismatch", "0-1", True)
