@@ -10,7 +10,6 @@ enum { OLD_ENVELOPE_CONTEXT = 4, OLD_ENVELOPE_TAG = 8 };
 
 /* MPIDIG_req_ext_t: the bits of its status, and members counted from the status and the sender. */
 enum { IS_SYNCHRONOUS = 0x02, IS_UNEXPECTED = 0x04, IS_MATCHED = 0x40, IS_RENDEZVOUS = 0x80 };
-enum { IS_IN_PROGRESS = 0x100 };
 enum { SENT_DATATYPE = -72, SENT_BYTES_LEFT = -64, SENT_BYTES = -56, RECEIVE_FROM_SENDER = 8 };
 
 /* MPIDI_self_request_t, counted from layout.request.device. */
@@ -255,7 +254,7 @@ static void explain_receive(struct mpich *mpi, struct mpich_request *request)
     /* An any-source receive has a request before it meets a message that has one too. */
     if ((status & IS_MATCHED) && !request->shown_as && receive != request->view.address)
         request->shown_as = mpich_request_at(mpi, receive);
-    request->is_unexpected = (status & (IS_UNEXPECTED | IS_MATCHED | IS_IN_PROGRESS)) == IS_UNEXPECTED;
+    request->is_unexpected = (status & IS_UNEXPECTED) && !view_pointer(&request->view, mpi->layout.request.comm);
 }
 
 void mpich_explain_own_message(struct mpich *mpi, struct mpich_request *request)
