@@ -5,6 +5,7 @@
 #include "collect/steadiness.h"
 #include "debugger_shim/process/adapter.h"
 #include "profiles/profile.h"
+#include "snapshot/arguments.h"
 #include "snapshot/query/query.h"
 #include "snapshot/threads.h"
 
@@ -162,6 +163,8 @@ static bool read_all(const struct rank_reader *reader, const struct open_rank *r
     plugin_query_fill(query, record);
     if (stacks)
         record_add_threads(record, process, stacks);
+    if (stacks && request->parts & PART_EVIDENCE)
+        record_add_arguments(record, process, stacks, reader->call_sites, debuggee->rank);
     if (request->two_samples && process_facts(process)->was_stopped)
         record->samples = (struct samples_record){.presence = VALUE_KNOWN, .stopped = TRUTH_YES};
     if (stacks && rank->steadiness)
@@ -187,6 +190,8 @@ static struct open_rank *open_target(struct rank_reader *reader, struct task tas
 {
     if (!reader->files)
         reader->files = file_cache_create();
+    if (!reader->call_sites)
+        reader->call_sites = call_sites_create();
     while (reader->open_ranks.count <= (size_t)task.index)
         *vector_append(&reader->open_ranks) = (struct open_rank){0};
     struct open_rank *rank = &reader->open_ranks.items[task.index];
@@ -261,6 +266,7 @@ void rank_reader_finish(void *context)
     free(reader->open_ranks.items);
     if (reader->plugin)
         plugin_destroy(reader->plugin);
+    call_sites_destroy(reader->call_sites);
     if (reader->files)
         file_cache_destroy(reader->files);
     free(reader->plugin_path);

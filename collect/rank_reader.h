@@ -39,6 +39,7 @@ struct rank_reader {
     const struct rank_target *targets; /* a task's index is into these */
 
     struct file_cache *files;
+    struct call_sites *call_sites;
     struct plugin *plugin;
     char *plugin_path;
     VECTOR_OF(struct open_rank) open_ranks; /* by a task's index */

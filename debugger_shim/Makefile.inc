@@ -1,3 +1,4 @@
+include debugger_shim/arguments/Makefile.inc
 include debugger_shim/plugin/Makefile.inc
 
 noinst_LTLIBRARIES += debugger_shim/libshim.la
@@ -36,7 +37,8 @@ debugger_shim_libshim_la_SOURCES = \
 SHIM_CPPFLAGS = $(AM_CPPFLAGS) $(ELF_CFLAGS) $(DWARF_CFLAGS) $(UNWIND_CFLAGS) $(CAPSTONE_CFLAGS) \
 	$(ZLIB_CFLAGS)
 debugger_shim_libshim_la_CPPFLAGS = $(SHIM_CPPFLAGS)
-debugger_shim_libshim_la_LIBADD = mpi_functions/libmpi_functions.la profiles/libprofiles.la \
+debugger_shim_libshim_la_LIBADD = debugger_shim/arguments/libarguments.la \
+	mpi_functions/libmpi_functions.la profiles/libprofiles.la \
 	$(ELF_LIBS) $(DWARF_LIBS) $(UNWIND_LIBS) $(CAPSTONE_LIBS) $(ZLIB_LIBS) $(DEMANGLE_LIBS) -lpthread
 
 check_PROGRAMS += tests/tools/shim_probe

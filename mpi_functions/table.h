@@ -8,7 +8,15 @@
  *     LOCAL_FAMILY(prefix)     every function that begins like this, and has no row, is LOCAL
  *
  * The type says what the function can wait for; mpi_functions/call_types.c defines its words. The
- * members (recorder/calls.h) give the arguments' roles, by positions that count from 1. */
+ * members (recorder/calls.h) give the arguments' roles, by positions that count from 1.
+ *
+ * A fifth kind of row is optional. It is for reading a blocked call's arguments from its caller:
+ *
+ *     ARGUMENTS(name, members of struct argument_positions)    also for the large-count twin */
+
+#ifndef ARGUMENTS
+#define ARGUMENTS(...)
+#endif
 
 /* clang-format off */
 
@@ -55,6 +63,19 @@ ONE(Pready, 2, LOCAL, record_other)
 ONE(Pready_range, 3, LOCAL, record_other)
 ONE(Pready_list, 3, LOCAL, record_other)
 TWO(Buffer_detach, 2, OPAQUE, record_other)
+#define TO_PEER .count = 2, .destination = 4, .send_tag = 5
+#define PROBES .source = 1, .receive_tag = 2, .object = 3
+ARGUMENTS(Send, TO_PEER, .object = 6)
+ARGUMENTS(Ssend, TO_PEER, .object = 6)
+ARGUMENTS(Bsend, TO_PEER, .object = 6)
+ARGUMENTS(Rsend, TO_PEER, .object = 6)
+ARGUMENTS(Recv, .count = 2, .source = 4, .receive_tag = 5, .object = 6)
+ARGUMENTS(Sendrecv, TO_PEER, .source = 9, .receive_tag = 10, .object = 11)
+ARGUMENTS(Sendrecv_replace, TO_PEER, .source = 6, .receive_tag = 7, .object = 8)
+ARGUMENTS(Probe, PROBES)
+ARGUMENTS(Iprobe, PROBES)
+ARGUMENTS(Mprobe, PROBES)
+ARGUMENTS(Improbe, PROBES)
 UNWRAPPED(Parrived, POLL)
 UNWRAPPED(Buffer_attach, LOCAL)
 UNWRAPPED(Buffer_iflush, LOCAL)
@@ -83,6 +104,13 @@ ONE(Test, 3, POLL, record_test, .kind = COMPLETE_ONE)
 ONE(Testall, 4, POLL, record_test, .kind = COMPLETE_ALL)
 ONE(Testany, 5, POLL, record_test, .kind = COMPLETE_ANY)
 ONE(Testsome, 5, POLL, record_test, .kind = COMPLETE_SOME)
+#define COMPLETES(verb)                                                                            \
+    ARGUMENTS(verb, .requests = 1)                                                                 \
+    ARGUMENTS(verb##all, .request_count = 1, .requests = 2)                                        \
+    ARGUMENTS(verb##any, .request_count = 1, .requests = 2)                                        \
+    ARGUMENTS(verb##some, .request_count = 1, .requests = 2)
+COMPLETES(Wait)
+COMPLETES(Test)
 UNWRAPPED(Request_get_status, POLL)
 UNWRAPPED(Request_get_status_all, POLL)
 UNWRAPPED(Request_get_status_any, POLL)
@@ -93,8 +121,10 @@ LOCAL_FAMILY(Status_)
 /* ---- Collectives: the blocking, nonblocking and persistent form, with the arguments of each.
  * Setting up a persistent one may wait for the others. Those whose shares differ between
  * members name no count. ---- */
+#define AFTER_KIND(kind, ...) __VA_ARGS__
 #define FORMS(ROW, name, nonblocking, n, n1, n2, flow, ...)                                        \
     ROW(name, n, COLLECTIVE(flow), record_collective, .object = (n), __VA_ARGS__)                  \
+    ARGUMENTS(name, .object = (n), AFTER_KIND(__VA_ARGS__, ))                                      \
     ROW(nonblocking, n1, STARTS_COLLECTIVE(flow), record_icollective, .object = (n), __VA_ARGS__)  \
     ROW(name##_init, n2, UNORDERED_OPAQUE, record_collective_init, .object = (n), __VA_ARGS__)
 #define OTHER .kind = MPIQ_OTHER_COLLECTIVE
@@ -154,6 +184,19 @@ ONE(Comm_set_attr, 3, LOCAL, record_set_attr)
 ONE(Attr_put, 3, LOCAL, record_set_attr)
 ONE(Comm_delete_attr, 2, LOCAL, record_delete_attr)
 ONE(Attr_delete, 2, LOCAL, record_delete_attr)
+ARGUMENTS(Comm_dup, .object = 1)
+ARGUMENTS(Comm_dup_with_info, .object = 1)
+ARGUMENTS(Comm_create, .object = 1)
+ARGUMENTS(Comm_create_group, .object = 1)
+ARGUMENTS(Comm_split, .object = 1)
+ARGUMENTS(Comm_split_type, .object = 1)
+ARGUMENTS(Cart_create, .object = 1)
+ARGUMENTS(Cart_sub, .object = 1)
+ARGUMENTS(Graph_create, .object = 1)
+ARGUMENTS(Dist_graph_create, .object = 1)
+ARGUMENTS(Dist_graph_create_adjacent, .object = 1)
+ARGUMENTS(Intercomm_create, .object = 1)
+ARGUMENTS(Intercomm_merge, .object = 1)
 UNWRAPPED(Comm_rank, LOCAL)
 UNWRAPPED(Comm_size, LOCAL)
 UNWRAPPED(Comm_group, LOCAL)
@@ -255,6 +298,10 @@ TWO(Rput, 9, LOCAL, record_derived_request, .kind = MPIDBG_REQUEST_WINDOW, .obje
 TWO(Rget, 9, LOCAL, record_derived_request, .kind = MPIDBG_REQUEST_WINDOW, .object = 8)
 TWO(Raccumulate, 10, LOCAL, record_derived_request, .kind = MPIDBG_REQUEST_WINDOW, .object = 9)
 TWO(Rget_accumulate, 13, LOCAL, record_derived_request, .kind = MPIDBG_REQUEST_WINDOW, .object = 12)
+ARGUMENTS(Win_create, .object = 5)
+ARGUMENTS(Win_allocate, .object = 4)
+ARGUMENTS(Win_allocate_shared, .object = 4)
+ARGUMENTS(Win_create_dynamic, .object = 2)
 UNWRAPPED(Win_test, POLL)
 UNWRAPPED(Win_attach, LOCAL)
 UNWRAPPED(Win_detach, LOCAL)
@@ -297,6 +344,7 @@ ONE(File_sync, 1, DERIVED, record_file, .sequence = true)
 ONE(File_seek_shared, 3, DERIVED, record_file, .sequence = true)
 ACCESS(read)
 ACCESS(write)
+ARGUMENTS(File_open, .object = 1)
 UNWRAPPED(File_seek, LOCAL)
 UNWRAPPED(File_delete, LOCAL)
 UNWRAPPED(Register_datarep, LOCAL)

@@ -1,5 +1,6 @@
 noinst_LTLIBRARIES += profiles/libprofiles.la
 profiles_libprofiles_la_SOURCES = \
+	profiles/abi.h \
 	profiles/mpich.c \
 	profiles/network.c \
 	profiles/openmpi.c \

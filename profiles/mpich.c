@@ -21,8 +21,25 @@ static const struct frame_rule frames[] = {
     {0},
 };
 
+static const struct abi abi = {
+    .symbol = "MPIR_Err_create_code",
+    .libraries = NAMES("libmpi*.so.12*"),
+    .any_source = -2,
+    .any_tag = -1,
+    .proc_null = -1,
+    .root = -3,
+    .handle_size = 4,
+    .fortran_has_c_handles = true,
+    .world = {.value = 0x44000000},
+    .null_request = {.value = 0x2c000000},
+    /* Four bits of a handle give its kind. */
+    .communicators = {0x3c000000, 0x04000000},
+    .requests = {0x3c000000, 0x2c000000},
+};
+
 const struct profile mpich_profile = {
     .kind = MODULE_MPI,
+    .abi = &abi,
     .libraries = NAMES("libmpich*", "libmpifort*", "libmpicxx*", "libmpi_cray*", "libmpi_gnu*",
                        "libmpi_intel*", "libmpi_nvidia*", "libmpi_gtl*"),
     .language_bindings = NAMES("libmpi*fort*", "libmpi*cxx*"),

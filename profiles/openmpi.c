@@ -28,8 +28,20 @@ static const struct frame_rule frames_inside_progress[] = {
     {0},
 };
 
+static const struct abi abi = {
+    .symbol = "ompi_mpi_comm_world",
+    .any_source = -1,
+    .any_tag = -1,
+    .proc_null = -2,
+    .root = -4,
+    .handle_size = 8,
+    .world = {.symbol = "ompi_mpi_comm_world", .fortran = 0},
+    .null_request = {.symbol = "ompi_request_null", .fortran = 0},
+};
+
 const struct profile openmpi_profile = {
     .kind = MODULE_MPI,
+    .abi = &abi,
     .libraries =
         NAMES("libmpi_mpifh*", "libmpi_usempi*", "libmpi_cxx*", "libmpi_ibm*", "libopen-pal*",
               "libopen-rte*", "libopen-orte*", "libompi*", "libmca_*", "mca_*.so"),

@@ -198,6 +198,20 @@ enum library_call profile_library_call(const char *symbol)
     return SEARCH(copying_functions, equals, name).entry ? LIBRARY_CALL_COPIES : LIBRARY_CALL_OTHER;
 }
 
+/* ---- Constants ---- */
+
+const struct abi *profile_abi(const char *path, bool (*defines)(void *file, const char *symbol),
+                              void *file)
+{
+    for (size_t i = 0; i < COUNT_OF(profiles); i++) {
+        const struct abi *abi = profiles[i]->abi;
+        if (abi && (find_entry(abi->libraries, fits_pattern, basename(path)) ||
+                    (abi->symbol && defines(file, abi->symbol))))
+            return abi;
+    }
+    return NULL;
+}
+
 /* ---- Frames ---- */
 
 static bool rule_fits(const struct frame_rule *rule, const struct frame_record *frame)

@@ -3,6 +3,7 @@
 #ifndef MPIQ_PROFILES_RUNTIMES_H
 #define MPIQ_PROFILES_RUNTIMES_H
 
+#include "profiles/abi.h"
 #include "profiles/profile.h"
 #include "snapshot/record.h"
 
@@ -55,6 +56,8 @@ struct profile {
     name_list polling_functions;
     name_list copying_functions;
     name_list sleeping_functions;
+
+    const struct abi *abi; /* or NULL */
 
     /* The beginnings of processes' names. */
     name_list launcher_processes;

@@ -1,8 +1,21 @@
 /* The names that MPIs have in common, by the standard or by custom. */
 #include "profiles/runtimes.h"
 
+/* The ABI of MPI 5.0, which a runtime offers in a library of its own. */
+static const struct abi abi = {
+    .libraries = NAMES("libmpi_abi*"),
+    .any_source = -1,
+    .any_tag = -2,
+    .proc_null = -3,
+    .root = -4,
+    .handle_size = 8,
+    .world = {.value = 0x101, .fortran = 0x101},
+    .null_request = {.value = 0x180, .fortran = 0x180},
+};
+
 const struct profile standard_profile = {
     .kind = MODULE_MPI,
+    .abi = &abi,
     .libraries = NAMES("libmpi.so*", "libmpi_abi*"),
     /* The C library, the Fortran bindings in their three forms, and the C++ bindings. */
     .marking_symbols = NAMES("PMPI_Init", "pmpi_init_", "pmpi_init_f08_", "pmpi_sizeof_real32_r1_",

@@ -16,6 +16,8 @@ include snapshot/query/Makefile.inc
 
 noinst_LTLIBRARIES += snapshot/libthreads.la
 snapshot_libthreads_la_SOURCES = \
+	snapshot/argument_values.c snapshot/argument_values.h \
+	snapshot/arguments.c snapshot/arguments.h \
 	snapshot/stack_references.c snapshot/stack_references.h \
 	snapshot/threads.c snapshot/threads.h
 snapshot_libthreads_la_CPPFLAGS = $(SHIM_CPPFLAGS)

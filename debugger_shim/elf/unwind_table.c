@@ -100,5 +100,6 @@ struct code_range unwind_range_at(struct elf_file *file, uint64_t address)
         description + CODE_AT + int32_at(header.data + CODE_AT) != start)
         return (struct code_range){0};
     uint64_t size = (uint32_t)int32_at(header.data + SIZE_AT);
-    return address - start < size ? (struct code_range){start, size} : (struct code_range){0};
+    return address - start < size ? (struct code_range){start, size, description}
+                                  : (struct code_range){0};
 }

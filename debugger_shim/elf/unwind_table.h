@@ -22,6 +22,7 @@ void unwind_table_destroy(struct unwind_table *table);
 struct code_range {
     uint64_t start;
     uint64_t size;
+    uint64_t description; /* the address of its FDE */
 };
 
 /* The function that holds an address, also in a stripped file. Its size is 0 if there is none. */
