@@ -160,6 +160,11 @@ struct model_comm *over_ucx_read_envelope(struct over_ucx *ucx,
         operation->actual_tag = mpi_tag_of(from->matched_tag);
         operation->actual_bytes = from->matched_bytes;
     }
+    if (from->has_match && !from->has_tag) { /* What it asked for is gone, but fits what it got. */
+        operation->peer = operation->actual_peer;
+        operation->world_peer = operation->actual_world_peer;
+        operation->tag = operation->actual_tag;
+    }
     if (tag < 0 || (comm && (comm->flags & MPIDBG_COMM_INFO_INTERNAL)))
         operation->flags |= MPIDBG_OP_INFO_INTERNAL;
     return comm;
@@ -185,23 +190,41 @@ static void enqueue(struct openmpi *mpi, struct model_comm *comm, mqs_op_class q
         *entry = *operation;
 }
 
-/* An ompi_request_t follows each pooled request of UCX's. Its callback's data lies just before its
- * object; MPI_Bsend keeps the address of its copy there. */
-static struct model_request *add_pooled(struct openmpi *mpi, const struct network_operation *from)
+/* An ompi_request_t follows each pooled request of UCX's. MPI_Ssend and MPI_Bsend leave it as its
+ * last user did, and are known by their callbacks. */
+static struct model_request *add_pooled(struct over_ucx *ucx, const struct network_operation *from)
 {
-    const struct openmpi_layout *layout = mpi->layout;
+    struct openmpi *mpi = ucx->mpi;
     struct view view = opal_object(&mpi->opal, from->request, CLASS_REQUEST);
     struct model_request *request = view.error ? NULL : openmpi_add_request(mpi, &view);
     openmpi_limit(mpi, &mpi->model->requests.extent, view.error);
     if (!request)
         return NULL;
     openmpi_note_wait(mpi, &view);
-    mqs_taddr_t data = view_pointer(&view, layout->request.object - mpi->target->pointer_size);
-    bool is_buffered = data && data == from->buffer;
-    request->operation.flags |= is_buffered ? MPIDBG_OP_INFO_BUFFERED : 0;
+    bool is_buffered = from->callback && from->callback == ucx->buffered_callback;
+    bool is_blocking = from->callback && from->callback == ucx->blocking_callback;
+    request->operation.flags |=
+        (is_buffered ? MPIDBG_OP_INFO_BUFFERED : 0) | (is_blocking ? MPIDBG_OP_INFO_BLOCKING : 0);
     if (is_buffered || from->is_released)
         request->flags |= MPIDBG_REQUEST_INFO_FREED_HANDLE;
+    mqs_taddr_t comm = view_pointer(&view, mpi->layout->request.object);
+    bool names_its_comm = from->callback && ucx->blocking_callback && !is_buffered && !is_blocking;
+    if (!from->has_tag && names_its_comm && openmpi_comm(mpi, comm))
+        request->comm = comm;
     return request;
+}
+
+/* A send whose data is moving may have lost its tag, and with it its communicator. */
+static void find_destination(struct over_ucx *ucx, const struct network_operation *from,
+                             const struct model_comm *comm, struct mpidbg_operation_t *send)
+{
+    const struct model_comm *world = comm_of(ucx, 0);
+    if (comm) {
+        send->peer = peer_of_endpoint(ucx, comm, from->endpoint);
+        send->world_peer = model_world_rank(comm, send->peer);
+    } else if (world) {
+        send->world_peer = peer_of_endpoint(ucx, world, from->endpoint);
+    }
 }
 
 static struct model_request *request_for(struct over_ucx *ucx, const struct network_operation *from)
@@ -212,7 +235,7 @@ static struct model_request *request_for(struct over_ucx *ucx, const struct netw
         return &mpi->model->requests.items[persistent];
     if (from->flags & MPIDBG_OP_INFO_BLOCKING)
         return model_add_request(mpi->model, from->request);
-    return add_pooled(mpi, from);
+    return add_pooled(ucx, from);
 }
 
 static void add_operations(struct over_ucx *ucx, const network_operation_list *list,
@@ -229,6 +252,8 @@ static void add_operations(struct over_ucx *ucx, const network_operation_list *l
         copy_facts(from, &request->operation);
         struct model_comm *comm = over_ucx_read_envelope(ucx, from, is_send, &request->operation);
         comm = comm ? comm : openmpi_comm(mpi, request->comm);
+        if (is_send && request->operation.peer == MPIDBG_UNKNOWN)
+            find_destination(ucx, from, comm, &request->operation);
         if (request->operation.flags & MPIDBG_OP_INFO_INTERNAL)
             request->flags |= MPIDBG_REQUEST_INFO_INTERNAL;
         if (is_send) /* Only its error and whether it was cancelled are ever set. */
@@ -293,6 +318,8 @@ void openmpi_read_over_ucx(struct openmpi *mpi)
     struct plugin_arena *scratch = &mpi->target->scratch;
     struct over_ucx ucx = {.mpi = mpi};
     read_worker(&ucx, true);
+    ucx.blocking_callback = target_symbol(mpi->target, "mca_pml_ucx_send_completion_empty");
+    ucx.buffered_callback = target_symbol(mpi->target, "mca_pml_ucx_bsend_completion");
     ucx.endpoints = plugin_arena_allocate(scratch, model->comms.count + 1, sizeof *ucx.endpoints);
     if (!ucx.endpoints)
         return;

@@ -14,6 +14,7 @@ struct over_ucx {
     address_map contexts;   /* a communicator's index -> its position in model->comms */
     address_map *endpoints; /* for each communicator: endpoint -> peer; read when first needed */
     address_map started;    /* a UCX request -> the persistent request that it serves, in `model` */
+    mqs_taddr_t blocking_callback, buffered_callback; /* of MPI_Ssend and MPI_Bsend, or 0 */
 };
 
 /* over_ucx.c. The first says whether the queues can be read; if not, the model says why. */

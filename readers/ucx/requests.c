@@ -170,6 +170,8 @@ static bool read_send(struct ucx *ucx, struct view *request, struct network_oper
     send->has_tag = true;
     send->tag = view_size(request, layout->send.tag);
     send->token = view_size(request, layout->request.id);
+    if (flags & UCX_HAS_CALLBACK)
+        send->callback = view_pointer(request, layout->send.callback);
     if (flags & UCX_TAG_SEND)
         read_older_send(ucx, request, send);
     else if (!(flags & UCX_PROTOCOL_SEND) || !read_protocol_send(ucx, request, send))

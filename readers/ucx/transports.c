@@ -82,6 +82,19 @@ static enum network_inbound read_ring(struct ucx *ucx, mqs_taddr_t address)
     return written == handled ? NETWORK_INBOUND_DRAINED : NETWORK_INBOUND_PENDING;
 }
 
+/* UCX opens TCP even in a job on one host. A peer sends nothing over it until this process has made
+ * an endpoint to answer its greeting, and each endpoint is in one of three containers. */
+static bool has_no_connection(struct ucx *ucx, mqs_taddr_t address)
+{
+    const struct ucx_layout *layout = &ucx->layout;
+    struct view tcp = view_at(ucx->target, address, layout->tcp.endpoints + 2 * UCX_WORD);
+    mqs_taddr_t head = address + layout->tcp.endpoints;
+    return view_pointer(&tcp, layout->tcp.endpoints) == head &&
+           view_pointer(&tcp, layout->tcp.endpoints + UCX_WORD) == head &&
+           view_int(&tcp, layout->tcp.matched_count) == 0 &&
+           view_int(&tcp, layout->tcp.mapped_count) == 0 && !tcp.error;
+}
+
 static enum network_inbound inbound_of(struct ucx *ucx, const struct ucx_interface *interface)
 {
     /* A message to oneself is handled within the call that sends it. */
@@ -90,6 +103,8 @@ static enum network_inbound inbound_of(struct ucx *ucx, const struct ucx_interfa
     if (strcmp(interface->name, "sysv") == 0 || strcmp(interface->name, "posix") == 0 ||
         strcmp(interface->name, "xpmem") == 0)
         return read_ring(ucx, interface->address);
+    if (strcmp(interface->name, "tcp") == 0 && has_no_connection(ucx, interface->address))
+        return NETWORK_INBOUND_DRAINED;
     return NETWORK_INBOUND_UNKNOWN;
 }
 
