@@ -25,6 +25,7 @@ readers_libreaders_la_SOURCES = \
 	readers/openmpi/private_layout.c readers/openmpi/reader.c readers/openmpi/requests.c \
 	readers/openmpi/topology.c readers/openmpi/waits.c \
 	readers/openmpi/over_ucx.c readers/openmpi/over_ucx.h readers/openmpi/over_ucx_persistent.c \
+	readers/mpich/over_ucx.c \
 	readers/ucx/build.c readers/ucx/layout.h readers/ucx/layout_tables.c readers/ucx/matcher.c \
 	readers/ucx/needs.def readers/ucx/reader.c readers/ucx/reading.h readers/ucx/requests.c \
 	readers/ucx/stacks.c readers/ucx/transports.c readers/ucx/ucx.h readers/ucx/workers.c \
