@@ -17,6 +17,10 @@ readers_libreaders_la_SOURCES = \
 	readers/mpich/mpich.h readers/mpich/own_lists.c readers/mpich/pools.c \
 	readers/mpich/process.h readers/mpich/queues.c readers/mpich/reader.c \
 	readers/mpich/requests.c readers/mpich/shared_memory.c \
+	readers/mpich/over_ofi.c readers/mpich/over_ofi.h readers/mpich/over_ofi_state.c \
+	readers/ofi/completions.c readers/ofi/containers.c readers/ofi/ofi.h \
+	readers/ofi/operations.c readers/ofi/providers.c readers/ofi/reading.h readers/ofi/rxm.c \
+	readers/ofi/shared_matcher.c readers/ofi/shm.c readers/ofi/sockets.c readers/ofi/tcp.c \
 	readers/openmpi/attributes.c readers/openmpi/build.c readers/openmpi/comms.c \
 	readers/openmpi/derived.c readers/openmpi/errhandlers.c readers/openmpi/groups.c \
 	readers/openmpi/heap.c readers/openmpi/layout.h readers/openmpi/layout_tables.c \
