@@ -34,7 +34,8 @@ static const char *advice_for_unknown_build(struct mpich *mpi)
     if (strncmp(device, "ch3", 3) == 0)
         return "this MPICH was built with the ch3 device, and only ch4's queues can be read; to "
                "see the queues, " USE_THE_RECORDER;
-    if (mpi->target->pointer_size == 8 && (mpi->version[0] == '4' || !strncmp(mpi->version, "5.0", 3)))
+    if (mpi->target->pointer_size == 8 &&
+        (mpi->version[0] == '4' || !strncmp(mpi->version, "5.0", 3)))
         return "no known layout fits this MPICH: it was built with unusual options, or its memory "
                "is damaged. Install its debug information or, to see the queues, " USE_THE_RECORDER;
     return "this MPI is of the MPICH family, but no known layout fits it: only 64-bit MPICH 4.0 to "
@@ -50,7 +51,8 @@ static enum problem read_phase(struct mpich *mpi)
     struct view process = mpich_process(mpi);
     int state = view_int(&process, PROCESS_STATE);
     if (state != PROCESS_STATE_RUNNING)
-        return state == PROCESS_STATE_NONE && mpi->world ? PROBLEM_FINALIZED : PROBLEM_UNINITIALIZED;
+        return state == PROCESS_STATE_NONE && mpi->world ? PROBLEM_FINALIZED
+                                                         : PROBLEM_UNINITIALIZED;
     if (mpi->world && !view_pointer(&process, mpi->layout.process.world))
         model->flags |= MPIDBG_PROCESS_INFO_FINALIZING;
     model->world_rank = view_int(&process, PROCESS_RANK);
@@ -144,19 +146,13 @@ static bool uses_network(struct mpich *mpi, int ranks_on_node)
             return true;
     }
     for (size_t i = 0; i < mpi->request_network.count; i++) {
-        struct mpich_request *request = &mpi->requests.items[mpi->request_network.items[i].position];
+        struct mpich_request *request =
+            &mpi->requests.items[mpi->request_network.items[i].position];
         if (!request->is_explained && !(request->shown_as && request->shown_as->has_twin))
             return true;
     }
     return false;
 }
-
-#if !__has_include("readers/mpich/over_ucx.c")
-#define mpich_read_over_ucx(mpi) false
-#endif
-#if !__has_include("readers/mpich/over_ofi.c")
-#define mpich_read_over_ofi(mpi) false
-#endif
 
 static void read_network(struct mpich *mpi)
 {
@@ -249,9 +245,9 @@ static enum problem read_status_at(struct target *target, mqs_taddr_t address,
 {
     struct mpich mpi;
     struct model *model = model_create(target->host->basic); /* only to hear of a problem */
-    enum problem problem = !model                        ? PROBLEM_NO_MEMORY
+    enum problem problem = !model                       ? PROBLEM_NO_MEMORY
                            : begin(&mpi, target, model) ? PROBLEM_NONE
-                                                         : model->problem;
+                                                        : model->problem;
     model_release(model);
     if (problem)
         return problem;
