@@ -2,15 +2,13 @@
 #include "readers/mpich/mpich.h"
 #include "readers/ucx/ucx.h"
 
-/* UCX's tag, from its high bits to its low: the context id; the sender's rank; and MPI's tag, above
- * which MPICH 4.3 and later mark the data of their own active messages. A wildcard leaves its bits
- * out of the mask. A build may give the rank more bits, and the tag fewer. */
-enum {
-    CONTEXT_SHIFT = 48,
-    USUAL_RANK_SHIFT = 32,
-    USUAL_TAG_BITS = 31,
-    FIRST_SERIES_WITH_MARK = 43
-};
+#include <stdlib.h>
+#include <string.h>
+
+/* UCX's tag, from its high bits to its low: the context id; the sender's rank; up to two bits that
+ * mark MPICH's own traffic; and MPI's tag. A wildcard leaves its bits out of the mask. */
+enum { CONTEXT_SHIFT = 48, USUAL_RANK_BITS = 16, MOST_RANK_BITS = 32, MOST_MARKS = 2 };
+enum { LONGEST_CONFIGURATION = 4096 };
 
 enum { WORD = 8, REQUEST_SIZE = WORD }; /* MPIDI_UCX_ucp_request_t */
 
@@ -149,15 +147,20 @@ static int world_rank_of(struct over_ucx *ucx, int64_t endpoint)
     return rank < 0 ? MPIDBG_UNKNOWN : (int)rank;
 }
 
-static int source_bits(const struct over_ucx *ucx, uint64_t tag)
+static int source_of(const struct over_ucx *ucx, uint64_t tag)
 {
     return (int)((tag & ((UINT64_C(1) << CONTEXT_SHIFT) - 1)) >> ucx->rank_shift);
 }
 
-static bool is_active_message(const struct over_ucx *ucx, const struct network_operation *operation)
+static int tag_of(const struct over_ucx *ucx, uint64_t tag)
 {
-    return ucx->mpi->layout.series >= FIRST_SERIES_WITH_MARK && operation->has_tag &&
-           (operation->tag >> (ucx->rank_shift - 1) & 1);
+    return (int)(tag & ((UINT64_C(1) << ucx->tag_bits) - 1));
+}
+
+/* The data of MPICH's active messages, and its greetings to other jobs, have no envelope. */
+static bool is_marked(const struct over_ucx *ucx, const struct network_operation *operation)
+{
+    return (operation->tag & ((UINT64_C(1) << ucx->rank_shift) - 1)) >> ucx->tag_bits != 0;
 }
 
 static struct mpich_envelope envelope_of(struct over_ucx *ucx, enum mpich_list list,
@@ -173,35 +176,59 @@ static struct mpich_envelope envelope_of(struct over_ucx *ucx, enum mpich_list l
         return envelope;
     uint64_t tag = operation->tag & operation->mask;
     envelope.context = (int)(tag >> CONTEXT_SHIFT);
-    envelope.tag =
-        operation->mask & 1 ? (int)(tag & ((UINT64_C(1) << ucx->tag_bits) - 1)) : MPIDBG_ANY;
+    envelope.tag = operation->mask & 1 ? tag_of(ucx, tag) : MPIDBG_ANY;
     if (list != MPICH_SENDS)
-        envelope.rank = source_bits(ucx, operation->mask) ? source_bits(ucx, tag) : MPIDBG_ANY;
+        envelope.rank = source_of(ucx, operation->mask) ? source_of(ucx, tag) : MPIDBG_ANY;
     return envelope;
+}
+
+static void note_match(const struct over_ucx *ucx, const struct network_operation *receive,
+                       struct mpich_request *request)
+{
+    if (!receive->has_match || !request || !request->comm || request->comm->is_inner)
+        return;
+    struct mpidbg_operation_t *operation = &request->operation;
+    operation->actual_peer = source_of(ucx, receive->matched_tag);
+    operation->actual_world_peer = mpich_world_rank(request->comm, operation->actual_peer);
+    operation->actual_tag = tag_of(ucx, receive->matched_tag);
+    operation->actual_bytes = receive->matched_bytes;
 }
 
 static void add_list(struct over_ucx *ucx, enum mpich_list list, const network_operation_list *from)
 {
     for (size_t i = 0; i < from->count; i++) {
-        if (is_active_message(ucx, &from->items[i]))
+        if (is_marked(ucx, &from->items[i]))
             continue;
         struct mpich_envelope envelope = envelope_of(ucx, list, &from->items[i]);
         mpich_add_operation(ucx->mpi, list, &from->items[i], &envelope);
+        note_match(ucx, &from->items[i], envelope.request);
     }
 }
 
-/* The mask of an any-source receive shows where the build has put the rank. */
-static bool fits_masks(const struct over_ucx *ucx, const network_operation_list *posted)
+/* A build may give the rank more bits, and the tag fewer. The library keeps its options as text. */
+static int configured_rank_bits(struct target *target)
 {
+    static const char option[] = "-ch4-ucx-rankbits=";
+    char options[LONGEST_CONFIGURATION];
+    target_string(target, target_symbol(target, "MPII_Version_configure"), options, sizeof options);
+    const char *found = strstr(options, option);
+    long bits = found ? strtol(found + strlen(option), NULL, 10) : USUAL_RANK_BITS;
+    return bits >= USUAL_RANK_BITS && bits <= MOST_RANK_BITS ? (int)bits : USUAL_RANK_BITS;
+}
+
+/* The width of MPI's tags, and the mask of each receive, must agree with where the rank is taken to
+ * be. Of a wider rank, an any-source receive would leave out the bit below as well. */
+static bool fits_envelopes(const struct over_ucx *ucx, const network_operation_list *posted)
+{
+    int marks = ucx->rank_shift - ucx->tag_bits;
     for (size_t i = 0; i < posted->count; i++) {
         uint64_t mask = posted->items[i].mask;
-        int source = source_bits(ucx, mask);
-        bool has_bit_below = mask >> (ucx->rank_shift - 1) & 1;
-        if (source ? source != source_bits(ucx, UINT64_MAX)
-                   : !has_bit_below && ucx->rank_shift == USUAL_RANK_SHIFT)
+        int source = source_of(ucx, mask);
+        if (source ? source != source_of(ucx, UINT64_MAX)
+                   : marks > 0 && !(mask >> (ucx->rank_shift - 1) & 1))
             return false;
     }
-    return true;
+    return ucx->tag_bits > 0 && marks >= 0 && marks <= MOST_MARKS;
 }
 
 static void read_worker(struct over_ucx *ucx, struct ucx_worker worker)
@@ -209,7 +236,7 @@ static void read_worker(struct over_ucx *ucx, struct ucx_worker worker)
     static const struct ucx_use use = {.request_size = REQUEST_SIZE, .stacks = UCX_NO_STACK};
     struct network network = {0};
     ucx_read(ucx->mpi->target, worker, &use, true, &network);
-    if (!fits_masks(ucx, &network.posted)) {
+    if (!fits_envelopes(ucx, &network.posted)) {
         network = (struct network){.name = "UCX"};
         network_note_problem(
             &network, PROBLEM_UNKNOWN_BUILD,
@@ -226,12 +253,10 @@ static void read_worker(struct over_ucx *ucx, struct ucx_worker worker)
 
 bool mpich_read_over_ucx(struct mpich *mpi)
 {
-    struct over_ucx ucx = {.mpi = mpi, .rank_shift = USUAL_RANK_SHIFT, .tag_bits = USUAL_TAG_BITS};
+    struct over_ucx ucx = {.mpi = mpi, .tag_bits = mpi->tag_bits};
     enum problem problem = find_workers(&ucx);
-    if (mpi->tag_bits > 0 && mpi->tag_bits < USUAL_TAG_BITS) {
-        ucx.tag_bits = mpi->tag_bits;
-        ucx.rank_shift = mpi->tag_bits + (mpi->layout.series >= FIRST_SERIES_WITH_MARK);
-    }
+    if (ucx.workers.count > 0)
+        ucx.rank_shift = CONTEXT_SHIFT - configured_rank_bits(mpi->target);
     for (size_t i = 0; i < ucx.workers.count; i++)
         read_worker(&ucx, ucx.workers.items[i]);
     if (problem) /* There may be more workers. */
