@@ -23,6 +23,7 @@ struct trace {
     struct comparison {
         term_id left, right;
         unsigned size;
+        bool has_no_order; /* they say only whether `left` is zero or negative */
     } flags;
 };
 

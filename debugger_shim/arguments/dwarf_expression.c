@@ -154,6 +154,18 @@ static term_id load(struct translation *translation, uint64_t size)
                                                  : NO_TERM;
 }
 
+/* GCC shifts and divides a 32-bit value as if the upper half of its register held its sign, which
+ * gives wrong results for negative ones. So there is no division here, and a shift to the right is
+ * believed only as the end of an extension, which undoes one to the left. */
+static bool is_believable(const term_table *terms, enum term_kind kind, term_id left, term_id right)
+{
+    if (kind != TERM_SHIFT_RIGHT && kind != TERM_SHIFT_RIGHT_SIGNED)
+        return true;
+    const struct term *shifted = term_at(terms, left);
+    return shifted->kind == TERM_SHIFT_LEFT && shifted->right == right &&
+           term_at(terms, right)->kind == TERM_CONSTANT && term_at(terms, right)->number >= 32;
+}
+
 static term_id apply_binary(struct translation *translation, unsigned operation)
 {
     static const struct {
@@ -164,7 +176,6 @@ static term_id apply_binary(struct translation *translation, unsigned operation)
         {DW_OP_plus, .kind = TERM_ADD},
         {DW_OP_minus, .kind = TERM_SUBTRACT},
         {DW_OP_mul, .kind = TERM_MULTIPLY},
-        {DW_OP_div, .kind = TERM_DIVIDE_SIGNED},
         {DW_OP_and, .kind = TERM_AND},
         {DW_OP_or, .kind = TERM_OR},
         {DW_OP_xor, .kind = TERM_XOR},
@@ -183,6 +194,8 @@ static term_id apply_binary(struct translation *translation, unsigned operation)
         if (binaries[i].operation != operation)
             continue;
         term_id top = pop(translation), second = pop(translation);
+        if (!is_believable(terms, binaries[i].kind, second, top))
+            return NO_TERM;
         term_id result = binaries[i].is_swapped ? term_binary(terms, binaries[i].kind, top, second)
                                                 : term_binary(terms, binaries[i].kind, second, top);
         return binaries[i].is_negated ? term_not(terms, result) : result;

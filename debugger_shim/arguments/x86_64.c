@@ -217,7 +217,8 @@ static term_id truth_of_condition(const struct step *step, enum condition condit
 {
     term_table *terms = step->terms;
     struct comparison flags = step->trace->flags;
-    if (flags.left == NO_TERM)
+    bool needs_order = condition != IS_EQUAL && condition != IS_NEGATIVE;
+    if (flags.left == NO_TERM || (needs_order && flags.has_no_order))
         return term_opaque(terms);
     if (condition == IS_NEGATIVE) {
         flags.left = term_binary(terms, TERM_SUBTRACT, flags.left, flags.right);
@@ -251,7 +252,7 @@ static bool execute_conditional(const struct step *step, const struct conditiona
 
 static void compare(const struct step *step, term_id left, term_id right)
 {
-    step->trace->flags = (struct comparison){left, right, step->operands[0].size};
+    step->trace->flags = (struct comparison){left, right, .size = step->operands[0].size};
 }
 
 static term_id combine(const struct step *step, enum term_kind kind, term_id left, term_id right)
@@ -259,10 +260,11 @@ static term_id combine(const struct step *step, enum term_kind kind, term_id lef
     term_id result = term_binary(step->terms, kind, left, right);
     if (kind == TERM_SUBTRACT)
         compare(step, left, right);
-    else if (kind == TERM_AND || kind == TERM_OR || kind == TERM_XOR)
+    else if (kind == TERM_ADD || kind == TERM_AND || kind == TERM_OR || kind == TERM_XOR)
         compare(step, result, term_constant(step->terms, 0));
     else
         compare(step, NO_TERM, NO_TERM);
+    step->trace->flags.has_no_order = kind == TERM_ADD;
     return result;
 }
 
@@ -282,11 +284,12 @@ static bool add_constant(const struct step *step, int64_t amount)
 static bool shift(const struct step *step, enum term_kind kind, enum term_kind extension)
 {
     term_table *terms = step->terms;
-    if (step->operand_count != 2)
+    unsigned last = step->operand_count - 1;
+    if (step->operand_count < 2)
         return false;
     term_id mask = term_constant(terms, step->operands[0].size == 8 ? 63 : 31);
-    term_id count = term_binary(terms, TERM_AND, read_extended(step, 1, TERM_ZERO_EXTEND), mask);
-    return write_result(step, combine(step, kind, read_extended(step, 0, extension), count));
+    term_id count = term_binary(terms, TERM_AND, read_extended(step, last, TERM_ZERO_EXTEND), mask);
+    return write_result(step, combine(step, kind, read_extended(step, last - 1, extension), count));
 }
 
 /* What cdq and cqo put in rdx. */
@@ -409,11 +412,32 @@ static bool execute(struct call_site *site, const cs_insn *instruction)
                                               term_constant(terms, UINT64_MAX)));
     case X86_INS_SHL:
     case X86_INS_SAL:
+    case X86_INS_SHLX:
         return shift(step, TERM_SHIFT_LEFT, TERM_ZERO_EXTEND);
     case X86_INS_SHR:
+    case X86_INS_SHRX:
         return shift(step, TERM_SHIFT_RIGHT, TERM_ZERO_EXTEND);
     case X86_INS_SAR:
+    case X86_INS_SARX:
         return shift(step, TERM_SHIFT_RIGHT_SIGNED, TERM_SIGN_EXTEND);
+    case X86_INS_ADC:
+    case X86_INS_SBB:
+    case X86_INS_ANDN:
+    case X86_INS_BZHI:
+    case X86_INS_BEXTR:
+    case X86_INS_ROL:
+    case X86_INS_ROR:
+    case X86_INS_RORX:
+    case X86_INS_BSWAP:
+    case X86_INS_POPCNT:
+    case X86_INS_LZCNT:
+    case X86_INS_TZCNT:
+        /* These write only their first operand and the flags. */
+        compare(step, NO_TERM, NO_TERM);
+        return write_result(step, term_opaque(terms));
+    case X86_INS_CWDE:
+        write_register(step, RAX, term_extend(terms, TERM_SIGN_EXTEND, registers[RAX], 2), 4);
+        return true;
     case X86_INS_CDQE:
         registers[RAX] = term_extend(terms, TERM_SIGN_EXTEND, registers[RAX], 4);
         return true;

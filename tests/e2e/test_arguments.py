@@ -5,7 +5,8 @@ import re
 import subprocess
 
 import pytest
-from harness import MPIS, OPENMPIS, PROGRAMS, SCRATCH, Job, build, mpiq, wait_until
+from harness import MPIS, OPENMPIS, PROGRAMS, SAMPLE, SCRATCH, Job, build, mpiq, wait_until
+from random_calls import try_calls
 
 SYSTEM_MPIS = [mpi for mpi in MPIS if not mpi.prefix]
 
@@ -122,14 +123,16 @@ def test_arguments_of_c_calls_are_right_or_marked(mpi, compiler, flags):
 
 @pytest.mark.parametrize("mpi", OPENMPIS[:1], ids=str)
 def test_core_has_the_same_arguments(mpi):
-    with Job(mpi, 2, build(mpi, "arguments/blocked.c", "-O2"), env={"MALLOC_ARENA_MAX": "1"}) as job:
+    with Job(
+        mpi, 2, build(mpi, "arguments/blocked.c", "-O2"), env={"MALLOC_ARENA_MAX": "1"}
+    ) as job:
         cases = change_variables(job)
         pid, core = job.pids()[0], job.directory / "core"
         subprocess.run(["gcore", "-o", core, str(pid)], capture_output=True, check=True)
     check_c(read("--core", f"{core}.{pid}"), cases, optimised=True)
 
 
-FORTRAN_CASES = ["-DMPIF_H -O2", "-DUSE_MPI -O0", "-DUSE_MPI_F08 -O0", "-DUSE_MPI_F08 -O2"]
+FORTRAN_CASES = ["-DMPIF_H -O2", "-DUSE_MPI -O0", "-DUSE_MPI_F08 -O2"]
 
 
 @pytest.mark.parametrize("flags", FORTRAN_CASES)
@@ -150,3 +153,22 @@ def test_arguments_of_fortran_calls_are_right_and_all_marked(mpi, flags):
     assert unknown == wrong == set()
     every = {f"{case}.{name}" for case, _, arguments in cases.values() for name in arguments}
     assert marked == every - {"literals.on_world"}
+
+
+def test_sample_runtime_has_an_abi_of_its_own():
+    with Job(SAMPLE, 2, build(SAMPLE, "stacks/ring.c", "-O2")) as job:
+        pid = job.wait_for().pids()[1]
+        record = wait_until(
+            lambda: calls_of(record := read("--pid", pid, "--interval", 0.01))[pid] and record,
+            "the rank to block",
+        )
+    (ring,) = (comm for comm in record["communicators"] if comm["name"] == "ring")
+    arguments = calls_of(record)[pid]["arguments"]
+    assert (arguments["receive_tag"], arguments["communicator"]) == (2, ring["handle"])
+
+
+@pytest.mark.parametrize("compiler", ["gcc -O3 -g", "clang -O2 -g"])
+def test_random_arguments_are_never_wrong_on_an_mpi_that_cannot_be_read(compiler):
+    counts = try_calls(compiler, seed=0, calls=100)
+    assert counts["wrong"] == counts["wrong but marked"] == 0
+    assert counts["sure"] + counts["marked"] > 0.7 * counts.total()

@@ -1,5 +1,6 @@
 /* libFuzzer target: everything that mpiq does with a core, short of running a plugin. */
 #include "debugger_shim/process/adapter.h"
+#include "snapshot/arguments.h"
 #include "snapshot/threads.h"
 
 #include <stdio.h>
@@ -26,6 +27,9 @@ static void examine(struct process *process)
     record->requests.presence = VALUE_KNOWN;
     struct stacks *stacks = stacks_capture(process);
     record_add_threads(record, process, stacks);
+    struct call_sites *sites = call_sites_create();
+    record_add_arguments(record, process, stacks, sites, 0);
+    call_sites_destroy(sites);
     stacks_destroy(stacks);
     record_destroy(record);
 }
