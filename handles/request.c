@@ -61,6 +61,15 @@ int mpidbg_request_query_status(struct mpidbg_request_handle_t *handle,
     return MPIDBG_SUCCESS;
 }
 
+int mpidbg_request_query_address(struct mpidbg_request_handle_t *handle, mqs_taddr_t *address)
+{
+    REQUIRE_HANDLE(self, handle, MPIDBG_OBJECT_REQUEST);
+    if (!self->request->address)
+        return MPIDBG_ERR_UNAVAILABLE;
+    *address = self->request->address;
+    return MPIDBG_SUCCESS;
+}
+
 int mpidbg_request_query_generalized(struct mpidbg_request_handle_t *handle,
                                      mqs_taddr_t *query_function, mqs_taddr_t *free_function,
                                      mqs_taddr_t *cancel_function, mqs_taddr_t *extra_state)

@@ -628,6 +628,10 @@ int mpidbg_request_query_origin(struct mpidbg_request_handle_t *handle, struct m
 int mpidbg_request_query_status(struct mpidbg_request_handle_t *handle,
                                 struct mpidbg_status_t *status);
 
+/* Where the MPI's own object lies, for an MPI whose handles are not addresses; otherwise
+ * MPIDBG_ERR_UNAVAILABLE. Earlier plugins lack this function, so a host must do without it. */
+int mpidbg_request_query_address(struct mpidbg_request_handle_t *handle, mqs_taddr_t *address);
+
 /* The arguments of MPI_Grequest_start. */
 int mpidbg_request_query_generalized(struct mpidbg_request_handle_t *handle,
                                      mqs_taddr_t *query_function, mqs_taddr_t *free_function,

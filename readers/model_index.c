@@ -4,7 +4,11 @@
 static ptrdiff_t position_of(const struct model *model, enum mpidbg_object_kind_t kind,
                              mqs_taddr_t handle)
 {
-    return address_map_find(&model->index[kind], handle);
+    ptrdiff_t position = address_map_find(&model->index[kind], handle);
+    /* MPICH's handles are ints, which a host may have widened with their sign. */
+    if (position < 0 && handle == (mqs_taddr_t)(int32_t)handle)
+        position = address_map_find(&model->index[kind], (uint32_t)handle);
+    return position;
 }
 
 struct model_comm *model_find_comm(const struct model *model, mqs_taddr_t handle)
@@ -47,14 +51,18 @@ static void list_pending_requests(struct model *model)
 static void add_user(struct model *model, mqs_taddr_t errhandler, mqs_taddr_t user)
 {
     struct model_errhandler *used = errhandler ? model_find_errhandler(model, errhandler) : NULL;
-    if (used)
+    if (used && used->users.extent != EXTENT_UNKNOWN)
         append(model, &used->users, user);
 }
 
 static void list_errhandler_users(struct model *model)
 {
-    for (size_t i = 0; i < model->errhandlers.count; i++)
-        model->errhandlers.items[i].users = (address_list){.extent = model->comms.extent};
+    bool sees_all = model->capabilities[MPIDBG_OBJECT_ERRHANDLER] & MPIDBG_ERRH_CAP_HANDLE_LIST;
+    for (size_t i = 0; i < model->errhandlers.count; i++) {
+        struct model_errhandler *errhandler = &model->errhandlers.items[i];
+        bool is_known = sees_all || (errhandler->flags & MPIDBG_ERRH_INFO_COMMUNICATOR);
+        errhandler->users = (address_list){.extent = is_known ? model->comms.extent : EXTENT_UNKNOWN};
+    }
     for (size_t i = 0; i < model->comms.count; i++) {
         const struct model_comm *comm = &model->comms.items[i];
         if (!(comm->flags & (MPIDBG_COMM_INFO_COMM_NULL | MPIDBG_COMM_INFO_INTERNAL)))

@@ -78,6 +78,9 @@
     X(errhandler_query_callback)                                                                   \
     X(errhandler_query_vendor)
 
+/* These came after the first release of the interface. Each is NULL if the plugin lacks it. */
+#define OPTIONAL_HANDLE_EXPORTS(X) X(request_query_address)
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a member's name. */
 struct queue_exports {
 #define X(name) __typeof__(mqs_##name) *name;
@@ -88,6 +91,7 @@ struct queue_exports {
 struct handle_exports {
 #define X(name) __typeof__(mpidbg_##name) *name;
     HANDLE_EXPORTS(X)
+    OPTIONAL_HANDLE_EXPORTS(X)
 #undef X
 };
 /* NOLINTEND(bugprone-macro-parentheses) */

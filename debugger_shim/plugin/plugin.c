@@ -40,8 +40,10 @@ static bool start_plugin(struct plugin *plugin, const char *path, struct error *
     struct handle_exports handles;
 #define X(name) find_export(plugin->library, "mpidbg_" #name, &handles.name, &missing);
     HANDLE_EXPORTS(X)
+    bool has_required = !missing;
+    OPTIONAL_HANDLE_EXPORTS(X)
 #undef X
-    plugin->has_handles = !missing &&
+    plugin->has_handles = has_required &&
                           handles.interface_version_compatibility() == MPIDBG_INTERFACE_VERSION &&
                           handles.init_once(&plugin_basic_callbacks) == MPIDBG_SUCCESS;
     if (plugin->has_handles)

@@ -58,11 +58,11 @@ static enum problem show(struct mpich *mpi, struct mpich_comm *comm)
 {
     const struct mpich_layout *layout = &mpi->layout;
     uint32_t handle = view_unsigned(&comm->view, MPICH_OBJECT_HANDLE, 4);
-    struct model_comm *shown = model_add_comm(mpi->model, handle);
+    struct model_comm *shown = model_add_comm(mpi->model, mpich_public_handle(mpi, handle, comm->view.address));
     if (!shown)
         return PROBLEM_NO_MEMORY;
     comm->owner = (ptrdiff_t)mpi->model->comms.count - 1;
-    shown->fortran_handle = (int)handle;
+    shown->fortran_handle = mpich_fortran_handle(mpi, handle);
     if (handle == MPICH_COMM_WORLD || handle == MPICH_COMM_SELF)
         shown->flags |= MPIDBG_COMM_INFO_PREDEFINED;
     if (comm->is_inter)
@@ -120,9 +120,9 @@ static enum problem read_comm(struct mpich *mpi, struct view view)
 
 static void add_null_comm(struct mpich *mpi)
 {
-    struct model_comm *comm = model_add_comm(mpi->model, MPICH_COMM_NULL);
+    struct model_comm *comm = model_add_comm(mpi->model, mpich_public_handle(mpi, MPICH_COMM_NULL, 0));
     if (comm) {
-        comm->fortran_handle = MPICH_COMM_NULL;
+        comm->fortran_handle = mpich_fortran_handle(mpi, MPICH_COMM_NULL);
         comm->flags = MPIDBG_COMM_INFO_PREDEFINED | MPIDBG_COMM_INFO_COMM_NULL;
         comm->size = 0;
         snprintf(comm->name, sizeof comm->name, "MPI_COMM_NULL");
@@ -153,6 +153,22 @@ void mpich_read_comms(struct mpich *mpi)
             mpich_comm_of_context(mpi, comm->receive_context & ~MPICH_CONTEXT_INNER);
         if (comm->is_inner && owner)
             comm->owner = owner->owner;
+    }
+}
+
+/* A window makes a communicator for itself, and that is the first one to which it points. */
+void mpich_mark_windows_comms(struct mpich *mpi)
+{
+    view_list windows = {0};
+    mqs_taddr_t pool = mpich_find_pool(mpi, "MPIR_Win_mem", MPICH_WINDOW, 0);
+    model_note_problem(mpi->model, mpich_live_objects(mpi, pool, &windows), NULL);
+    for (size_t i = 0; i < windows.count; i++) {
+        enum { SEARCHED_SIZE = 128 };
+        struct model_comm *comm = NULL;
+        for (int at = 8; at < SEARCHED_SIZE && !comm; at += 8)
+            comm = mpich_owner(mpi, mpich_comm_at(mpi, view_pointer(&windows.items[i], at)));
+        if (comm && !(comm->flags & MPIDBG_COMM_INFO_PREDEFINED))
+            comm->flags |= MPIDBG_COMM_INFO_INTERNAL;
     }
 }
 

@@ -2,9 +2,11 @@
  * sections, so the way leads through the dynamic linker's list and the ELF headers in memory. */
 #include "readers/mpich/mpich.h"
 
+#include <string.h>
+
 /* struct r_debug, struct link_map, Elf64_Ehdr and Elf64_Phdr */
 enum { DEBUG_MODULES = 8, DEBUG_SIZE = 16 };
-enum { MODULE_BIAS = 0, MODULE_DYNAMIC = 16, MODULE_NEXT = 24, MODULE_SIZE = 32 };
+enum { MODULE_BIAS = 0, MODULE_NAME = 8, MODULE_DYNAMIC = 16, MODULE_NEXT = 24, MODULE_SIZE = 32 };
 enum { HEADER_SEGMENTS = 32, HEADER_SEGMENT_COUNT = 56, HEADER_SIZE = 64 };
 enum { SEGMENT_TYPE = 0, SEGMENT_FLAGS = 4, SEGMENT_ADDRESS = 16, SEGMENT_FILE_SIZE = 32 };
 enum { SEGMENT_MEMORY_SIZE = 40, SEGMENT_SIZE = 56 };
@@ -57,6 +59,13 @@ static enum problem read_segments(struct mpich *mpi, mqs_taddr_t header_address,
     return segments.error;
 }
 
+static bool is_standard_abi(struct target *target, mqs_taddr_t module_name)
+{
+    char path[1024];
+    target_string(target, module_name, path, sizeof path);
+    return strstr(path, "libmpi_abi.so") != NULL;
+}
+
 enum problem mpich_find_library(struct mpich *mpi)
 {
     struct target *target = mpi->target;
@@ -71,7 +80,7 @@ enum problem mpich_find_library(struct mpich *mpi)
 
     /* A module's code lies between its start and its dynamic section, unless a tool has moved that
      * section to the front. So the module is the last one that starts below the function. */
-    mqs_taddr_t bias = 0;
+    mqs_taddr_t bias = 0, name = 0;
     bool is_executable = true;
     for (int i = 0; address && i < MAX_MODULES; i++) {
         struct view module = view_at(target, address, MODULE_SIZE);
@@ -80,12 +89,14 @@ enum problem mpich_find_library(struct mpich *mpi)
             return module.error;
         if (start <= function && start >= bias) {
             bias = start;
+            name = view_pointer(&module, MODULE_NAME);
             is_executable = i == 0;
             if (start && function < view_pointer(&module, MODULE_DYNAMIC))
                 break;
         }
         address = view_pointer(&module, MODULE_NEXT);
     }
+    mpi->has_standard_abi = !is_executable && is_standard_abi(target, name);
     mpi->library = is_executable ? 0 : bias;
     mqs_taddr_t header = bias ? bias : target_symbol(target, "__executable_start");
     if (debug.error || !header)

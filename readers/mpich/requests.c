@@ -127,7 +127,7 @@ static enum problem list_request(struct mpich *mpi, struct view view)
     request->handle = view_unsigned(&view, MPICH_OBJECT_HANDLE, 4);
     request->kind = kind_of(mpi, view_unsigned(&view, REQUEST_KIND, 4));
     request->operation = model_blank_operation();
-    request->operation.request = request->handle;
+    request->operation.request = mpich_public_handle(mpi, request->handle, view.address);
     request->comm = mpich_comm_at(mpi, view_pointer(&view, mpi->layout.request.comm));
     if (request->comm)
         request->comm->holders++;
@@ -317,8 +317,9 @@ static void show(struct mpich *mpi, struct mpich_request *request)
     const struct model_comm *comm = mpich_owner(mpi, request->comm);
     if (!shown)
         return;
-    shown->address = request->view.address;
-    shown->fortran_handle = (int)request->handle;
+    if (shown->handle != request->view.address)
+        shown->address = request->view.address;
+    shown->fortran_handle = mpich_fortran_handle(mpi, request->handle);
     shown->kind = public_kind(request->kind);
     shown->comm = comm ? comm->handle : 0;
     shown->operation = request->operation;
@@ -326,6 +327,11 @@ static void show(struct mpich *mpi, struct mpich_request *request)
         shown->flags |= MPIDBG_REQUEST_INFO_PERSISTENT;
     if (request->kind == MPICH_REQUEST_OTHER || (request->operation.flags & MPIDBG_OP_INFO_INTERNAL))
         shown->flags |= MPIDBG_REQUEST_INFO_INTERNAL;
+    /* A send or a receive in progress has one reference for the program, and one for MPICH. */
+    if (request->is_explained && !request->is_complete &&
+        request->operation.state == MPIDBG_STATE_PENDING &&
+        view_int(&request->view, MPICH_OBJECT_REFERENCES) == 1)
+        shown->flags |= MPIDBG_REQUEST_INFO_FREED_HANDLE;
     if (request->kind == MPICH_REQUEST_GENERALIZED)
         read_generalized(mpi, &request->view, shown);
     if (request->operation.state == MPIDBG_STATE_COMPLETE)
@@ -334,9 +340,9 @@ static void show(struct mpich *mpi, struct mpich_request *request)
 
 static void add_predefined(struct mpich *mpi, uint32_t handle, enum mpidbg_state_t state, int flags)
 {
-    struct model_request *request = model_add_request(mpi->model, handle);
+    struct model_request *request = model_add_request(mpi->model, mpich_public_handle(mpi, handle, 0));
     if (request) {
-        request->fortran_handle = (int)handle;
+        request->fortran_handle = mpich_fortran_handle(mpi, handle);
         request->flags = MPIDBG_REQUEST_INFO_PREDEFINED | flags;
         request->operation.state = state;
     }
@@ -359,6 +365,6 @@ void mpich_add_requests(struct mpich *mpi)
         if (!requests[i].is_unexpected && !requests[i].shown_as)
             show(mpi, &requests[i]);
     add_predefined(mpi, MPICH_REQUEST_NULL, MPIDBG_STATE_INACTIVE, MPIDBG_REQUEST_INFO_REQUEST_NULL);
-    for (uint32_t i = 0; i < FINISHED_REQUESTS; i++)
+    for (uint32_t i = 0; i < FINISHED_REQUESTS && !mpi->has_standard_abi; i++)
         add_predefined(mpi, FIRST_FINISHED_REQUEST + i, MPIDBG_STATE_COMPLETE, 0);
 }

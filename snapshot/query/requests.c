@@ -146,6 +146,10 @@ static void add_request_details(struct plugin_query *query, struct mpidbg_reques
         request->status = new_in_record(query, struct status_record);
         fill_status(&status, request->status);
     }
+    mqs_taddr_t address;
+    if (mpidbg->request_query_address &&
+        mpidbg->request_query_address(handle, &address) == MPIDBG_SUCCESS)
+        request->address = known_address(address);
     request->generalized = generalized_of(query, handle);
     int count = 0;
     struct mpidbg_vendor_pair_t *pairs = NULL;

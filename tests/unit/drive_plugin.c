@@ -170,6 +170,7 @@ static void drive_request(struct mpidbg_request_handle_t *request)
         REQUIRE(memchr(operation.datatype, '\0', sizeof operation.datatype));
     mpidbg_request_query_origin(request, &origin);
     mpidbg_request_query_status(request, &status);
+    mpidbg_request_query_address(request, &address[0]);
     mpidbg_request_query_generalized(request, &address[0], &address[1], &address[2], &address[3]);
     RELEASE(mpidbg_request_query_vendor(request, &n, (void *)&a), &a);
     mpidbg_request_handle_free(request);
