@@ -65,8 +65,11 @@ int mqs_process_has_queues(mqs_process *process, char **message)
     if (!info)
         return explained(PROBLEM_BAD_CALL, NULL, message);
     struct model *model = read_process(&info->host, DEPTH_PROCESS);
-    int result = model ? explained(model->problem, model->reason, message)
-                       : explained(PROBLEM_NO_MEMORY, NULL, message);
+    /* Unread messages only cut the unexpected queues short, and their iterators say so. */
+    enum problem problem = model ? model->problem : PROBLEM_NO_MEMORY;
+    int result = problem == PROBLEM_UNREAD_MESSAGES
+                     ? explained(PROBLEM_NONE, NULL, message)
+                     : explained(problem, model ? model->reason : NULL, message);
     model_release(model);
     return result;
 }

@@ -18,7 +18,8 @@
     X(PROBLEM_FINALIZED, "the process is past MPI_Finalize, so its queues no longer exist")        \
     X(PROBLEM_BAD_CALL, "the debugger called the plugin out of order, or with a bad argument")     \
     X(PROBLEM_NOT_FOUND, "no such object")                                                         \
-    X(PROBLEM_NO_COMMUNICATOR, "the iterator is at no communicator")
+    X(PROBLEM_NO_COMMUNICATOR, "the iterator is at no communicator")                               \
+    X(PROBLEM_UNREAD_MESSAGES, "further messages lie unread in the network, and cannot be seen")
 
 enum problem {
     PROBLEM_NONE = mqs_ok,

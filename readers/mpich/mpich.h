@@ -103,7 +103,7 @@ struct mpich {
     mqs_taddr_t process;                  /* MPIR_Process, or 0 */
     int tag_bits;                         /* MPIR_Process.tag_bits, or MPIDBG_UNKNOWN */
     int tag_ub;
-    int channels;                         /* how many VCIs have made a request, at least 1 */
+    int channels; /* how many VCIs have made a request, at least 1 */
 
     LIST_OF(struct mpich_comm) comms;
     address_map comm_at;      /* address -> position in comms */
@@ -124,9 +124,10 @@ struct mpich {
     int_list world_group;
     int map; /* the offset of a communicator's map of ranks, before 5.0 */
 
-    bool has_network; /* mpich_add_network was called */
+    bool has_network;         /* mpich_add_network was called */
+    bool has_unread_messages; /* The unexpected queues are partial, even if the others are whole. */
     char network_name[32];
-    int network_flags; /* the flags that network_process_flags gave, taken together */
+    int network_flags;  /* the flags that network_process_flags gave, taken together */
     enum extent queues; /* of every communicator's queues */
 };
 

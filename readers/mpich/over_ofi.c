@@ -30,6 +30,17 @@ static const char unknown_addresses[] =
     "the layout of this MPICH's table of libfabric addresses is unknown, so the peers of its "
     "operations cannot be told";
 
+/* Notes that operations are missing or lack their peers. That outweighs unread messages. */
+static void note_loss(struct over_ofi *ofi, enum problem problem, const char *reason)
+{
+    if (!problem)
+        return;
+    if (ofi->network.problem == PROBLEM_UNREAD_MESSAGES)
+        ofi->network.problem = PROBLEM_NONE;
+    network_note_problem(&ofi->network, problem, reason);
+    ofi->network.posted.extent = EXTENT_PARTIAL;
+}
+
 static uint64_t low_bits(int count)
 {
     return (UINT64_C(1) << count) - 1;
@@ -165,8 +176,7 @@ static struct mpich_request *awaiting_send(struct over_ofi *ofi,
     struct mpich_request *send = mpich_request_at(ofi->mpi, view_pointer(&record, AWAITED_SEND));
     view_require(&record, send && send->kind == MPICH_REQUEST_SEND);
     if (record.error) {
-        ofi->network.sends.extent = EXTENT_PARTIAL;
-        network_note_problem(&ofi->network, record.error, NULL);
+        note_loss(ofi, record.error, NULL);
         return NULL;
     }
     *envelope = envelope_of(ofi, receive);
@@ -250,12 +260,11 @@ static void add_operations(struct over_ofi *ofi)
         if (protocol_of(ofi, &network->unexpected.items[i]) == 0)
             add_message(ofi, network->unexpected.items[i]);
     add_sends(ofi);
-    if (ofi->peers.problem) {
-        network->posted.extent = network->sends.extent = EXTENT_PARTIAL;
-        network_note_problem(network, ofi->peers.problem,
-                             ofi->peers.problem == PROBLEM_UNKNOWN_BUILD ? unknown_addresses
-                                                                         : NULL);
-    }
+    note_loss(ofi, ofi->peers.problem,
+              ofi->peers.problem == PROBLEM_UNKNOWN_BUILD ? unknown_addresses : NULL);
+    /* The MPICH reader takes the extent of its queues from that of the posted receives. */
+    if (network->sends.extent != EXTENT_WHOLE)
+        network->posted.extent = EXTENT_PARTIAL;
 }
 
 static void read_endpoint(struct over_ofi *ofi, const struct ofi_endpoint *endpoint)
@@ -265,8 +274,8 @@ static void read_endpoint(struct over_ofi *ofi, const struct ofi_endpoint *endpo
     if (network->posted.extent == EXTENT_UNKNOWN)
         return;
     if (!has_known_tags(ofi)) {
+        note_loss(ofi, PROBLEM_UNKNOWN_BUILD, unknown_tags);
         network->posted.extent = network->unexpected.extent = EXTENT_UNKNOWN;
-        network_note_problem(network, PROBLEM_UNKNOWN_BUILD, unknown_tags);
         return;
     }
     add_operations(ofi);

@@ -183,7 +183,8 @@ void mpich_add_network(struct mpich *mpi, const struct network *network)
     model_note_problem(mpi->model, network->problem, network->reason);
 
     enum extent posted = network->posted.extent, unexpected = network->unexpected.extent;
-    enum extent extent = posted < unexpected ? posted : unexpected;
+    mpi->has_unread_messages |= network->problem == PROBLEM_UNREAD_MESSAGES;
+    enum extent extent = posted < unexpected || mpi->has_unread_messages ? posted : unexpected;
     if (extent < mpi->queues)
         mpi->queues = extent;
 }

@@ -206,7 +206,11 @@ static void state_what_was_seen(struct mpich *mpi)
     struct model *model = mpi->model;
     for (size_t i = 0; i < model->comms.count; i++)
         for (int queue = 0; queue < MODEL_QUEUES; queue++)
-            model->comms.items[i].queues[queue].extent = mpi->queues;
+            model->comms.items[i].queues[queue].extent = queue == mqs_unexpected_messages &&
+                                                                 mpi->has_unread_messages &&
+                                                                 mpi->queues == EXTENT_WHOLE
+                                                             ? EXTENT_PARTIAL
+                                                             : mpi->queues;
     if (mpi->queues != EXTENT_UNKNOWN)
         model->flags |=
             MPIDBG_PROCESS_INFO_SEES_QUEUES | MPIDBG_PROCESS_INFO_SEES_COLLECTIVE_MESSAGES;
@@ -243,7 +247,9 @@ static void read_model(struct target *target, enum depth depth, struct model *mo
     if (depth == DEPTH_ALL)
         read_details(&mpi);
     model->progress = progress;
-    model->has_progress = sees_progress && !model->problem;
+    model->has_progress =
+        sees_progress && (!model->problem || (model->problem == PROBLEM_UNREAD_MESSAGES &&
+                                              mpi.queues == EXTENT_WHOLE));
 }
 
 static enum problem read_status_at(struct target *target, mqs_taddr_t address,

@@ -10,6 +10,7 @@ enum { POOL_ENTRY_SIZE = 64, POOL_SIZE = 72 };
 /* An entry of the tcp provider has 16 KiB of room for data, so reading ahead there trades many
  * bytes for few fetches. It begins once a list has proved long, and it has a budget. */
 enum { SHORT_LIST = 32, READ_AHEAD_BYTES = 136 << 10, READ_AHEAD_BUDGET = 256 << 20 };
+enum { HEAP_PAGES = 16 << 10 };
 enum { MOST_REGIONS = 1 << 14, MOST_STRIDE = 1 << 26 };
 
 static struct ofi_list list_at(struct view *owner, int offset, bool is_ring)
@@ -139,11 +140,17 @@ struct view ofi_pool_entry(struct ofi_reading *reading, mqs_taddr_t address, siz
     return view_at(reading->target, address, size);
 }
 
-/* An entry in use links to itself. A pool hands out its entries in order and reuses the last one
- * that was freed, so all that were ever used come before all that were not. */
-enum problem ofi_visit_pool(struct ofi_reading *reading, mqs_taddr_t pool, size_t size, int mark,
-                            void (*visit)(struct ofi_reading *, struct view *, void *context),
-                            void *context)
+struct view ofi_heap_entry(struct ofi_reading *reading, mqs_taddr_t address, size_t size)
+{
+    if (++reading->entries_read > SHORT_LIST)
+        view_at(reading->target, address - address % HEAP_PAGES, HEAP_PAGES + size);
+    return view_at(reading->target, address, size);
+}
+
+/* The mark is a link to itself. A pool hands out its entries in order and reuses the last one that
+ * was freed, so all that were ever used come before all that were not. */
+enum problem ofi_visit_pool(struct ofi_reading *reading, mqs_taddr_t pool, size_t size, int trace,
+                            ofi_entry_visitor *visit, void *context)
 {
     struct target *target = reading->target;
     struct view head = view_at(target, pool, POOL_SIZE);
@@ -165,10 +172,10 @@ enum problem ofi_visit_pool(struct ofi_reading *reading, mqs_taddr_t pool, size_
             if (whole.error)
                 return whole.error;
             struct view entry = view_at(target, address, size);
-            if (view_pointer(&whole, HEADER_NEXT) == whole.address)
-                visit(reading, &entry, context);
-            else if (!view_size(&entry, mark))
+            bool is_marked = view_pointer(&whole, HEADER_NEXT) == whole.address;
+            if (!is_marked && !view_size(&entry, trace))
                 return entry.error;
+            visit(reading, &entry, is_marked, context);
         }
     }
     return table.error;

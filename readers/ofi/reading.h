@@ -96,11 +96,17 @@ enum problem ofi_visit_queues(struct ofi_reading *reading, struct view *owner, i
  * long list, neighbouring entries are fetched together. */
 struct view ofi_pool_entry(struct ofi_reading *reading, mqs_taddr_t address, size_t size);
 
-/* Calls `visit` for the entries in use of a pool of libfabric 2. The word at `mark` must be 0 only
- * in an entry that was never used, since the first such entry ends the search. */
-enum problem ofi_visit_pool(struct ofi_reading *reading, mqs_taddr_t pool, size_t size, int mark,
-                            void (*visit)(struct ofi_reading *, struct view *, void *context),
-                            void *context);
+/* The same for entries that merely lie side by side on the heap. Nothing is checked. */
+struct view ofi_heap_entry(struct ofi_reading *reading, mqs_taddr_t address, size_t size);
+
+/* Only libfabric 2 marks the entries of a pool that are in use. */
+typedef void ofi_entry_visitor(struct ofi_reading *reading, struct view *entry, bool is_marked,
+                               void *context);
+
+/* Visits the entries of a pool that were ever used. The word at `trace` must be 0 only in an entry
+ * that never was, since the first such entry ends the search. */
+enum problem ofi_visit_pool(struct ofi_reading *reading, mqs_taddr_t pool, size_t size, int trace,
+                            ofi_entry_visitor *visit, void *context);
 
 /* ---- libfabric's utility code, on which several providers are built ---- */
 

@@ -47,8 +47,11 @@ static enum problem read_message(struct ofi_reading *reading, mqs_taddr_t entry,
     return PROBLEM_NONE;
 }
 
-static void read_send(struct ofi_reading *reading, struct view *transfer, void *context)
+static void read_send(struct ofi_reading *reading, struct view *transfer, bool is_marked,
+                      void *context)
 {
+    if (!is_marked)
+        return;
     network_operation_list *sends = &reading->network->sends;
     network_digest(reading->network, view_size(transfer, TRANSFER_DONE));
     if (view_bool(transfer, TRANSFER_IS_RECEIVE))

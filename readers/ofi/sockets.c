@@ -30,15 +30,9 @@ enum {
 /* The ring of source addresses in a struct sock_cq, which grows with each success. */
 enum { QUEUE_CAPACITY = 96, QUEUE_MASK = 104, QUEUE_WRITTEN = 120, QUEUE_SIZE = 128 };
 
-/* Entries lie side by side on the heap, so a long list is fetched a few pages at a time. */
-enum { SHORT_LIST = 32, PAGES = 16 << 10 };
-
 static struct view entry_of(struct ofi_reading *reading, mqs_taddr_t links, bool is_unexpected)
 {
-    mqs_taddr_t address = links - ENTRY_LINKS;
-    if (++reading->entries_read > SHORT_LIST)
-        view_at(reading->target, address - address % PAGES, PAGES + ENTRY_SIZE);
-    struct view entry = view_at(reading->target, address, ENTRY_SIZE);
+    struct view entry = ofi_heap_entry(reading, links - ENTRY_LINKS, ENTRY_SIZE);
     view_require(&entry, view_unsigned(&entry, ENTRY_IS_UNEXPECTED, 1) == is_unexpected);
     network_digest(reading->network, view_size(&entry, ENTRY_DONE));
     return entry;

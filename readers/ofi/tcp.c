@@ -75,6 +75,7 @@ struct tcp {
     struct view matcher;
     int stream_start;   /* of the part above in a struct xnet_ep, or 0 until it is known */
     int stream_matcher; /* one of the two STREAM_MATCHER offsets */
+    bool is_stalled;    /* It has stopped reading from some peer. */
 };
 
 static const char saved_too_many[] =
@@ -288,8 +289,7 @@ static enum problem read_stream(struct tcp *tcp, mqs_taddr_t address, uint64_t p
 
     if (view_pointer(&stream, STREAM_STALLED) == stream.address + STREAM_STALLED)
         return PROBLEM_NONE;
-    network->unexpected.extent = EXTENT_PARTIAL;
-    network_note_problem(network, PROBLEM_HIDDEN_QUEUES, saved_too_many);
+    tcp->is_stalled = true;
     if (is_tagged(&stream, 0) && !view_pointer(&stream, STREAM_CLAIM)) {
         struct network_operation message = read_message(&stream, 0, peer);
         ofi_add(tcp->reading, &network->unexpected, &message);
@@ -385,5 +385,9 @@ enum problem ofi_read_tcp(struct ofi_reading *reading)
     ofi_limit(reading, &network->sends, problem);
     digest_untagged(&tcp);
     ofi_digest_completions(reading);
+    if (tcp.is_stalled) {
+        network->unexpected.extent = EXTENT_PARTIAL;
+        network_note_problem(network, PROBLEM_UNREAD_MESSAGES, saved_too_many);
+    }
     return PROBLEM_NONE;
 }
