@@ -24,6 +24,11 @@ static const char *caveat_of(const struct mpidbg_operation_t *source)
 {
     if (source->state == MPIDBG_STATE_UNOBSERVED)
         return "Cannot tell whether it has matched";
+    if (source->peer == MPIDBG_UNKNOWN)
+        return source->tag == MPIDBG_UNKNOWN ? "The peer and the tag are not known"
+                                             : "The peer is not known";
+    if (source->tag == MPIDBG_UNKNOWN)
+        return "The tag is not known";
     return source->world_peer == MPIDBG_UNKNOWN ? "The peer has no known world rank" : NULL;
 }
 

@@ -186,7 +186,7 @@ static void print_request(char *world)
     FIND(device, size, 8, pointer_at(request + at + 8) == (char *)&buffers[0]);
     MPI_Start(&persistent);
     FIND(by_kind, size, 8, at > comm && points_to_kind(request + at, KIND_REQUEST));
-    MPI_Cancel(&persistent);
+    MPI_Send(&buffers[1], 1, MPI_INT, 0, MARKED_TAG, MPI_COMM_WORLD);
     MPI_Wait(&persistent, MPI_STATUS_IGNORE);
     MPI_Request_free(&persistent);
 
@@ -208,7 +208,7 @@ static void print_request(char *world)
                int_at(request + at - 8) == 1 && int_at(request + at + 8) == 1);
     SEARCH(extension, size - 16, 8,
            partner != ABSENT && pointer_at(request + at + 16) == (char *)&buffers[3]);
-    MPI_Cancel(&wildcard);
+    MPI_Send(buffers, 1, MPI_INT, 0, MARKED_TAG + 3, MPI_COMM_WORLD);
     MPI_Wait(&wildcard, MPI_STATUS_IGNORE);
     printf("     .request = {.size = %d, .comm = %d, .status = %d, .by_kind = %d, .next = %d,\n"
            "                 .device = %d, .is_local = %d, .partner = %d, .type = %d},\n",

@@ -30,9 +30,15 @@ static struct view extension_of(struct mpich *mpi, struct mpich_request *request
     return view_at(mpi->target, address, size);
 }
 
+/* From 5.0 the envelope shares its place with pointers, and so is aligned like them. */
+static int envelope_offset(const struct mpich *mpi)
+{
+    return mpi->layout.message.extension + MESSAGE_ENVELOPE + (mpi->layout.series >= 50 ? 4 : 0);
+}
+
 static struct mpich_envelope envelope_of(const struct mpich *mpi, struct mpich_request *request)
 {
-    int at = mpi->layout.message.extension + MESSAGE_ENVELOPE;
+    int at = envelope_offset(mpi);
     struct view *view = &request->view;
     struct mpich_envelope envelope = {.world_rank = MPIDBG_UNKNOWN};
     if (mpi->layout.series >= 43) {
@@ -231,7 +237,7 @@ static void explain_send(struct mpich *mpi, struct mpich_request *request)
     struct view extension = extension_of(mpi, request);
     struct mpich_envelope envelope = {MPIDBG_UNKNOWN, MPIDBG_UNKNOWN, MPIDBG_UNKNOWN, 0, NULL};
     request->operation.sequence = (int64_t)request->view.address;
-    envelope.rank = view_int(&request->view, mpi->layout.message.extension + MESSAGE_ENVELOPE);
+    envelope.rank = view_int(&request->view, envelope_offset(mpi));
     if (is_rendezvous(mpi, &extension) && request->comm && envelope.rank >= 0 &&
         is_sound(request->comm, envelope)) {
         envelope.tag = MPIDBG_UNKNOWN;
