@@ -90,6 +90,15 @@ unsigned dwarf_argument_index(const struct calling_convention *convention, struc
     return is_at_end(&cursor) && index < ARGUMENT_LIMIT ? (unsigned)index : ARGUMENT_LIMIT;
 }
 
+/* Clang's offsets from the stack pointer leave out the arguments that were pushed for the call, so
+ * that register is never believed. */
+static term_id register_term(struct call_site *site, uint64_t number)
+{
+    if (number == (uint64_t)site->convention->stack_pointer)
+        return NO_TERM;
+    return term_leaf(&site->terms, TERM_REGISTER, number);
+}
+
 term_id dwarf_frame_base(struct call_site *site, struct die function)
 {
     struct cursor cursor = open_expression(function, DW_AT_frame_base);
@@ -99,7 +108,7 @@ term_id dwarf_frame_base(struct call_site *site, struct die function)
     if (operation == DW_OP_call_frame_cfa)
         return term_leaf(&site->terms, TERM_FRAME_ADDRESS, 0);
     if (operation >= DW_OP_reg0 && operation <= DW_OP_reg31)
-        return term_leaf(&site->terms, TERM_REGISTER, operation - DW_OP_reg0);
+        return register_term(site, operation - DW_OP_reg0);
     return NO_TERM;
 }
 
@@ -127,6 +136,12 @@ static term_id pop(struct translation *translation)
     term_id top = peek(translation, 0);
     translation->depth -= translation->depth > 0;
     return top;
+}
+
+static term_id take_offset_from(struct translation *translation, term_id base)
+{
+    uint64_t offset = take_leb128(&translation->cursor, true);
+    return base == NO_TERM ? NO_TERM : term_offset(&translation->site->terms, base, offset);
 }
 
 static term_id take_entry_value(struct translation *translation)
@@ -211,8 +226,8 @@ static term_id apply(struct translation *translation, unsigned operation)
     if (operation >= DW_OP_lit0 && operation <= DW_OP_lit31)
         return term_constant(terms, operation - DW_OP_lit0);
     if (operation >= DW_OP_breg0 && operation <= DW_OP_breg31)
-        return term_offset(terms, term_leaf(terms, TERM_REGISTER, operation - DW_OP_breg0),
-                           take_leb128(cursor, true));
+        return take_offset_from(translation,
+                                register_term(translation->site, operation - DW_OP_breg0));
     /* These are 1, 2, 4 and 8 bytes wide, each unsigned and then signed. */
     if (operation >= DW_OP_const1u && operation <= DW_OP_const8s) {
         unsigned size = 1U << (operation - DW_OP_const1u) / 2;
@@ -229,9 +244,7 @@ static term_id apply(struct translation *translation, unsigned operation)
     case DW_OP_addrx:
         return take_indexed_address(translation);
     case DW_OP_fbreg:
-        if (translation->frame_base == NO_TERM)
-            return NO_TERM;
-        return term_offset(terms, translation->frame_base, take_leb128(cursor, true));
+        return take_offset_from(translation, translation->frame_base);
     case DW_OP_call_frame_cfa:
         return term_leaf(terms, TERM_FRAME_ADDRESS, 0);
     case DW_OP_entry_value:

@@ -254,10 +254,10 @@ struct value active_call_argument(struct active_call *call, unsigned index, unsi
     struct value decoded = decoded_argument(call, index, size);
     if (!described.is_known || !decoded.is_known)
         return described.is_known ? described : decoded;
-    if (described.may_have_changed || decoded.may_have_changed)
-        return decoded.may_have_changed ? described : decoded;
-    /* Each is sure of itself, so if they differ, one is at fault. */
-    return zero_extended(described.bits ^ decoded.bits, size) == 0 ? described : UNKNOWN;
+    /* Compilers make mistakes in DWARF, so it does not win even against a variable. */
+    if (zero_extended(described.bits ^ decoded.bits, size) != 0)
+        return UNKNOWN;
+    return described.may_have_changed ? decoded : described;
 }
 
 void active_call_forget(struct active_call *call)

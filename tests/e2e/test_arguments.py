@@ -167,8 +167,9 @@ def test_sample_runtime_has_an_abi_of_its_own():
     assert (arguments["receive_tag"], arguments["communicator"]) == (2, ring["handle"])
 
 
-@pytest.mark.parametrize("compiler", ["gcc -O3 -g", "clang -O2 -g"])
-def test_random_arguments_are_never_wrong_on_an_mpi_that_cannot_be_read(compiler):
-    counts = try_calls(compiler, seed=0, calls=100)
+@pytest.mark.parametrize("compiler, seed", [("gcc -O3 -g", 0), ("clang -O2 -g", 1)])
+def test_random_arguments_are_never_wrong_on_an_mpi_that_cannot_be_read(compiler, seed):
+    """With these seeds, GCC 12 and Clang 14 each write call-site values that are wrong."""
+    counts = try_calls(compiler, seed, calls=100)
     assert counts["wrong"] == counts["wrong but marked"] == 0
     assert counts["sure"] + counts["marked"] > 0.7 * counts.total()
