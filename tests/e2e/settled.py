@@ -28,6 +28,10 @@ def diagnosis_in(result):
     return diagnosis
 
 
+def causes_in(diagnosis):
+    return [finding["kind"] for finding in diagnosis["findings"] if finding["cause"]]
+
+
 def place_of(record):
     threads = record.get("threads") or []
     calls = [thread["mpi_call"]["name"] for thread in threads if "mpi_call" in thread]

@@ -6,20 +6,14 @@ import signal
 import subprocess
 
 import pytest
-from hangs import (
-    EACH_EVIDENCE,
-    ON_SAMPLE,
-    RECORDED,
-    STOCK,
-    Runtime,
-    dump_cores,
-    verdicts_on_healthy_job,
-)
-from harness import MPICHES, mpiq, process_state, wait_until
-from random_programs import check_program
-from settled import ANYWHERE, ASLEEP, why, why_settled
+from hangs import dump_cores
+from harness import MPICHES, build, mpiq, process_state, wait_until
+from healthy import FALSE_ALARMS, PATTERNS, answers_on_healthy_job
+from random_jobs import batches, run_batch
+from runtimes import EACH_EVIDENCE, NATIVE, ON_SAMPLE, RECORDED, STOCK, Runtime, first_of_each
+from settled import ANYWHERE, ASLEEP, causes_in, why, why_settled
 
-RECV = "MPI_Recv"
+RECV, SET_INFO = "MPI_Recv", "MPI_Comm_set_info"
 
 
 def calls(diagnosis):
@@ -46,7 +40,44 @@ def save(job, rank, name):
 @pytest.mark.parametrize("runtime", EACH_EVIDENCE, ids=str)
 def test_healthy_job_is_running(runtime):
     # The pause is long enough for some call to return even on a busy machine.
-    assert verdicts_on_healthy_job(runtime, tries=6, interval=0.5) == {"running": 6}
+    assert answers_on_healthy_job(runtime, "mixed", tries=6, interval=0.5) == {"running": 6}
+
+
+@pytest.mark.parametrize("pattern", [pattern for pattern in PATTERNS if pattern != "mixed"])
+@pytest.mark.parametrize("runtime", NATIVE, ids=str)
+def test_healthy_job_that_always_looks_the_same_raises_no_alarm(runtime, pattern):
+    answers = answers_on_healthy_job(runtime, pattern, tries=4)
+    assert not FALSE_ALARMS & set(answers), answers
+
+
+def why_in_set_info(runtime, who, places):
+    library = build(runtime.mpi, "set-info.c", "-O2", "-DLIBRARY", "-shared", "-fPIC")
+    with runtime.start(2, "set-info.c", who, env={"LD_PRELOAD": str(library)}) as job:
+        diagnosis = why_settled(job, places, may_deadlock=False)
+    assert calls(diagnosis) == places
+    assert [rank["state"] for rank in diagnosis["ranks"]] == ["blocked"] * 2
+    return diagnosis
+
+
+@pytest.mark.parametrize("runtime", first_of_each("mpich recorded, ob1 stock"), ids=str)
+def test_set_info_on_some_ranks_is_a_probable_deadlock(runtime):
+    diagnosis = why_in_set_info(runtime, "some", [SET_INFO, RECV])
+    assert (diagnosis["probable"], diagnosis["cycles"]) == ("0-1", [[0, 1]])
+    assumed = [(each["kind"], each["ranks"]) for each in diagnosis["assumptions"]]
+    assert assumed == [("opaque-call", "0")]
+
+
+@pytest.mark.parametrize("runtime", first_of_each("mpich recorded, ob1 stock"), ids=str)
+def test_job_whose_every_rank_is_stuck_in_set_info_is_not_running(runtime):
+    assert why_in_set_info(runtime, "all", [SET_INFO] * 2)["verdict"] == "stalled"
+
+
+@pytest.mark.parametrize("runtime", EACH_EVIDENCE[1:], ids=str)
+def test_job_whose_only_blocked_rank_is_unread_is_not_running(runtime):
+    with runtime.start(2, "gated.c", "transit") as job:
+        check_waiting(job, RECV, ASLEEP)
+        diagnosis = why(*job.target, "--ranks", 1)
+    assert (diagnosis["verdict"], diagnosis["unread"]) == ("unknown", "0")
 
 
 @pytest.mark.parametrize("runtime", EACH_EVIDENCE, ids=str)
@@ -69,7 +100,7 @@ def test_deadlocked_ranks_saved_one_after_another_are_deadlocked(runtime):
     assert "unread" in kinds(partial)
 
 
-@pytest.mark.parametrize("runtime", EACH_EVIDENCE, ids=str)
+@pytest.mark.parametrize("runtime", EACH_EVIDENCE + NATIVE, ids=str)
 def test_stopped_receiver_with_a_message_on_its_way(runtime):
     with runtime.start(2, "gated.c", "transit") as job:
         check_waiting(job, RECV, ASLEEP)
@@ -78,9 +109,9 @@ def test_stopped_receiver_with_a_message_on_its_way(runtime):
         wait_until(lambda: process_state(receiver) == "T", "the receiver to stop")
         (job.directory / "1").touch()
         diagnosis = why_settled(job, [RECV, RECV], may_deadlock=False)
-        assert calls(diagnosis) == ["" if runtime.recorded else RECV, RECV]
+        assert calls(diagnosis) == [RECV, RECV]
         assert diagnosis["verdict"] == "stalled" and "stopped" in kinds(diagnosis)
-        assert diagnosis["unread"] == ("0" if runtime.recorded else "")
+        assert (diagnosis["probable"], causes_in(diagnosis)) == ("", [])
         os.kill(receiver, signal.SIGCONT)
         assert job.process.wait(60) == 0
 
@@ -162,9 +193,18 @@ def test_mpich_without_the_recorder_gets_stacks_and_the_command(mpi):
 @pytest.mark.parametrize(
     ("runtime", "seeds"),
     [(ON_SAMPLE, range(30))]
-    + [(r, range(30 + 2 * i, 32 + 2 * i)) for i, r in enumerate(STOCK + RECORDED)],
+    + [
+        (runtime, range(30 + 4 * turn, 34 + 4 * turn))
+        for turn, runtime in enumerate(STOCK + NATIVE + RECORDED)
+    ],
     ids=str,
 )
 def test_random_programs_end_as_simulated(runtime, seeds):
-    outcomes = {check_program(runtime, seed)[1] for seed in seeds}
-    assert "unproved" not in outcomes and (len(seeds) < 10 or len(outcomes) == 2)
+    results = [result for batch in batches(runtime, seeds) for result in run_batch(runtime, batch)]
+    assert len(results) == len(seeds)
+    for result in results:
+        assert not result.is_wrong, (result.program.seed, result)
+        if runtime.fits("ob1, sample") and not result.program.features:
+            assert result.outcome in ("ended", "proved"), (result.program.seed, result)
+            assert result.whole and result.has_cause, (result.program.seed, result)
+    assert len(seeds) < 10 or {"ended", "proved"} <= {result.outcome for result in results}
