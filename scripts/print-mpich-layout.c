@@ -119,7 +119,7 @@ static void print_process(char *world)
     /* It begins with the state, 2, and has the job's size and the node's at 16 and 24. */
     FIND(distance, 256, 8,
          int_at(member - at) == 2 && int_at(member - at + 16) == 3 && int_at(member - at + 24) > 0);
-    FIND(attributes, 256, 4, int_at(member - distance + at + 16) == *tag_ub);
+    FIND(attributes, 256, 4, int_at(member - distance + at + 12) == MPI_ERR_LASTCODE && int_at(member - distance + at + 16) == *tag_ub);
     printf("     .process = {.world = %d, .attributes = %d},\n", distance, attributes);
 }
 
@@ -264,9 +264,6 @@ int main(int argc, char **argv)
         MPI_Send(&address, sizeof address, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
         MPI_Wait(&send, MPI_STATUS_IGNORE);
     }
-    MPI_Comm_free(&reversed);
-    MPI_Comm_free(&inter);
-    MPI_Comm_free(&side);
     MPI_Finalize();
     return 0;
 }

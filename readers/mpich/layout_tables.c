@@ -1,10 +1,64 @@
+/* Made by scripts/derive-mpich-layouts; do not edit. */
 #include "readers/mpich/layout.h"
 
+/* clang-format off */
 const struct mpich_layout mpich_layouts[] = {
-    {40, {136, 36}, {64, 96}, {872, 64, 66, 72, 88, 68, 112, 116, 248, 80, -1, -1}, {272, 40, 48, 72, 160, 176, -1, -1, -1}, {-1}, {-1, -1}},
-    {41, {136, 36}, {64, 96}, {1712, 64, 66, 72, 88, 68, 112, 116, 248, 80, -1, -1}, {456, 32, 40, 64, 152, 200, 176, 184, 192}, {408}, {232, 24}},
-    {42, {136, 36}, {72, 104}, {1792, 64, 66, 72, 88, 68, 112, 116, 248, 80, -1, -1}, {512, 32, 40, 64, 152, 256, 232, 240, 248}, {464}, {232, 24}},
-    {43, {136, 40}, {72, 100}, {1912, 64, 66, 72, 88, 68, 112, 116, 248, 80, -1, -1}, {496, 32, 40, 64, 152, 256, 232, 240, 248}, {448}, {232, 24}},
-    {50, {128, 40}, {72, 96}, {1832, 12, 16, 20, 24, 180, 40, 200, 336, 344, 32, 184}, {520, 32, 40, 64, 152, 256, 232, 240, 248}, {456}, {232, 24}},
+    /* MPICH 4.0.2 */
+    {.series = 40,
+     .pool = {.size = 136, .kind = 36},
+     .process = {.world = 64, .attributes = 96},
+     .comm = {.size = 872, .context = 64, .receive_context = 66, .rank = 72,
+              .local_size = 88, .remote_size = 68, .kind = 112, .name = 116,
+              .errhandler = 248, .attributes = 80, .local_group = -1, .remote_group = -1},
+     .request = {.size = 272, .comm = 40, .status = 48, .by_kind = 72, .next = 160,
+                 .device = 176, .is_local = -1, .partner = -1, .type = -1},
+     .message = {.extension = -1},
+     .extension = {.status = -1, .sender = -1}},
+    /* MPICH 4.1.2 */
+    {.series = 41,
+     .pool = {.size = 136, .kind = 36},
+     .process = {.world = 64, .attributes = 96},
+     .comm = {.size = 1712, .context = 64, .receive_context = 66, .rank = 72,
+              .local_size = 88, .remote_size = 68, .kind = 112, .name = 116,
+              .errhandler = 248, .attributes = 80, .local_group = -1, .remote_group = -1},
+     .request = {.size = 456, .comm = 32, .status = 40, .by_kind = 64, .next = 152,
+                 .device = 200, .is_local = 176, .partner = 184, .type = 192},
+     .message = {.extension = 408},
+     .extension = {.status = 232, .sender = 24}},
+    /* MPICH 4.2.3 */
+    {.series = 42,
+     .pool = {.size = 136, .kind = 36},
+     .process = {.world = 72, .attributes = 104},
+     .comm = {.size = 1792, .context = 64, .receive_context = 66, .rank = 72,
+              .local_size = 88, .remote_size = 68, .kind = 112, .name = 116,
+              .errhandler = 248, .attributes = 80, .local_group = -1, .remote_group = -1},
+     .request = {.size = 512, .comm = 32, .status = 40, .by_kind = 64, .next = 152,
+                 .device = 256, .is_local = 232, .partner = 240, .type = 248},
+     .message = {.extension = 464},
+     .extension = {.status = 232, .sender = 24}},
+    /* MPICH 4.3.2 */
+    {.series = 43,
+     .pool = {.size = 136, .kind = 40},
+     .process = {.world = 72, .attributes = 104},
+     .comm = {.size = 1912, .context = 64, .receive_context = 66, .rank = 72,
+              .local_size = 88, .remote_size = 68, .kind = 112, .name = 116,
+              .errhandler = 248, .attributes = 80, .local_group = -1, .remote_group = -1},
+     .request = {.size = 496, .comm = 32, .status = 40, .by_kind = 64, .next = 152,
+                 .device = 256, .is_local = 232, .partner = 240, .type = 248},
+     .message = {.extension = 448},
+     .extension = {.status = 232, .sender = 24}},
+    /* MPICH 5.0.2 */
+    {.series = 50,
+     .pool = {.size = 128, .kind = 40},
+     .process = {.world = 72, .attributes = 96},
+     .comm = {.size = 1832, .context = 12, .receive_context = 16, .rank = 20,
+              .local_size = 24, .remote_size = 180, .kind = 40, .name = 200,
+              .errhandler = 336, .attributes = 344, .local_group = 32, .remote_group = 184},
+     .request = {.size = 520, .comm = 32, .status = 40, .by_kind = 64, .next = 152,
+                 .device = 256, .is_local = 232, .partner = 240, .type = 248},
+     .message = {.extension = 456},
+     .extension = {.status = 232, .sender = 24}},
 };
+/* clang-format on */
+
 const size_t mpich_layout_count = sizeof mpich_layouts / sizeof *mpich_layouts;

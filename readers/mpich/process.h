@@ -2,7 +2,10 @@
 #ifndef MPIQ_READERS_MPICH_PROCESS_H
 #define MPIQ_READERS_MPICH_PROCESS_H
 
-enum { PROCESS_STATE = 0, PROCESS_RANK = 12, PROCESS_JOB_SIZE = 16, PROCESS_LOCAL_SIZE = 24 };
+#include "readers/mpich/mpich.h"
+
+enum { PROCESS_STATE = 0, PROCESS_RANK = 12, PROCESS_JOB_SIZE = 16 };
+enum { PROCESS_LOCAL_RANK = 20, PROCESS_LOCAL_SIZE = 24 };
 enum { PROCESS_STATE_NONE, PROCESS_STATE_STARTING, PROCESS_STATE_RUNNING };
 
 /* Counted from layout.process.world. */
@@ -20,8 +23,6 @@ enum {
     PROCESS_TAG_BITS = 28,
     PROCESS_ATTRIBUTES_SIZE = 32
 };
-
-#include "readers/mpich/mpich.h"
 
 static inline struct view mpich_process(struct mpich *mpi)
 {

@@ -1,7 +1,8 @@
 /* The transport by which ch4 carries messages within a node. A sender takes a cell from a queue of
  * free ones and appends it to the receiver's inbound queue, and the receiver gives it back. Nothing
- * counts messages, but the free cells go round in order, so most messages leave a trace. */
-#include "readers/mpich/mpich.h"
+ * counts messages, but the free cells go round in order, so most messages leave a trace.
+ * MVAPICH has a ring for each pair of processes instead, which counts its messages. */
+#include "readers/mpich/process.h"
 
 /* MPIDI_POSIX_eager_iqueue_transport_t. There is one for each pair of VCIs, after a header. */
 enum { TRANSPORT_CELLS = 0, TRANSPORT_CELL_SIZE = 4, TRANSPORT_QUEUES = 8 };
@@ -10,6 +11,10 @@ enum { MAX_HEADER_SIZE = 32, MAX_CHANNELS = 64 };
 
 /* MPIDU_genq_shmem_queue_u. Its ends are offsets from the first cell, plus 1. */
 enum { QUEUE_HEAD = 0, QUEUE_TAIL = 64, QUEUE_SIZE = 192 };
+
+/* MPIDI_POSIX_eager_mvp_shm_global_t and mvp_shm_spsc_queue_t */
+enum { RINGS_CELL_SIZE = 16, RINGS_ARRAY = 32, RINGS_SIZE = 40 };
+enum { RING_HEAD = 0, RING_TAIL = 8, RING_SIZE = 48, MAX_RANKS_ON_NODE = 4096 };
 
 /* MPIDI_POSIX_per_vci_t */
 enum { CHANNEL_POSTPONED = 8, CHANNEL_SIZE = 128 };
@@ -77,6 +82,40 @@ static bool read_transport(struct mpich *mpi, struct view *area, int64_t at, int
     return !problem;
 }
 
+/* Gives whether the ring holds a message. `rings` takes the error of any read. */
+static bool digest_ring(struct mpich *mpi, struct view *rings, int64_t number)
+{
+    struct view ring =
+        view_at(mpi->target, view_pointer(rings, RINGS_ARRAY) + number * RING_SIZE, RING_SIZE);
+    mqs_taddr_t head_at = view_pointer(&ring, RING_HEAD);
+    mqs_taddr_t distance = view_pointer(&ring, RING_TAIL) - head_at; /* one cache line */
+    view_require(&ring, distance <= 1024);
+    struct view counters = view_at(mpi->target, head_at, ring.error ? 0 : distance + 8);
+    uint64_t head = view_size(&counters, 0), tail = view_size(&counters, (int64_t)distance);
+    view_require(rings, !counters.error);
+    mpich_digest(mpi, head);
+    mpich_digest(mpi, tail);
+    return head != tail;
+}
+
+/* False unless MVAPICH's rings are in use. They lie in a square, with a row for each receiver. */
+static bool read_rings(struct mpich *mpi, int *flags)
+{
+    mqs_taddr_t address = target_symbol(mpi->target, "MPIDI_POSIX_eager_mvp_shm_global");
+    struct view rings = view_at(mpi->target, address, RINGS_SIZE), process = mpich_process(mpi);
+    int64_t rank = view_int(&process, PROCESS_LOCAL_RANK);
+    int64_t size = view_int(&process, PROCESS_LOCAL_SIZE);
+    view_require(&rings, view_pointer(&rings, RINGS_ARRAY) && rank >= 0 && rank < size &&
+                             size <= MAX_RANKS_ON_NODE);
+    for (int64_t peer = 0; peer < size && !rings.error; peer++) {
+        if (digest_ring(mpi, &rings, rank * size + peer))
+            *flags |= MPIDBG_PROCESS_INFO_INBOUND_PENDING;
+        digest_ring(mpi, &rings, peer * size + rank);
+    }
+    mpi->cell_size = view_int(&rings, RINGS_CELL_SIZE);
+    return !rings.error;
+}
+
 /* A sender that finds no free cell keeps its message for later. */
 static bool has_postponed_sends(struct mpich *mpi)
 {
@@ -97,7 +136,7 @@ int mpich_read_shared_memory(struct mpich *mpi, bool *is_seen)
     struct view area = mpich_symbol_or_statics(mpi, "MPIDI_POSIX_eager_iqueue_global",
                                                MAX_HEADER_SIZE + transports * TRANSPORT_SIZE);
     int flags = has_postponed_sends(mpi) ? MPIDBG_PROCESS_INFO_INBOUND_PENDING : 0;
-    *is_seen = false;
+    *is_seen = read_rings(mpi, &flags);
     for (int64_t at = 0; at + TRANSPORT_SIZE <= (int64_t)area.size && !area.error; at += 8)
         *is_seen |= read_transport(mpi, &area, at, &flags);
     return flags;
