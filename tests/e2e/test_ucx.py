@@ -3,7 +3,7 @@
 import json
 import os
 import subprocess
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
@@ -20,7 +20,7 @@ class Runtime:
     """An MPI that sends everything through UCX: its own, or the one installed at `ucx`."""
 
     mpi: Mpi
-    ucx: Path = field(default=None)
+    ucx: Path = None
 
     def __str__(self):
         return f"{self.mpi}-{self.ucx.name}" if self.ucx else str(self.mpi)
@@ -60,11 +60,15 @@ def operations(record, queue):
 
 @pytest.mark.parametrize("runtime", RUNTIMES + RELEASES, ids=str)
 def test_known_queues_are_exact_and_each_waiting_send_is_tied_to_its_message(runtime):
+    def drained():
+        ranks = snapshot(job)
+        return all(rank.get("inbound") == "drained" for rank in ranks) and ranks
+
     transports = {"UCX_TLS": "self,sm,tcp", "UCX_NET_DEVICES": "lo"}
     with runtime.start(3, "known-queues.c", **transports) as job:
         records = settled_records(job, KNOWN_QUEUES)
-        wait_until(lambda: all(rank.get("inbound") == "drained" for rank in snapshot(job)), "rings")
-        first, second = snapshot(job), snapshot(job)
+        first = wait_until(drained, "the rings to be drained")
+        second = snapshot(job)
         maps = Path(f"/proc/{job.pids()[0]}/maps").read_text()
     assert not runtime.ucx or str(runtime.ucx.resolve()) in maps
     assert all("over UCX" in record["runtime"] for record in records)
@@ -72,12 +76,12 @@ def test_known_queues_are_exact_and_each_waiting_send_is_tied_to_its_message(run
     assert [rank["progress"] for rank in first] == [rank["progress"] for rank in second]
     assert all(rank["progress"] and not rank.get("progress_partial") for rank in first)
 
-    eager, large = operations(records[0], "unexpected")
-    (large_send,) = operations(records[1], "sends")
+    eager, large = operations(first[0], "unexpected")
+    (large_send,) = operations(first[1], "sends")
     assert large["sequence"] == large_send["sequence"] is not None and large["sender_waits"]
     assert eager.get("sequence") is None and not eager.get("sender_waits")
-    (synchronous_send,) = operations(records[0], "sends")
-    (synchronous,) = operations(records[2], "unexpected")
+    (synchronous_send,) = operations(first[0], "sends")
+    (synchronous,) = operations(first[2], "unexpected")
     assert synchronous["sequence"] == synchronous_send["sequence"] is not None
     assert synchronous["sender_waits"] and synchronous_send["synchronous"]
 
@@ -94,12 +98,13 @@ def test_every_kind_of_send_is_listed_also_those_held_at_the_sender(runtime):
     def settled():
         records = mpiq_json("queues", *job.target)["ranks"]
         last = [send["tag"] for send in operations(records[1], "sends")][-1:]
-        return last == [2] and len(operations(records[1], "unexpected")) == 4 and records
+        return last == [2] and len(operations(records[1], "unexpected")) == 4
 
     with runtime.start(3, "ucx-sends.c") as job:
         job.wait_for()
-        records = wait_until(settled, "the sends")
-        assert [rank["inbound"] for rank in snapshot(job)] == ["pending", "drained", "drained"]
+        wait_until(settled, "the sends")
+        records = snapshot(job)
+    assert [rank["inbound"] for rank in records] == ["pending", "drained", "drained"]
     *held, blocked = operations(records[1], "sends")
     assert 300 < len(held) < 600
     assert {(send["peer"], send["tag"], send["bytes"]) for send in held} == {(0, 1, 8)}
