@@ -249,6 +249,9 @@ static void read_worker(struct over_ucx *ucx, struct ucx_worker worker)
     add_list(ucx, MPICH_UNEXPECTED, &network.unexpected);
     add_list(ucx, MPICH_SENDS, &network.sends);
     mpich_add_network(ucx->mpi, &network);
+    /* Without UCX's part, a request of MPICH's may not even name its communicator. */
+    if (network.sends.extent != EXTENT_WHOLE || network.matched.extent != EXTENT_WHOLE)
+        mpich_limit(ucx->mpi, &ucx->mpi->queues, network.problem);
 }
 
 bool mpich_read_over_ucx(struct mpich *mpi)

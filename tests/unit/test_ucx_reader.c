@@ -139,7 +139,10 @@ TEST(each_capture_has_exactly_its_queues)
 TEST(a_send_on_the_stack_is_tied_to_its_message)
 {
     assert_int_equal(at_receiver(NULL), 0);
-    struct network_operation message = intact.unexpected.items[1];
+    struct network_operation message = network_blank_operation();
+    for (size_t i = 0; i < intact.unexpected.count; i++)
+        if (intact.unexpected.items[i].bytes == 2 << 20)
+            message = intact.unexpected.items[i];
     assert_int_equal(message.flags, MPIDBG_OP_INFO_SENDER_WAITS);
     assert_int_equal(tear_down(NULL) || at_sender(NULL), 0);
     struct mpidbg_operation_t send = summarize().world_send;
