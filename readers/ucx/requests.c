@@ -256,8 +256,11 @@ bool ucx_read_stack_request(struct ucx *ucx, struct view *request)
     }
     /* An id is the request's own address, or else an odd number that is counted up from 1. */
     bool has_sound_id = id == 0 || id == request->address || ((id & 1) && id >> 40 == 0);
-    if ((kind != UCX_TAG_SEND && kind != UCX_PROTOCOL_SEND) || !has_sound_id ||
-        !read_send(ucx, request, &operation) || request->error)
+    if ((kind != UCX_TAG_SEND && kind != UCX_PROTOCOL_SEND) || !has_sound_id)
+        return false;
+    bool is_send = read_send(ucx, request, &operation);
+    /* Only a live request has its own address as its id, so then a failed read is a loss. */
+    if (request->error ? id != request->address : !is_send)
         return false;
     operation.flags |= MPIDBG_OP_INFO_BLOCKING;
     add(ucx, &network->sends, request, &operation);

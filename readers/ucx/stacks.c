@@ -43,6 +43,7 @@ static bool search_piece(struct ucx *ucx, struct view *piece)
                                PROBLEM_NONE};
         if (offset + size > piece->size)
             request = view_at(ucx->target, request.address, size);
+        ucx_limit(ucx, &ucx->network->sends, request.error);
         if (ucx_read_stack_request(ucx, &request))
             return true;
     }
