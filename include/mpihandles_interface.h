@@ -289,7 +289,7 @@ enum mpidbg_comm_info_bitmap_t {
     MPIDBG_COMM_INFO_TOPO_REORDERED = 0x008,
     MPIDBG_COMM_INFO_INTERCOMM = 0x010,
     MPIDBG_COMM_INFO_FREED_HANDLE = 0x020, /* freed by the program, still used by the MPI */
-    MPIDBG_COMM_INFO_FREED_OBJECT = 0x040,
+    MPIDBG_COMM_INFO_FREED_OBJECT = 0x040, /* gone; its counters are kept as evidence */
     MPIDBG_COMM_INFO_COMM_NULL = 0x080,
     MPIDBG_COMM_INFO_HANDLE_C = 0x100,
     MPIDBG_COMM_INFO_HANDLE_CXX = 0x200,
@@ -325,7 +325,7 @@ struct mpidbg_derived_t {
     mqs_taddr_t handle;
     mqs_taddr_t errhandler; /* or 0 */
     int kind;               /* MPIDBG_OBJECT_WINDOW or MPIDBG_OBJECT_FILE */
-    int lock;               /* enum mpidbg_lock_t: the newest lock still held, or MPIDBG_UNKNOWN */
+    int lock;               /* enum mpidbg_lock_t: a held lock, exclusive first; or MPIDBG_UNKNOWN */
     int lock_target;        /* MPIDBG_ANY after MPI_Win_lock_all */
     int reserved;           /* 0 */
     char name[MPIDBG_MAX_OBJECT_NAME];

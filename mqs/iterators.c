@@ -32,7 +32,8 @@ int mqs_update_communicator_list(mqs_process *process)
 static int move_to(mqs_process_info *info, size_t position)
 {
     const struct model *model = info->model;
-    int hidden = MPIDBG_COMM_INFO_COMM_NULL | MPIDBG_COMM_INFO_INTERNAL;
+    int hidden =
+        MPIDBG_COMM_INFO_COMM_NULL | MPIDBG_COMM_INFO_INTERNAL | MPIDBG_COMM_INFO_FREED_OBJECT;
     while (position < model->comms.count && (model->comms.items[position].flags & hidden))
         position++;
     info->comm = position;

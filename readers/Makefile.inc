@@ -27,7 +27,7 @@ readers_libreaders_la_SOURCES = \
 	readers/openmpi/needs.def readers/openmpi/ob1_matching.c readers/openmpi/ob1_requests.c \
 	readers/openmpi/opal.c readers/openmpi/opal.h readers/openmpi/openmpi.h \
 	readers/openmpi/private_layout.c readers/openmpi/reader.c readers/openmpi/requests.c \
-	readers/openmpi/topology.c readers/openmpi/waits.c \
+	readers/openmpi/topology.c readers/openmpi/unlisted.c readers/openmpi/waits.c \
 	readers/openmpi/over_ucx.c readers/openmpi/over_ucx.h readers/openmpi/over_ucx_persistent.c \
 	readers/mpich/over_ucx.c \
 	readers/ucx/build.c readers/ucx/layout.h readers/ucx/layout_tables.c readers/ucx/matcher.c \

@@ -51,6 +51,7 @@ struct model_collectives {
 
 struct model_comm {
     mqs_taddr_t handle;
+    mqs_taddr_t former_handle; /* With FREED_OBJECT, `handle` only identifies what is kept of it. */
     int fortran_handle;
     int flags; /* enum mpidbg_comm_info_bitmap_t */
     uint64_t id;

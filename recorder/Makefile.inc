@@ -1,7 +1,7 @@
 RECORDER_SOURCE_FILES = recorder/abi.h recorder/attributes.c recorder/binding.c recorder/callers.c \
 	recorder/calls.h recorder/collectives.c recorder/comms.c recorder/completion.c \
 	recorder/datatypes.c recorder/derived.c recorder/errhandlers.c recorder/frames.c \
-	recorder/groups.c recorder/hidden_errors.c \
+	recorder/extensions.c recorder/finalize.c recorder/freed_comms.c recorder/groups.c recorder/hidden_errors.c \
 	recorder/lifecycle.c recorder/messages.c \
 	recorder/messages.h recorder/records.h recorder/repeats.c recorder/repeats.h \
 	recorder/requests.c recorder/record_index.c recorder/record_index.h \

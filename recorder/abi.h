@@ -34,6 +34,8 @@ void *library_object(const char *name);
 #define ABI_NAME "Open MPI"
 #define OTHER_RECORDER "libmpiq_record_mpich.so"
 #define MAY_HIDE_ERRORS false
+/* After the callbacks of MPI_COMM_SELF, MPI_Finalize refuses every call that communicates. */
+#define RUNS_ALL_CALLBACKS_FIRST false
 typedef word handle_bits;
 
 #undef OMPI_PREDEFINED_GLOBAL
@@ -82,6 +84,8 @@ static inline bool is_shared_request(word handle)
 #define ABI_NAME "MPICH"
 #define OTHER_RECORDER "libmpiq_record_openmpi.so"
 #define MAY_HIDE_ERRORS true /* see hidden_errors.c */
+/* MPI_Finalize runs the callbacks of every predefined object while MPI can still be called. */
+#define RUNS_ALL_CALLBACKS_FIRST true
 typedef uint32_t handle_bits;
 
 #define STATUS_COUNT_MEMBERS                                                                       \

@@ -101,15 +101,9 @@ void attributes_inherit(struct comm *comm, struct comm *parent)
     }
 }
 
-static void before_setting(word comm)
-{
-    if (recorder.recording && comm == HANDLE(MPI_COMM_SELF))
-        expect_finalize_callbacks();
-}
-
 int record_set_attr(struct frame *frame, const struct function *function, word *arguments)
 {
-    before_setting(HANDLE(arguments[0]));
+    expect_finalize_callbacks(HANDLE(arguments[0]));
     int result = forward_locally(frame, function, arguments);
     if (result == MPI_SUCCESS)
         store(arguments[0],
@@ -149,7 +143,7 @@ static void set_from_fortran(fortran_setter *real, enum storage storage, const M
                              const MPI_Fint *keyval, const void *value, MPI_Fint *error)
 {
     word handle = recorder.recording ? COMM_FROM_FORTRAN(*comm) : 0;
-    before_setting(handle);
+    expect_finalize_callbacks(handle);
     real(comm, keyval, value, error);
     if (handle && (!error || *error == MPI_SUCCESS))
         store(handle,

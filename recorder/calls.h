@@ -73,6 +73,7 @@ struct thread {
     bool handler_ran;     /* an error handler has returned into the call in progress */
     struct datatype datatypes[DATATYPE_CACHE];
     struct known_site *sites;
+    struct mpiq_call failed_call; /* shown while an error handler runs */
 };
 
 extern _Thread_local struct thread *this_thread __attribute__((tls_model("initial-exec")));

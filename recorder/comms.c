@@ -8,23 +8,9 @@
 struct record_index comms_by_handle = EMPTY_INDEX(comms_by_handle);
 
 static MPI_Group world_group;
-static int freed_but_in_use;
 
 /* Ids fit a double, for the sake of JSON's readers. MPI_COMM_WORLD has 0. */
 enum { ID_BITS = 53, SELF_SEED = 1, PARENT_SEED, INTERCOMM_SEED, STRING_SEED };
-
-void comm_destroy(struct comm *comm)
-{
-    struct mpiq_comm *record = &comm->record;
-    freed_but_in_use -= !!(record->flags & MPIDBG_COMM_INFO_FREED_HANDLE);
-    mpiq_comm_deinit(record);
-    attributes_free(comm);
-    errhandler_release(&record->errhandler);
-    topology_free(&record->topology);
-    free((void *)record->group.ranks);
-    free((void *)record->remote_group.ranks);
-    free(comm);
-}
 
 static bool ask_for_group(struct mpiq_group *group, MPI_Comm comm, bool remote)
 {
@@ -79,34 +65,6 @@ static uint64_t members_hash(const struct comm *comm)
     return group_hash(&comm->record.group) + group_hash(&comm->record.remote_group);
 }
 
-/* Needs the records open. Ends the program's hold on a communicator. */
-static void comm_forget(struct comm *comm)
-{
-    repeats_forget();
-    index_remove(&comms_by_handle, &comm->entry);
-    attributes_free(comm);
-    comm->record.flags |= MPIDBG_COMM_INFO_FREED_HANDLE;
-    freed_but_in_use++;
-    comm_release(comm);
-}
-
-/* Needs the records open. An older record of the handle, which a window keeps alive, goes by its
- * address from now. */
-static void reclaim_handle(word handle)
-{
-    struct comm *stale = comm_find(handle);
-    if (stale)
-        comm_forget(stale);
-    for (struct mpiq_link *link = mpiq_registry.comms.first; freed_but_in_use && link;
-         link = link->next) {
-        struct mpiq_comm *record = (struct mpiq_comm *)link;
-        if (record->handle == handle) {
-            record->handle = (word)record;
-            record->fortran_handle = MPIDBG_UNKNOWN;
-        }
-    }
-}
-
 static void comm_publish(struct comm *comm, uint64_t id)
 {
     struct mpiq_comm *record = &comm->record;
@@ -117,7 +75,7 @@ static void comm_publish(struct comm *comm, uint64_t id)
         group_reaches_outside(&record->group) || group_reaches_outside(&record->remote_group);
     comm->references = 1;
     records_open();
-    reclaim_handle(record->handle);
+    comm_reclaim_handle(record->handle);
     index_add(&comms_by_handle, &comm->entry, record->handle);
     mpiq_append(&mpiq_registry.comms, &record->link);
     records_close();
@@ -177,10 +135,11 @@ void comms_add_predefined(void)
         add_predefined(parent, NULL, PARENT_SEED);
 }
 
-void comms_stop(void)
+void comms_stop(bool mpi_has_ended)
 {
     recorder.recording = false;
-    MPI(Group_free)(&world_group);
+    if (!mpi_has_ended)
+        MPI(Group_free)(&world_group);
 }
 
 /* How often each set of members has made a communicator in a way that has no parent to count on. */

@@ -52,3 +52,17 @@ int record_type_change(struct frame *frame, const struct function *function, wor
     repeats_forget();
     return result;
 }
+
+/* The large-count form also takes datatypes that were made with large counts. */
+bool is_predefined_datatype(word handle)
+{
+    int (*large)(word, int64_t *, int64_t *, int64_t *, int64_t *, int *) =
+        library_function("PMPI_Type_get_envelope_c");
+    int combiner = MPI_COMBINER_NAMED, count;
+    int64_t large_count;
+    if (large)
+        large(handle, &large_count, &large_count, &large_count, &large_count, &combiner);
+    else
+        MPI(Type_get_envelope)(AS(MPI_Datatype, handle), &count, &count, &count, &combiner);
+    return combiner == MPI_COMBINER_NAMED;
+}

@@ -13,7 +13,7 @@ struct derived {
     struct mpiq_derived record;
     struct entry entry;
     struct comm *comm;
-    struct lock *locks; /* held or being taken, oldest first */
+    struct lock *locks; /* those held, oldest first */
     size_t lock_count, lock_capacity;
 };
 
@@ -91,15 +91,14 @@ static void destroy(struct derived *object)
     free(object);
 }
 
-/* The record has room for one lock: the newest. A call in progress names its own target, so a lock
- * on another one tells more meanwhile. */
-static void show_lock(struct derived *window, int target_of_call)
+/* The record has room for one lock: the newest exclusive one, which keeps others out for certain,
+ * or else the newest. */
+static void show_lock(struct derived *window)
 {
-    size_t count = window->lock_count;
-    if (count > 1 && window->locks[count - 1].target == target_of_call)
-        count--;
-    struct lock shown =
-        count ? window->locks[count - 1] : (struct lock){MPIDBG_LOCK_NONE, MPIDBG_UNKNOWN};
+    struct lock shown = {MPIDBG_LOCK_NONE, MPIDBG_UNKNOWN};
+    for (size_t i = window->lock_count; i-- > 0 && shown.mode != MPIDBG_LOCK_EXCLUSIVE;)
+        if (window->locks[i].mode > shown.mode)
+            shown = window->locks[i];
     window->record.lock = shown.mode;
     window->record.lock_target = shown.target;
 }
@@ -117,6 +116,7 @@ static void add_lock(struct derived *window, struct lock lock)
         window->lock_capacity = capacity;
     }
     window->locks[window->lock_count++] = lock;
+    show_lock(window);
 }
 
 static void remove_lock(struct derived *window, int target)
@@ -125,6 +125,7 @@ static void remove_lock(struct derived *window, int target)
         if (window->locks[i].target == target) {
             memmove(&window->locks[i], &window->locks[i + 1],
                     (--window->lock_count - i) * sizeof *window->locks);
+            show_lock(window);
             break;
         }
 }
@@ -176,31 +177,35 @@ int record_window_create(struct frame *frame, const struct function *function, w
     return create(frame, function, arguments, MPIDBG_OBJECT_WINDOW, "");
 }
 
-/* A lock is listed from the start of the call that takes it to the end of the one that frees it,
- * since an MPI may wait for it in either. */
+/* MPI_Win_lock has type, target, assertion and window; MPI_Win_lock_all has the last two. With
+ * MPI_MODE_NOCHECK the MPI need not take the lock at all. */
+static bool takes_lock(const struct function *function, const word *arguments, int target)
+{
+    return function->kind == WINDOW_LOCK && target != MPIDBG_PROC_NULL &&
+           !((int)arguments[function->arity - 2] & MPI_MODE_NOCHECK);
+}
+
+/* A lock is listed only while it is certainly held: from the end of the call that takes it to the
+ * start of the one that frees it. The call itself names the target that it asks for. */
 int record_window(struct frame *frame, const struct function *function, word *arguments)
 {
     int target = function->kind == WINDOW_SYNC ? MPIDBG_UNKNOWN : MPIDBG_ANY;
     if (function->root)
         target = plain_rank((int)ARGUMENT(function, arguments, root));
-    bool locks = function->kind == WINDOW_LOCK && target != MPIDBG_PROC_NULL;
-    bool exclusive = locks && function->root && (int)arguments[0] == MPI_LOCK_EXCLUSIVE;
     records_open();
     struct derived *window = find(MPIDBG_OBJECT_WINDOW, ARGUMENT(function, arguments, object));
-    if (window && locks)
-        add_lock(window,
-                 (struct lock){exclusive ? MPIDBG_LOCK_EXCLUSIVE : MPIDBG_LOCK_SHARED, target});
-    if (window)
-        show_lock(window, target);
+    if (window && function->kind == WINDOW_UNLOCK)
+        remove_lock(window, target);
     enter(frame, function, window, target);
     records_close();
     int result = forward(function, arguments);
     records_open();
     leave(frame);
-    if (window && (result == MPI_SUCCESS ? function->kind == WINDOW_UNLOCK : locks))
-        remove_lock(window, target);
-    if (window)
-        show_lock(window, MPIDBG_UNKNOWN);
+    if (window && result == MPI_SUCCESS && takes_lock(function, arguments, target)) {
+        bool exclusive = function->root && (int)arguments[0] == MPI_LOCK_EXCLUSIVE;
+        add_lock(window,
+                 (struct lock){exclusive ? MPIDBG_LOCK_EXCLUSIVE : MPIDBG_LOCK_SHARED, target});
+    }
     records_close();
     return result;
 }

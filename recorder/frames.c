@@ -129,13 +129,14 @@ static struct thread *thread_create(void)
 }
 
 /* The MPI calls itself by the PMPI_ names, except in its file code. An MPI_ name that returns into
- * the MPI is otherwise the last call of one of the program's callbacks. */
+ * the MPI is otherwise the last call of one of the program's callbacks, even if no recorded call
+ * is in progress, or comes from a library of the program's that is named like one of the MPI's. */
 static bool is_librarys_own(const struct thread *thread, const struct function *function,
                             bool profiled)
 {
     const struct mpiq_call *outer = thread->record.call;
-    return profiled || !outer || strncmp(function->name, "MPI_File_", 9) == 0 ||
-           strncmp(outer->name, "MPI_File_", 9) == 0;
+    return profiled || (outer && (strncmp(function->name, "MPI_File_", 9) == 0 ||
+                                  strncmp(outer->name, "MPI_File_", 9) == 0));
 }
 
 static struct frame *next_frame(struct thread *thread, const void *stack)

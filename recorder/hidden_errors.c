@@ -7,11 +7,24 @@ enum { RELAYS = 16 };
 
 static word callbacks[RELAYS];
 
+/* While its handler runs, a call waits for nothing that its arguments name. */
+static void show_as_failed(struct thread *thread, const struct mpiq_call *call)
+{
+    thread->failed_call = (struct mpiq_call){
+        .name = call->name, .call_site = call->call_site, .kind = MPIDBG_CALL_OTHER};
+    mpiq_set_call(&thread->record, &thread->failed_call);
+}
+
 /* A handler gets an object and a code, and at most one more argument from MPICH. */
 static void relay(int index, word object, word code, word extra)
 {
-    ((void (*)(word, word, ...))AS(void *, callbacks[index]))(object, code, extra);
     struct thread *thread = this_thread;
+    const struct mpiq_call *failed = thread ? thread->record.call : NULL;
+    if (failed)
+        show_as_failed(thread, failed);
+    ((void (*)(word, word, ...))AS(void *, callbacks[index]))(object, code, extra);
+    if (failed)
+        mpiq_set_call(&thread->record, failed);
     if (thread && !thread->idle) {
         thread->handler_ran = true;
         repeats_forget();

@@ -56,8 +56,9 @@ static void describe_recorder(void)
     mpiq_registry.vendor = vendor;
     int32_t *capabilities = mpiq_registry.capabilities;
     capabilities[MPIDBG_OBJECT_COMM] = MPIDBG_COMM_CAP_BASIC | MPIDBG_COMM_CAP_STRING_NAMES |
-                                       MPIDBG_COMM_CAP_FREED_HANDLE | MPIDBG_COMM_CAP_REQUEST_LIST |
-                                       MPIDBG_COMM_CAP_WINDOW_LIST | MPIDBG_COMM_CAP_FILE_LIST;
+                                       MPIDBG_COMM_CAP_FREED_HANDLE | MPIDBG_COMM_CAP_FREED_OBJECT |
+                                       MPIDBG_COMM_CAP_REQUEST_LIST | MPIDBG_COMM_CAP_WINDOW_LIST |
+                                       MPIDBG_COMM_CAP_FILE_LIST;
     capabilities[MPIDBG_OBJECT_REQUEST] = MPIDBG_REQUEST_CAP_BASIC;
     capabilities[MPIDBG_OBJECT_STATUS] = MPIDBG_STATUS_CAP_BASIC;
     capabilities[MPIDBG_OBJECT_ERRHANDLER] = MPIDBG_ERRH_CAP_BASIC | MPIDBG_ERRH_CAP_STRING_NAMES |
@@ -69,18 +70,26 @@ static void describe_recorder(void)
     mpiq_locate_plugin(NULL); /* Open MPI has just cleared mpidbg_dll_locations */
 }
 
-/* Takes over `world`. The caller holds changing_users. */
-static void add_user(MPI_Group world, bool threaded)
+void expect_threads(void)
 {
-    if (threaded) {
-        recorder.threaded = true;
-        repeats_forget();
-        mpiq_registry.flags |= MPIDBG_PROCESS_INFO_THREAD_MULTIPLE;
-    }
+    recorder.threaded = true;
+    repeats_forget();
+    __atomic_or_fetch(&mpiq_registry.flags, MPIDBG_PROCESS_INFO_THREAD_MULTIPLE, __ATOMIC_RELAXED);
+}
+
+/* Takes over `world`. The caller holds changing_users. */
+static void add_user(MPI_Group world)
+{
     if (users++) {
         MPI(Group_free)(&world);
         return;
     }
+    /* A session may start after MPI_Finalize. */
+    __atomic_and_fetch(&mpiq_registry.flags, ~MPIDBG_PROCESS_INFO_FINALIZING, __ATOMIC_RELAXED);
+    /* A forked child has a copy of the records, and is not the rank that they describe. */
+    static bool watches_forks;
+    if (!watches_forks)
+        watches_forks = pthread_atfork(NULL, NULL, give_up_proofs) == 0;
     MPI(Group_rank)(world, &mpiq_registry.world_rank);
     MPI(Group_size)(world, &mpiq_registry.world_size);
     comms_start(world);
@@ -90,7 +99,7 @@ static void add_user(MPI_Group world, bool threaded)
     recorder.recording = true;
 }
 
-static void set_phase(enum mpidbg_phase_t phase)
+void set_phase(enum mpidbg_phase_t phase)
 {
     records_open();
     mpiq_registry.phase = phase;
@@ -106,14 +115,17 @@ int record_init(struct frame *frame, const struct function *function, word *argu
         return result;
     MPI(Query_thread)(&level);
     pthread_mutex_lock(&changing_users);
-    add_user(world, level == MPI_THREAD_MULTIPLE);
+    if (level == MPI_THREAD_MULTIPLE)
+        expect_threads();
+    add_user(world);
     comms_add_predefined();
     set_phase(MPIDBG_PHASE_INITIALIZED);
     pthread_mutex_unlock(&changing_users);
     return result;
 }
 
-/* info, error handler, new. A session is a handle like any other in both ABIs. */
+/* info, error handler, new. A session is a handle like any other in both ABIs. It may have been
+ * granted MPI_THREAD_MULTIPLE without asking, whatever MPI_Init was. */
 int record_session_init(struct frame *frame, const struct function *function, word *arguments)
 {
     int (*group_of)(word, const char *, MPI_Group *) =
@@ -123,23 +135,33 @@ int record_session_init(struct frame *frame, const struct function *function, wo
     if (result != MPI_SUCCESS)
         return result;
     pthread_mutex_lock(&changing_users);
+    expect_threads();
     if (group_of && group_of(handle_at(arguments[2]), "mpi://WORLD", &world) == MPI_SUCCESS) {
-        add_user(world, true);
+        add_user(world);
         set_phase(MPIDBG_PHASE_INITIALIZED);
     }
     pthread_mutex_unlock(&changing_users);
     return result;
 }
 
-/* Says whether that was the last. */
-static bool remove_user(void)
+static bool count_down_users(bool mpi_has_ended)
 {
     pthread_mutex_lock(&changing_users);
     bool last = users > 0 && --users == 0;
     if (last)
-        comms_stop();
+        comms_stop(mpi_has_ended);
     pthread_mutex_unlock(&changing_users);
     return last;
+}
+
+bool remove_user(void)
+{
+    return count_down_users(false);
+}
+
+bool remove_user_of_ended_mpi(void)
+{
+    return count_down_users(true);
 }
 
 int record_session_finalize(struct frame *frame, const struct function *function, word *arguments)
@@ -148,67 +170,5 @@ int record_session_finalize(struct frame *frame, const struct function *function
     int result = record_other(frame, function, arguments);
     if (last)
         set_phase(MPIDBG_PHASE_FINALIZED);
-    return result;
-}
-
-/* MPI_Finalize first runs the delete callbacks of MPI_COMM_SELF's attributes, which may still
- * communicate. They run newest first, so an older attribute of ours marks their end. */
-static bool has_callbacks;
-static struct frame *finalize_frame;
-static bool finalize_is_last;
-
-static void begin_finalizing(void)
-{
-    finalize_is_last = remove_user();
-    if (!finalize_is_last)
-        return;
-    records_open();
-    finalize_frame->call.kind = MPIDBG_CALL_FINALIZE;
-    mpiq_registry.flags |= MPIDBG_PROCESS_INFO_FINALIZING;
-    mpiq_note_progress();
-    records_close();
-}
-
-static int after_callbacks(MPI_Comm comm, int keyval, void *value, void *state)
-{
-    (void)comm, (void)keyval, (void)value, (void)state;
-    if (finalize_frame)
-        begin_finalizing();
-    return MPI_SUCCESS;
-}
-
-static int never_copy(MPI_Comm comm, int keyval, void *state, void *value, void *copy, int *copied)
-{
-    (void)comm, (void)keyval, (void)state, (void)value, (void)copy;
-    *copied = 0;
-    return MPI_SUCCESS;
-}
-
-static void set_marker(void)
-{
-    int keyval;
-    if (MPI(Comm_create_keyval)(never_copy, after_callbacks, &keyval, NULL) != MPI_SUCCESS)
-        return;
-    has_callbacks = MPI(Comm_set_attr)(MPI_COMM_SELF, keyval, NULL) == MPI_SUCCESS;
-    MPI(Comm_free_keyval)(&keyval);
-}
-
-void expect_finalize_callbacks(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, set_marker);
-}
-
-int record_finalize(struct frame *frame, const struct function *function, word *arguments)
-{
-    show_call(frame, MPIDBG_CALL_OTHER, NULL, NULL, 0);
-    finalize_frame = frame;
-    if (!has_callbacks)
-        begin_finalizing();
-    int result = forward(function, arguments);
-    finalize_frame = NULL;
-    if (finalize_is_last)
-        set_phase(MPIDBG_PHASE_FINALIZED);
-    hide_call(frame);
     return result;
 }

@@ -38,6 +38,7 @@ int forward_locally(struct frame *frame, const struct function *function, const 
 
 handler record_type_change;
 void datatype_describe(struct datatype *datatype, word handle);
+bool is_predefined_datatype(word handle);
 
 INLINE const struct datatype *datatype_of(struct thread *thread, word argument)
 {
@@ -66,13 +67,21 @@ handler record_comm_create, record_comm_idup, record_comm_create_group, record_i
 /* `world` is the group that gives world ranks; the recorder keeps it. */
 void comms_start(MPI_Group world);
 void comms_add_predefined(void);
-void comms_stop(void);
+void comms_stop(bool mpi_has_ended);
 
 /* Asks the MPI for what a communicator has inherited from `parent`, which may be NULL. */
 void comm_describe(struct comm *comm, struct comm *parent);
 
-/* Needs the records open. */
+/* ---- freed_comms.c; all of these need the records open ---- */
+
+/* Ends the program's hold on a communicator. */
+void comm_forget(struct comm *comm);
+
+/* For a communicator that nothing uses any more. Only its identity and its counts are kept. */
 void comm_destroy(struct comm *comm);
+
+/* The MPI has given out this handle. An older record that has it goes by its address from now. */
+void comm_reclaim_handle(word handle);
 
 /* Needs the records open. */
 INLINE struct comm *comm_find(word argument)
@@ -146,10 +155,23 @@ word relay_for(word callback);
 
 /* ---- lifecycle.c ---- */
 
-handler record_init, record_finalize, record_session_init, record_session_finalize;
+handler record_init, record_session_init, record_session_finalize;
+void set_phase(enum mpidbg_phase_t phase);
 
-/* Call it before the program sets an attribute on MPI_COMM_SELF. */
-void expect_finalize_callbacks(void);
+/* From now on, several threads may be in MPI at once. */
+void expect_threads(void);
+
+/* Each ends the use of MPI by MPI_Init or by a session, and says whether that was the last. The
+ * second is for when MPI_Finalize has returned already. */
+bool remove_user(void);
+bool remove_user_of_ended_mpi(void);
+
+/* ---- finalize.c ---- */
+
+handler record_finalize, record_type_set_attr;
+
+/* Call it before the program sets an attribute on a communicator. */
+void expect_finalize_callbacks(word comm);
 
 /* ---- requests.c ---- */
 

@@ -232,7 +232,7 @@ void report_comms(FILE *out, const record_vector *records, const struct report_o
                                  "communicators"))
             continue;
         FOR_EACH_ITEM (comm, record->communicators) {
-            if (!comm->internal) {
+            if (!comm->internal && !comm->destroyed) {
                 text_table_entry(table, i);
                 add_comm(table, comm);
             }

@@ -126,7 +126,7 @@ static bool is_worth_showing(const struct comm_record *comm, unsigned said_unkno
     bool worth = (unknown_queues(comm) & ~said_unknown) != 0;
     for (size_t q = 0; q < QUEUE_COUNT; q++)
         worth |= comm->queues[q].count || comm->queues[q].presence == VALUE_PARTIAL;
-    return worth && !comm->internal;
+    return worth && !comm->internal && !comm->destroyed;
 }
 
 /* "sends, receives or unexpected messages" */
@@ -190,7 +190,7 @@ static struct queue_total total_of_queue(const record_vector *records, mqs_op_cl
         total.some_unknown |= (!is_known(record->communicators) && !record->exited) ||
                               record->communicators.presence == VALUE_PARTIAL;
         FOR_EACH_ITEM (comm, record->communicators) {
-            if (comm->internal)
+            if (comm->internal || comm->destroyed)
                 continue;
             operation_list list = comm->queues[which];
             total.some_known |= is_known(list);

@@ -68,17 +68,32 @@ void comm_init_predefined(void)
     free(everyone);
 }
 
-void comm_release(struct comm *comm)
+static void comm_destroy(struct comm *comm)
 {
-    if (--comm->references > 0)
-        return;
     mpiq_comm_deinit(&comm->record);
     matching_close(comm);
-    errors_assign(comm, 0);
     topology_free(comm);
     free((void *)comm->record.group.ranks);
     free((void *)comm->record.remote_group.ranks);
     free(comm);
+}
+
+/* The latest freed communicators stay listed, and go on counting what arrives. A peer may still
+ * wait on one, and only these counters can show that nothing is on its way. */
+void comm_release(struct comm *comm)
+{
+    enum { KEPT = 16 };
+    static struct comm *kept[KEPT];
+    static unsigned oldest;
+    if (--comm->references > 0)
+        return;
+    comm->record.flags |= MPIDBG_COMM_INFO_FREED_OBJECT;
+    comm->record.fortran_handle = MPIDBG_UNKNOWN;
+    errors_assign(comm, 0);
+    if (kept[oldest])
+        comm_destroy(kept[oldest]);
+    kept[oldest] = comm;
+    oldest = (oldest + 1) % KEPT;
 }
 
 struct comm *comm_lookup(MPI_Comm handle)

@@ -46,7 +46,8 @@ static void describe_runtime(void)
 
     int32_t *capabilities = mpiq_registry.capabilities;
     capabilities[MPIDBG_OBJECT_COMM] = MPIDBG_COMM_CAP_BASIC | MPIDBG_COMM_CAP_STRING_NAMES |
-                                       MPIDBG_COMM_CAP_FREED_HANDLE | MPIDBG_COMM_CAP_REQUEST_LIST;
+                                       MPIDBG_COMM_CAP_FREED_HANDLE | MPIDBG_COMM_CAP_FREED_OBJECT |
+                                       MPIDBG_COMM_CAP_REQUEST_LIST;
     capabilities[MPIDBG_OBJECT_REQUEST] = MPIDBG_REQUEST_CAP_BASIC;
     capabilities[MPIDBG_OBJECT_STATUS] = MPIDBG_STATUS_CAP_BASIC;
     capabilities[MPIDBG_OBJECT_ERRHANDLER] = MPIDBG_ERRH_CAP_BASIC | MPIDBG_ERRH_CAP_STRING_NAMES |
@@ -93,6 +94,7 @@ int MPI_Finalize(void)
 {
     struct call *call = ENTER();
     attributes_delete_all(call, comm_lookup(MPI_COMM_SELF));
+    /* No other attribute is deleted, so no callback of the program's runs from here on. */
     collective_finalize(call, comm_lookup(MPI_COMM_WORLD));
     mpiq_registry.phase = MPIDBG_PHASE_FINALIZED;
     transport_close();

@@ -208,11 +208,11 @@ void comm_keep(struct comm_record *comm, unsigned parts)
     keep_members(&comm_schema, (char *)comm, parts);
 }
 
-#define DROP_INTERNAL(list)                                                                        \
+#define DROP_IF(list, condition)                                                                   \
     do {                                                                                           \
         uint32_t kept = 0;                                                                         \
         FOR_EACH_ITEM (item, list) {                                                               \
-            if (!item->internal)                                                                   \
+            if (!(condition))                                                                      \
                 (list).items[kept++] = *item;                                                      \
         }                                                                                          \
         (list).count = kept;                                                                       \
@@ -222,7 +222,7 @@ void record_keep(struct rank_record *record, unsigned parts)
 {
     keep_members(&rank_schema, (char *)record, parts);
     if (!(parts & PART_EVIDENCE)) {
-        DROP_INTERNAL(record->communicators);
-        DROP_INTERNAL(record->requests);
+        DROP_IF(record->communicators, item->internal || item->destroyed);
+        DROP_IF(record->requests, item->internal);
     }
 }

@@ -154,6 +154,7 @@ struct comm_record {
     struct address handle;
     struct number fortran_handle, rank, size;
     bool predefined, freed, internal, null;
+    bool destroyed; /* It is `freed` and out of use, and is listed only for its counts. */
     const char *group, *remote_group; /* the latter is absent unless it is an intercommunicator */
     const char *errhandler;
     struct topology_record topology;

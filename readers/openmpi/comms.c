@@ -125,6 +125,8 @@ static enum problem read_comm(struct openmpi *mpi, mqs_taddr_t address, uint32_t
         comm->remote_group =
             openmpi_read_group(mpi, view_pointer(&view, layout->comm.remote_group));
     comm->id = id_of(mpi, comm, openmpi_notes(mpi, comm), flags);
+    openmpi_count_progress(mpi, local_group, comm->id);
+    openmpi_count_progress(mpi, address + 3, view_pointer(&view, layout->comm.pml));
     return PROBLEM_NONE;
 }
 
@@ -146,6 +148,8 @@ void openmpi_read_comms(struct openmpi *mpi)
     mpi->model->comms.extent = EXTENT_WHOLE;
     for (size_t index = 0; index < mpi->comm_table.length; index++) {
         mqs_taddr_t address = opal_array_item(&mpi->comm_table, index);
+        if (address)
+            openmpi_count_progress(mpi, address + 2, index);
         if (address > 1) /* 1 reserves a place */
             openmpi_limit(mpi, &mpi->model->comms.extent, read_comm(mpi, address, index));
     }

@@ -138,6 +138,8 @@ static void read_table(struct openmpi *mpi, const char *symbol, enum extent *ext
     openmpi_limit(mpi, &mpi->model->comms.extent, table.items.error);
     for (size_t i = 1; i < table.length; i++) { /* the null handle comes first */
         mqs_taddr_t address = opal_array_item(&table, i);
+        if (address)
+            openmpi_count_progress(mpi, address, i);
         enum problem problem = address ? read(mpi, address) : PROBLEM_NONE;
         if (problem)
             *extent = EXTENT_PARTIAL;

@@ -143,6 +143,25 @@ static void read_envelope(struct openmpi *mpi, struct view *view, struct model_r
     }
 }
 
+/* A pool hands out the same request again and again, so its address says little. */
+static void count_request(struct openmpi *mpi, struct view *view,
+                          const struct mpidbg_operation_t *operation)
+{
+    const uint64_t values[] = {
+        view_pointer(view, mpi->layout->pml_request.comm),
+        view_unsigned(view, mpi->layout->pml_request.sequence, 8),
+        (uint64_t)(uint32_t)operation->peer << 32 | (uint32_t)operation->tag,
+        operation->buffer,
+        (uint64_t)operation->count,
+        (uint64_t)operation->state,
+    };
+    if (operation->flags &
+        MPIDBG_OP_INFO_PROBE) /* A probe that polls gets a new number each time. */
+        return;
+    for (size_t i = 0; i < sizeof values / sizeof *values; i++)
+        openmpi_count_progress(mpi, view->address + 2 + i, values[i]);
+}
+
 static enum problem read_request(struct openmpi *mpi, mqs_taddr_t address, enum opal_class class_,
                                  place_list *places)
 {
@@ -174,6 +193,7 @@ static enum problem read_request(struct openmpi *mpi, mqs_taddr_t address, enum 
         return view.error;
     }
 
+    count_request(mpi, &view, &request->operation);
     openmpi_notes(mpi, place.comm)->holders++;
     openmpi_note_wait(mpi, &view);
     if (request->operation.state != MPIDBG_STATE_INACTIVE) {

@@ -51,10 +51,18 @@ static inline void openmpi_limit(struct openmpi *mpi, enum extent *extent, enum 
     model_note_problem(mpi->model, problem, NULL);
 }
 
-/* Mixes a counter or a state into the model's progress. The order of calls does not matter. */
+static inline uint64_t openmpi_scramble(uint64_t value)
+{
+    value = (value ^ value >> 32) * UINT64_C(0xd6e8feb86659fd93);
+    value = (value ^ value >> 32) * UINT64_C(0x9e3779b97f4a7c15);
+    return value ^ value >> 29;
+}
+
+/* Mixes a counter or a state into the model's progress. The order of calls does not matter, and
+ * every bit of both arguments does. */
 static inline void openmpi_count_progress(struct openmpi *mpi, mqs_taddr_t where, uint64_t value)
 {
-    mpi->model->progress += (mpidbg_tag_digest((int)where) | 1) * (value + 1);
+    mpi->model->progress += openmpi_scramble(openmpi_scramble(where) + value);
 }
 
 /* build.c: finds a layout that agrees with the process; sets the communicator table. */
@@ -94,6 +102,11 @@ struct mpidbg_status_t openmpi_status(const struct openmpi *mpi, struct view *vi
 
 /* heap.c: adds the requests of a class that are in the main heap; false if some may be missing. */
 bool openmpi_search_heap(struct openmpi *mpi, mqs_taddr_t class_address, address_map *found);
+
+/* unlisted.c: whether an incomplete request may exist that is not listed, and whether collectives
+ * may go by other ways than point-to-point messages. */
+bool openmpi_may_hide_requests(struct openmpi *mpi);
+bool openmpi_may_hide_collectives(struct openmpi *mpi);
 
 /* waits.c: the calls that have marked the requests they wait on. */
 void openmpi_read_waits(struct openmpi *mpi);

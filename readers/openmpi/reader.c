@@ -27,10 +27,17 @@ static void read_version(struct target *target, struct model *model)
     snprintf(model->runtime, sizeof model->runtime, "Open MPI%s%s", version[0] ? " " : "", version);
 }
 
+/* Open MPI 5 counts MPI_Init among its sessions. A count that cannot be read may be any. */
+static bool has_open_session(struct target *target, int state)
+{
+    struct view count = global(target, "ompi_instance_count", 4);
+    int of_init = state > STATE_NEW && state < STATE_ENDED;
+    return count.address && (view_int(&count, 0) > of_init || count.error);
+}
+
 static void explain_uninitialized(struct target *target, struct model *model, int state)
 {
-    struct view sessions = global(target, "ompi_instance_count", 4);
-    bool only_sessions = state == STATE_NEW && view_int(&sessions, 0) > 0;
+    bool only_sessions = state != STATE_STARTING && has_open_session(target, state);
     model->phase = only_sessions ? MPIDBG_PHASE_UNKNOWN : MPIDBG_PHASE_UNINITIALIZED;
     model_note_problem(model, PROBLEM_UNINITIALIZED,
                        only_sessions
@@ -47,7 +54,9 @@ static bool begin(struct openmpi *mpi, struct target *target, struct model *mode
     struct view state_view = global(target, "ompi_mpi_state", 4);
     int state = view_int(&state_view, 0);
     view_require(&state_view, state >= STATE_NEW && state <= STATE_ENDED);
-    if (state_view.address && !state_view.error && state < STATE_RUNNING) {
+    bool has_session = has_open_session(target, state);
+    if (state_view.address && !state_view.error &&
+        (state < STATE_RUNNING || (state == STATE_ENDED && has_session))) {
         explain_uninitialized(target, model, state);
         return false;
     }
@@ -64,7 +73,12 @@ static bool begin(struct openmpi *mpi, struct target *target, struct model *mode
     model->phase = problem == PROBLEM_FINALIZED ? MPIDBG_PHASE_FINALIZED
                    : state_view.address         ? MPIDBG_PHASE_INITIALIZED
                                                 : MPIDBG_PHASE_UNKNOWN;
-    if (state == STATE_PAST_CALLBACKS)
+    /* A session outlives MPI_Finalize, and may have been granted a higher thread level than the
+     * one that Open MPI keeps. Without one, every call that communicates is refused from here on,
+     * also in the callbacks that are still to run. */
+    if (has_session)
+        model->flags |= MPIDBG_PROCESS_INFO_THREAD_MULTIPLE;
+    else if (state == STATE_PAST_CALLBACKS)
         model->flags |= MPIDBG_PROCESS_INFO_FINALIZING;
     model_note_problem(
         model, problem,
@@ -137,6 +151,10 @@ static void state_capabilities(struct openmpi *mpi, bool with_queues)
     struct view threaded = global(mpi->target, "ompi_mpi_thread_multiple", 1);
     if (view_bool(&threaded, 0) || threaded.error)
         model->flags |= MPIDBG_PROCESS_INFO_THREAD_MULTIPLE;
+    /* With fault tolerance, any rank can end every wait by revoking a communicator. */
+    struct view tolerant = global(mpi->target, "ompi_ftmpi_enabled", 1);
+    if (tolerant.address && view_bool(&tolerant, 0))
+        model->flags |= MPIDBG_PROCESS_INFO_UNMODELLED;
     if (with_queues)
         model->flags |= (mpi->is_over_ucx ? MPIDBG_PROCESS_INFO_SEES_QUEUES
                                           : MPIDBG_PROCESS_INFO_SEES_MATCHING) |
@@ -156,6 +174,10 @@ static void read_details(struct openmpi *mpi)
 {
     struct model *model = mpi->model;
     openmpi_read_other_requests(mpi);
+    if (model->requests.extent == EXTENT_WHOLE && !openmpi_may_hide_requests(mpi))
+        model->flags |= MPIDBG_PROCESS_INFO_SEES_ALL_REQUESTS;
+    if (openmpi_may_hide_collectives(mpi))
+        model->flags &= ~MPIDBG_PROCESS_INFO_SEES_COLLECTIVE_MESSAGES;
     openmpi_read_waits(mpi);
     openmpi_mark_freed_comms(mpi);
     openmpi_read_errhandlers(mpi);

@@ -19,7 +19,10 @@ static void add_wait(struct openmpi *mpi, const struct address_entry *marks, siz
         requests[i] = model->requests.items[marks[i].position].handle;
     *call = model_blank_call();
     call->stack_address = marks->address;
-    call->kind = (size_t)needed >= count ? MPIDBG_CALL_WAIT_ALL : MPIDBG_CALL_WAIT_ANY;
+    /* A wait that needs one completion may have marked other requests, which are not listed. */
+    bool needs_all = (size_t)needed >= count &&
+                     (needed > 1 || model->flags & MPIDBG_PROCESS_INFO_SEES_ALL_REQUESTS);
+    call->kind = needs_all ? MPIDBG_CALL_WAIT_ALL : MPIDBG_CALL_WAIT_ANY;
     call->requests = requests;
     call->num_requests = (int)count;
 }

@@ -62,6 +62,10 @@ static bool read_identity(struct reading *reading, struct view *record, struct m
     const struct registry_layout *layout = &reading->layout;
     comm->fortran_handle = view_int(record, layout->comm.fortran_handle);
     comm->flags = view_int(record, layout->comm.flags);
+    if (comm->flags & MPIDBG_COMM_INFO_FREED_OBJECT) {
+        comm->former_handle = comm->handle;
+        comm->handle = record->address;
+    }
     comm->id = view_unsigned(record, layout->comm.id, 8);
     comm->rank = view_int(record, layout->comm.rank);
     comm->errhandler = view_unsigned(record, layout->comm.errhandler, 8);

@@ -115,7 +115,8 @@ void merge_comms(struct model *own, struct model *recorded)
     drop_recorded_derived(own, recorded);
     for (size_t i = 0; i < recorded->comms.count; i++) {
         struct model_comm *from = &recorded->comms.items[i];
-        struct model_comm *comm = model_find_comm(own, from->handle);
+        struct model_comm *comm =
+            model_find_comm(own, from->former_handle ? from->former_handle : from->handle);
         if (comm && from->flags & MPIDBG_COMM_INFO_COMM_NULL)
             continue;
         if (comm && !is_same_comm(own, comm, from)) {
@@ -134,6 +135,7 @@ void merge_comms(struct model *own, struct model *recorded)
             }
             continue;
         }
+        from->handle = comm->handle;
         if (from->collectives.by_kind)
             comm->collectives = from->collectives;
         add_derived(own, comm, from);

@@ -362,6 +362,7 @@ bool fill_comm(struct plugin_query *query, mqs_taddr_t value, struct comm_record
     record->size = plugin_number(size);
     record->predefined = comm.flags & MPIDBG_COMM_INFO_PREDEFINED;
     record->freed = comm.flags & (MPIDBG_COMM_INFO_FREED_HANDLE | MPIDBG_COMM_INFO_FREED_OBJECT);
+    record->destroyed = comm.flags & MPIDBG_COMM_INFO_FREED_OBJECT;
     record->internal = comm.flags & MPIDBG_COMM_INFO_INTERNAL;
     record->null = comm.flags & MPIDBG_COMM_INFO_COMM_NULL;
     if (!record->null)
