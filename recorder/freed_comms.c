@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The latest records are all kept, and older ones only if they have counted sends. */
+/* The latest records are all kept, and older ones only if they have counted messages. */
 enum { LATEST_KEPT = 8, MOST_KEPT = 24 };
 
 static struct comm *kept[MOST_KEPT + 1]; /* oldest first */
@@ -39,7 +39,7 @@ void comm_destroy(struct comm *comm)
 
     kept[kept_count++] = comm;
     int no_longer_latest = kept_count - 1 - LATEST_KEPT;
-    if (no_longer_latest >= 0 && kept[no_longer_latest]->record.sent.count == 0)
+    if (no_longer_latest >= 0 && !kept[no_longer_latest]->record.traffic)
         drop_kept(no_longer_latest);
     else if (kept_count > MOST_KEPT)
         drop_kept(0);

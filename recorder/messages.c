@@ -157,8 +157,6 @@ static void keep_message(struct frame *frame, struct comm *comm, word handle,
     struct request *message = request_create(frame, MPIDBG_REQUEST_RECEIVE, comm);
     if (!message)
         return;
-    describe_data(&message->record, &(struct datatype){.size = -1}, 0, MPIDBG_UNKNOWN);
-    message->record.sequence = MPIDBG_UNKNOWN;
     message->record.peer = message->record.actual_peer = status->MPI_SOURCE;
     message->record.tag = message->record.actual_tag = status->MPI_TAG;
     message->record.actual_bytes = status_bytes(status);

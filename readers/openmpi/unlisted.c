@@ -35,7 +35,6 @@ static const struct maker other_requests[] = {
 /* These carry out collectives without point-to-point messages. */
 static const struct maker other_collectives[] = {
     {"mca_coll_ucc_component", "mca_coll_ucc_req_t_class"},
-    {"mca_coll_sm_component", "mca_coll_sm_module_t_class"},
     {"mca_coll_hcoll_component", NULL},
     {"mca_coll_portals4_component", NULL},
     {0},

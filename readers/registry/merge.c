@@ -112,8 +112,11 @@ static void merge_predefined(struct model *own, const struct model *recorded)
 
 static void add_process_facts(struct model *own, const struct model *recorded)
 {
+    /* The recorder has seen the calls on which these depend, and the MPI's reader infers them. */
+    int exact = MPIDBG_PROCESS_INFO_FINALIZING | MPIDBG_PROCESS_INFO_THREAD_MULTIPLE;
+    own->flags &= ~exact;
     own->flags |=
-        recorded->flags & (MPIDBG_PROCESS_INFO_UNMODELLED | MPIDBG_PROCESS_INFO_SEES_CALLS);
+        recorded->flags & (exact | MPIDBG_PROCESS_INFO_UNMODELLED | MPIDBG_PROCESS_INFO_SEES_CALLS);
     model_note_problem(own, recorded->problem, recorded->reason);
     for (int kind = 0; kind < MODEL_OBJECT_KINDS; kind++)
         own->capabilities[kind] |= recorded->capabilities[kind];

@@ -246,6 +246,8 @@ static int join_pair(struct merge *merge, struct own_operation *own, struct mode
     from->operation = *operation;
     from->handle = operation->request;
     if (own->request) {
+        if (own->request->handle != from->handle && !own->request->address)
+            own->request->address = own->request->handle;
         own->request->handle = from->handle;
         own->request->operation = from->operation;
         fill_request(own->request, from);
@@ -296,6 +298,7 @@ static int join_namesake(struct model_request *request, struct model_request *fr
     } else if (is_unexplained || (request->kind == MPIDBG_REQUEST_OTHER && is_in_queue(from))) {
         if (request->operation.state == MPIDBG_STATE_COMPLETE)
             from->operation.state = MPIDBG_STATE_COMPLETE;
+        from->address = request->address;
         *request = *from;
         return is_in_queue(from) ? LACKS_QUEUE_ENTRY : 0;
     } else if (is_in_queue(request)) {

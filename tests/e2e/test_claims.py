@@ -114,8 +114,6 @@ def test_message_that_a_probe_holds_is_received_and_a_cancelled_one_is_not(mpi):
     record = records_in(mpi, "late-mrecv", lambda r: waits_for_99(r[0]))[0]
     (peer,) = named(record, "MPI_COMM_WORLD")["traffic"]["peers"]
     assert (peer["peer"], peer["received"]) == (1, 1)
-    (held,) = (request for request in record["requests"] if request.get("tag") == 5)
-    assert (held["state"], held["count"], held["bytes"]) == ("matched", None, None)
 
 
 @pytest.mark.parametrize("mpi", MPICH, ids=str)

@@ -127,7 +127,8 @@ static void reach_state_of_full_mpi(const char *state)
         MPI_File file;
         MPI_File_open(MPI_COMM_SELF, "claims.tmp", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL,
                       &file);
-        MPI_File_iwrite(file, cells, 2, MPI_INT, &request);
+        if (rank == 0)
+            MPI_File_iwrite(file, cells, 2, MPI_INT, &request);
         wait_for_any(MPI_REQUEST_NULL);
     } else if (strcmp(state, "locks") == 0) {
         MPI_Win window = make_window(), unchecked = make_window();
