@@ -105,7 +105,8 @@ static enum problem read_group(struct mpich *mpi, mqs_taddr_t address, int lengt
 {
     struct view group = view_at(mpi->target, address, GROUP_SIZE);
     struct members members = {.length = length, .block = 1};
-    view_require(&group, view_int(&group, GROUP_LENGTH) == length);
+    /* A topology that leaves out the last ranks keeps the whole group of its parent. */
+    view_require(&group, view_int(&group, GROUP_LENGTH) >= length);
     if (view_bool(&group, GROUP_HAS_TABLE)) {
         members.table = view_pointer(&group, GROUP_TABLE);
         members.table_kind = TABLE_OF_WORDS;

@@ -16,6 +16,7 @@ struct pool {
     int kind, object_size, array_length, block_count, block_length;
     int64_t in_use;
     mqs_taddr_t array, blocks;
+    address_map free_windows;
 };
 
 static struct pool pool_in(const struct mpich *mpi, struct view view, int64_t at)
@@ -101,7 +102,8 @@ static enum problem add_live(struct mpich *mpi, const struct pool *pool, mqs_tad
         view_require(&object, references >= 0);
         if (object.error)
             return object.error;
-        if (references == 0)
+        if (pool->kind == MPICH_WINDOW ? address_map_find(&pool->free_windows, address) >= 0
+                                       : references == 0)
             continue;
         if (objects->count >= MODEL_MAX_OBJECTS)
             return PROBLEM_TOO_LARGE;
@@ -114,6 +116,23 @@ static enum problem add_live(struct mpich *mpi, const struct pool *pool, mqs_tad
     return PROBLEM_NONE;
 }
 
+/* Windows count no references, so only the free list tells which of them are live. */
+static enum problem list_free_windows(struct mpich *mpi, struct pool *pool)
+{
+    enum { NEXT_FREE = 8, MAX_FREE_WINDOWS = 1 << 16 };
+    struct walk walk = {0};
+    for (mqs_taddr_t address = view_pointer(&pool->view, POOL_FREE_LIST); address;) {
+        struct view window = view_at(mpi->target, address, NEXT_FREE + 8);
+        view_require(&window, walk_step(&walk, address) && walk.steps < MAX_FREE_WINDOWS);
+        if (window.error)
+            return window.error;
+        address_map_add(&mpi->target->scratch, &pool->free_windows, address, 0);
+        address = view_pointer(&window, NEXT_FREE);
+    }
+    address_map_seal(&pool->free_windows);
+    return PROBLEM_NONE;
+}
+
 enum problem mpich_live_objects(struct mpich *mpi, mqs_taddr_t address, view_list *objects)
 {
     struct pool pool = pool_at(mpi, address);
@@ -123,7 +142,9 @@ enum problem mpich_live_objects(struct mpich *mpi, mqs_taddr_t address, view_lis
     int64_t missing = pool.in_use;
     if (missing < 0)
         return PROBLEM_DAMAGED;
-    enum problem problem = add_live(mpi, &pool, pool.array, HANDLE_IN_ARRAY, &missing, objects);
+    enum problem problem = pool.kind == MPICH_WINDOW && missing ? list_free_windows(mpi, &pool) : PROBLEM_NONE;
+    if (!problem)
+        problem = add_live(mpi, &pool, pool.array, HANDLE_IN_ARRAY, &missing, objects);
     struct view blocks = view_array(mpi->target, pool.blocks, missing ? pool.block_count : 0, 8);
     for (int i = 0; i < pool.block_count && missing > 0 && !problem; i++) {
         mqs_taddr_t block = view_pointer(&blocks, INT64_C(8) * i);

@@ -23,7 +23,9 @@ static void fill_transfer(struct plugin_query *query, const struct mpidbg_operat
     if (queue != mqs_unexpected_messages) {
         operation->count = plugin_number(given->count);
         operation->datatype = shared_name(query, given->datatype, sizeof given->datatype);
-        operation->buffer = known_address(given->buffer);
+        /* 0 is MPI_BOTTOM only in an operation whose data is known. */
+        bool has_buffer = given->buffer || given->bytes != MPIDBG_UNKNOWN;
+        operation->buffer = has_buffer ? known_address(given->buffer) : UNKNOWN_ADDRESS;
     }
     if (queue != mqs_pending_receives) {
         operation->sequence = plugin_number(given->sequence);
