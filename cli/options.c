@@ -121,8 +121,7 @@ bool parse_seconds(const char *option, const char *text, double *seconds, struct
     return fail(error, "%s: \"%.60s\" is not a time such as 0.5, 90s, 5m or 2h", option, text);
 }
 
-static bool take_time_limit(const char *option, const char *text, double *seconds,
-                            struct error *error)
+bool parse_time_limit(const char *option, const char *text, double *seconds, struct error *error)
 {
     return parse_seconds(option, text, seconds, error) &&
            (*seconds > 0 || fail(error, "%s must be more than 0", option));
@@ -226,9 +225,9 @@ static bool take_common(const struct command *command, enum common_option option
     case OPTION_INTERVAL:
         return parse_seconds("--interval", value, &job->interval, error);
     case OPTION_RANK_TIMEOUT:
-        return take_time_limit("--rank-timeout", value, &job->rank_timeout, error);
+        return parse_time_limit("--rank-timeout", value, &job->rank_timeout, error);
     case OPTION_NODE_TIMEOUT:
-        return take_time_limit("--node-timeout", value, &job->node_timeout, error);
+        return parse_time_limit("--node-timeout", value, &job->node_timeout, error);
     default:
         return take_source(job, option, value, error);
     }

@@ -17,6 +17,9 @@ void invocation_deinit(struct invocation *invocation);
 /* For take_option: a time such as "0.5", "90s", "5m" or "2h", in seconds. */
 bool parse_seconds(const char *option, const char *text, double *seconds, struct error *error);
 
+/* The same, for a time that must be more than 0. */
+bool parse_time_limit(const char *option, const char *text, double *seconds, struct error *error);
+
 /* Whether this word is a common option whose value is the next word. */
 bool option_wants_value(const char *word);
 

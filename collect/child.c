@@ -168,7 +168,7 @@ char *tool_output(char *const *words, double timeout, struct error *error)
     else if (!succeeded && *message)
         fail(error, "%.*s", (int)strcspn(message, "\n"), message);
     else if (!succeeded)
-        fail(error, "%s failed", words[0]);
+        fail_with(error, ERROR_FAILED_SILENTLY, "%s failed", words[0]);
     free(texts[TOOL_MESSAGES].bytes);
     if (succeeded)
         return texts[TOOL_OUTPUT].bytes;

@@ -99,7 +99,8 @@ static bool is_this_host(const char *name, size_t length)
 }
 
 /* Slurm's daemons start the ranks, so they are not below their srun; only Slurm links the two. */
-char *slurm_step_below(const struct host_processes *processes, pid_t ancestor, double timeout)
+bool slurm_find_step(const struct host_processes *processes, pid_t ancestor, double timeout,
+                     char **step, struct error *error)
 {
     struct host_process *srun = NULL;
     for (size_t i = 0; i < processes->all.count; i++) {
@@ -109,21 +110,24 @@ char *slurm_step_below(const struct host_processes *processes, pid_t ancestor, d
             srun = process;
     }
     if (!srun)
-        return NULL;
-    struct error error;
-    char *job = (char *)host_process_inspect(srun)->slurm.job, *step = NULL;
+        return true;
+    char *job = (char *)host_process_inspect(srun)->slurm.job;
     char *steps =
         tool_output((char *[]){"scontrol", "--oneliner", "show", "step", *job ? job : NULL, NULL},
-                    timeout, &error);
-    for (char *rest = steps, *line; !step && (line = strsep(&rest, "\n"));) {
+                    timeout, error);
+    /* scontrol also fails for a job that has no step yet, but it then prints no error. */
+    if (!steps && error->code != ERROR_FAILED_SILENTLY)
+        return fail(error, "cannot ask Slurm for the step of srun (pid %d): %s", srun->pid,
+                    error->message);
+    for (char *rest = steps, *line; !*step && (line = strsep(&rest, "\n"));) {
         const char *host = strstr(line, " SrunHost:Pid=");
         host = host ? strchr(host, '=') + 1 : "";
         const char *colon = strchr(host, ':');
         if (colon && is_this_host(host, colon - host) && strtol(colon + 1, NULL, 10) == srun->pid)
-            sscanf(line, "StepId=%ms", &step);
+            sscanf(line, "StepId=%ms", step);
     }
     free(steps);
-    return step;
+    return true;
 }
 
 /* clush gives its command to a shell. */

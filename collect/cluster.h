@@ -8,8 +8,9 @@
 bool collect_slurm(struct collection *collection, const char *job_and_step, struct error *error);
 bool collect_hosts(struct collection *collection, struct error *error);
 
-/* "JOBID.STEP" of the step that an srun at or below this process runs, or NULL. The caller frees
- * it. */
-char *slurm_step_below(const struct host_processes *processes, pid_t ancestor, double timeout);
+/* Sets `step` to the "JOBID.STEP" that an srun at or below this process runs, if there is one. The
+ * caller frees it. Fails if Slurm does not answer. */
+bool slurm_find_step(const struct host_processes *processes, pid_t ancestor, double timeout,
+                     char **step, struct error *error);
 
 #endif

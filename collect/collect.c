@@ -24,23 +24,27 @@ static bool fail_without_job(const struct job_choice *choice, const struct local
 {
     const struct host_process *launcher = host_process_find(&jobs->processes, choice->launcher);
     if (choice->source == JOB_LAUNCHER && !launcher)
-        return fail(error, "--launcher %d: no such process. `mpiq jobs` lists your MPI jobs",
-                    choice->launcher);
+        return fail_with(error, ERROR_NO_JOB,
+                         "--launcher %d: no such process. `mpiq jobs` lists your MPI jobs",
+                         choice->launcher);
     if (launcher && jobs->denied)
         return fail(error,
                     "no permission to look at the processes below %d (%s). Run mpiq as the user "
                     "who started the job",
                     launcher->pid, launcher->name);
     if (choice->job)
-        return fail(error, "no job \"%.200s\" runs here. `mpiq jobs` lists your MPI jobs",
-                    choice->job);
+        return fail_with(error, ERROR_NO_JOB,
+                         "no job \"%.200s\" runs here. `mpiq jobs` lists your MPI jobs",
+                         choice->job);
     if (launcher)
-        return fail(error,
-                    "process %d (%s) has no MPI ranks below it on this host. `mpiq jobs` lists "
-                    "your MPI jobs; for ranks on other hosts, use --slurm JOBID or --hosts NODESET",
-                    launcher->pid, launcher->name);
-    return fail(error, "you have no MPI job on this host. For a job elsewhere, use --slurm JOBID "
-                       "or --hosts NODESET; for a saved one, --snapshot or --core");
+        return fail_with(
+            error, ERROR_NO_JOB,
+            "process %d (%s) has no MPI ranks below it on this host. `mpiq jobs` lists "
+            "your MPI jobs; for ranks on other hosts, use --slurm JOBID or --hosts NODESET",
+            launcher->pid, launcher->name);
+    return fail_with(error, ERROR_NO_JOB,
+                     "you have no MPI job on this host. For a job elsewhere, use --slurm JOBID "
+                     "or --hosts NODESET; for a saved one, --snapshot or --core");
 }
 
 static bool has_all_ranks_here(const struct local_job *job)
@@ -67,11 +71,12 @@ static bool collect_from_here(struct collection *collection, struct error *error
     struct local_jobs jobs;
     local_jobs_init(&jobs, &filter);
     const struct local_job *job = jobs.all.count == 1 ? &jobs.all.items[0] : NULL;
-    char *step = choice->source == JOB_LAUNCHER && !jobs.all.count && !choice->this_host
-                     ? slurm_step_below(&jobs.processes, choice->launcher, choice->node_timeout)
-                     : NULL;
+    char *step = NULL;
     bool done;
-    if (step)
+    if (choice->source == JOB_LAUNCHER && !jobs.all.count && !choice->this_host &&
+        !slurm_find_step(&jobs.processes, choice->launcher, choice->node_timeout, &step, error))
+        done = false;
+    else if (step)
         done = collect_slurm(collection, step, error);
     else if (jobs.all.count > 1)
         done = fail_with_list(&jobs, collection->request->quiet, error);

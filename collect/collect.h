@@ -61,15 +61,22 @@ struct rank_work {
     void *context;
 };
 
+/* Encloses each read of a live rank. */
+struct rank_guard {
+    /* Fails if the rank is to be left alone. `stops_rank` is false for a read of progress. */
+    bool (*begin)(pid_t pid, int rank, bool stops_rank, struct error *error);
+    void (*end)(void);
+};
+
 struct collect_request {
     unsigned parts;   /* of enum record_part */
     bool two_samples; /* gives records of live ranks their `samples` */
     /* With two samples: a rank that has made progress is never stopped, and its record has only its
      * identity, `progress` and `samples`. */
     bool spare_moving;
-    /* For a caller that is itself a disposable child, and must be the tracer because Yama allows
-     * only ancestors: there is no worker, and a rank that takes too long raises SIGALRM. */
-    bool in_process;
+    /* For a caller that must itself be the tracer, because Yama allows only ancestors; or NULL.
+     * There is then no worker, and a crash or an endless loop is the guard's to handle. */
+    const struct rank_guard *guard;
     const struct rank_work *work; /* or NULL */
 
     /* Gives the path of mpiq's own plugin, which its caller frees. */
@@ -92,9 +99,9 @@ struct collect_totals {
     int absent;    /* chosen ranks of the job that have no record, such as those on other hosts */
 };
 
-/* Fails when there is no job to read, or no rank of it could be read; records may have been
- * delivered even so. A rank's own `error` is for the caller to show. Leaves no child, and reaps
- * none but its own. */
+/* Fails when there is no job to read (ERROR_NO_JOB), or no rank of it could be read; records may
+ * have been delivered even so. A rank's own `error` is for the caller to show. Leaves no child, and
+ * reaps none but its own. */
 bool collect(const struct job_choice *choice, const struct collect_request *request,
              struct collect_totals *totals, struct error *error);
 

@@ -1,16 +1,18 @@
 #include "collect/progress.h"
 
-static bool is_in_blocking_call(const struct handle_exports *mpidbg,
-                                struct mpidbg_process_handle_t *handle)
+static void read_calls(const struct handle_exports *mpidbg, struct mpidbg_process_handle_t *handle,
+                       struct progress *progress)
 {
     int count = 0;
     struct mpidbg_call_t *calls = NULL;
-    bool blocking = mpidbg->process_query_calls(handle, &count, &calls) != MPIDBG_SUCCESS;
-    for (int i = 0; i < count; i++)
-        blocking |= calls[i].kind != MPIDBG_CALL_POLL;
+    progress->may_wait = !progress->sees_calls ||
+                         mpidbg->process_query_calls(handle, &count, &calls) != MPIDBG_SUCCESS;
+    for (int i = 0; i < count; i++) {
+        progress->is_in_poll |= calls[i].kind == MPIDBG_CALL_POLL;
+        progress->may_wait |= calls[i].kind != MPIDBG_CALL_POLL;
+    }
     if (calls)
         plugin_basic_callbacks.mqs_free_fp(calls);
-    return blocking;
 }
 
 static bool ask_plugin(const struct handle_exports *mpidbg, mqs_process *process,
@@ -30,10 +32,10 @@ static bool ask_plugin(const struct handle_exports *mpidbg, mqs_process *process
     progress->has_counter =
         mpidbg->process_query_progress(handle, &progress->counter) == MPIDBG_SUCCESS;
     progress->is_partial = flags & MPIDBG_PROCESS_INFO_PROGRESS_PARTIAL;
-    progress->may_wait =
-        progress->phase == MPIDBG_PHASE_FINALIZED ||
-        (progress->phase == MPIDBG_PHASE_INITIALIZED &&
-         (!(flags & MPIDBG_PROCESS_INFO_SEES_CALLS) || is_in_blocking_call(mpidbg, handle)));
+    progress->sees_calls = flags & MPIDBG_PROCESS_INFO_SEES_CALLS;
+    progress->may_wait = progress->phase == MPIDBG_PHASE_FINALIZED;
+    if (progress->phase == MPIDBG_PHASE_INITIALIZED)
+        read_calls(mpidbg, handle, progress);
     bool done = progress->has_counter || progress->phase == MPIDBG_PHASE_UNINITIALIZED ||
                 progress->phase == MPIDBG_PHASE_FINALIZED ||
                 fail(error, "%s", problem ? problem : "it shows no progress counter");

@@ -53,6 +53,27 @@ static bool read_rank(struct progress_sampler *sampler, pid_t pid, struct progre
     return done;
 }
 
+static void take_sample(struct progress_sampler *sampler, const struct local_rank *rank,
+                        struct progress_sample *sample, struct job_progress *job)
+{
+    struct error error;
+    bool done = sampler->guard->begin(rank->process->pid, rank->rank, false, &error);
+    if (done) {
+        done = read_rank(sampler, rank->process->pid, sample, &error);
+        sampler->guard->end();
+    }
+    sample->failures = done ? 0 : sample->failures + 1;
+    if (sample->failures >= FAILURES_BEFORE_WARNING && error.code != ERROR_REPORTED &&
+        job->unwatched_rank < 0) {
+        job->unwatched_rank = rank->rank;
+        job->reason = error;
+    }
+    bool is_partial = sample->progress.is_partial && !sample->progress.sees_calls;
+    if (is_partial && sample->progress.phase == MPIDBG_PHASE_INITIALIZED && job->partial_rank < 0)
+        job->partial_rank = rank->rank;
+    job->is_unsure |= !done || is_partial;
+}
+
 /* Gives whether the rank is a suspect. */
 static bool sample_rank(struct progress_sampler *sampler, const struct local_rank *rank,
                         struct job_progress *job)
@@ -62,30 +83,32 @@ static bool sample_rank(struct progress_sampler *sampler, const struct local_ran
     struct progress_sample *before = hash_find(&sampler->previous, pid);
     if (before) {
         now.process = before->process;
+        now.failures = before->failures;
         before->process = NULL;
     }
-    struct error error;
-    if (rank->process->details->has_mpi && !read_rank(sampler, pid, &now, &error))
-        now.failures = 1 + (before ? before->failures : 0);
-    if (now.failures == FAILURES_BEFORE_WARNING && !sampler->has_warned) {
-        sampler->has_warned = true;
-        sampler->warn(rank->rank, pid, error.message);
-    }
+    if (rank->process->details->has_mpi)
+        take_sample(sampler, rank, &now, job);
+    else
+        now.failures = 0;
+    bool stood = before && !now.failures && now.progress.counter == before->progress.counter;
+    now.has_polled = stood && (now.progress.is_in_poll || before->has_polled);
     *hash_insert(&sampler->current, NULL, pid) = now;
 
-    bool stood = before && !now.failures && now.progress.counter == before->progress.counter;
+    uint64_t digest = progress_digest(pid, now.progress.counter);
+    bool waits = stood && now.progress.may_wait;
+    job->digest += digest;
+    job->suspects_digest += waits || now.has_polled ? digest : 0;
     job->moved |= !stood;
-    if (!stood || !now.progress.may_wait)
-        return false;
-    job->waits = true;
-    job->digest += progress_digest(pid, now.progress.counter);
-    return true;
+    job->waits |= waits;
+    job->polls |= now.has_polled;
+    return waits;
 }
 
 struct job_progress progress_sampler_sample_job(struct progress_sampler *sampler,
                                                 const struct local_job *job)
 {
-    struct job_progress result = {.digest = job->ranks.count};
+    struct job_progress result = {
+        .suspects_digest = job->ranks.count, .partial_rank = -1, .unwatched_rank = -1};
     size_t next = 0;
     for (int rank = 0; rank < RANK_LIMIT && (rank < job->size || next < job->ranks.count); rank++) {
         bool here = next < job->ranks.count && job->ranks.items[next].rank == rank;

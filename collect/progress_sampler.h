@@ -4,6 +4,7 @@
 #ifndef MPIQ_COLLECT_PROGRESS_SAMPLER_H
 #define MPIQ_COLLECT_PROGRESS_SAMPLER_H
 
+#include "collect/collect.h"
 #include "collect/local_jobs.h"
 #include "collect/progress.h"
 #include "support/hash_table.h"
@@ -14,26 +15,33 @@
 struct progress_sample {
     struct process *process; /* kept for the next tick once its libraries are loaded, or NULL */
     struct progress progress;
-    int failures; /* how many samples in a row have found no progress counter */
+    bool has_polled; /* a sample has found it in a poll since it last moved */
+    int failures;    /* how many samples in a row have found no progress counter */
 };
 
 /* Set the first member and zero the rest. */
 struct progress_sampler {
-    /* Hears of the first rank that cannot be sampled several times in a row. */
-    void (*warn)(int rank, pid_t pid, const char *reason);
+    const struct rank_guard *guard;
 
     struct file_cache *files;
     struct plugin *plugin;
     HASH_TABLE_OF(pid_t, struct progress_sample) previous, current;
-    bool has_warned;
 };
 
 /* One job, compared with the tick before. */
 struct job_progress {
     bool moved;               /* some rank did, or might have */
+    bool is_unsure;           /* some rank may have moved although `digest` is the same */
     bool waits;               /* some rank has stood still, and may be blocked */
-    struct rank_set suspects; /* all ranks but those seen to move or to be outside MPI */
-    uint64_t digest;          /* of the suspects' state */
+    bool polls;               /* some rank has stood still, and has been seen in a poll */
+    struct rank_set suspects; /* all ranks but those seen to move or to be outside blocking calls */
+    uint64_t digest;          /* of all ranks' progress */
+    uint64_t suspects_digest; /* of which ranks wait or poll, and their progress */
+
+    /* A rank whose counter misses messages, and one that could not be sampled several times in a
+     * row; or -1. */
+    int partial_rank, unwatched_rank;
+    struct error reason; /* why not */
 };
 
 /* The sampler needs progress_sampler_deinit even if the plugin fails to load. */

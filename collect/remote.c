@@ -400,9 +400,9 @@ bool collect_remotely(struct collection *collection, const struct cluster *clust
         if (remote.merge.job)
             add_placeholders(&remote, absence.message);
         else if (!collection->totals->unread)
-            good =
-                fail(error, "found no MPI rank of yours%s on %s",
-                     collection->choice->ranks.count ? " among --ranks" : "", cluster->description);
+            good = fail_with(error, ERROR_NO_JOB, "found no MPI rank of yours%s on %s",
+                             collection->choice->ranks.count ? " among --ranks" : "",
+                             cluster->description);
     }
     for (size_t i = 0; i < remote.nodes.count; i++)
         free(remote.nodes.items[i].cause);

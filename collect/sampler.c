@@ -27,7 +27,7 @@ void sampler_init(struct sampler *sampler, struct collection *collection)
                                       .context = &sampler->reader,
                                       .result_size = work ? work->result_size : 0,
                                       .timeout = collection->choice->rank_timeout,
-                                      .in_process = collection->request->in_process};
+                                      .in_process = collection->request->guard != NULL};
 }
 
 void sampler_deinit(struct sampler *sampler)
@@ -45,12 +45,18 @@ struct answer sampler_ask(struct sampler *sampler, enum task_kind kind, size_t i
     struct error error;
     struct answer answer;
     sampler->reader.targets = sampler->targets.items;
+    const struct rank_target *target = &sampler->targets.items[index];
+    const struct rank_guard *guard =
+        kind == TASK_PLUGIN ? NULL : sampler->collection->request->guard;
+    if (guard && !guard->begin(target->pid, target->rank, kind != TASK_PROGRESS, &error))
+        return answer_of_failure(error.message);
     if (!worker_ask(&sampler->worker, (struct task){kind, (int)index}, &answer, &error))
         answer = answer_of_failure(error.message);
+    if (guard)
+        guard->end();
     if (kind == TASK_PLUGIN)
         return answer;
     /* What was read of a process while it was dying is not to be trusted. */
-    const struct rank_target *target = &sampler->targets.items[index];
     if (!target->core && process_has_ended(target->pid) && target->rank >= 0) {
         answer_deinit(&answer);
         answer = answer_of_failure("the process has exited");

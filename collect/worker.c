@@ -179,9 +179,7 @@ static bool receive_answer(struct worker *worker, struct answer_header header, d
 bool worker_ask(struct worker *worker, struct task task, struct answer *answer, struct error *error)
 {
     if (worker->in_process) {
-        alarm(worker->timeout > 0 ? (unsigned)worker->timeout + 1 : 0);
         *answer = worker->perform(task, worker->context);
-        alarm(0);
         return true;
     }
     if (!worker->child && !start(worker, error))

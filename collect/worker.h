@@ -27,7 +27,7 @@ struct worker {
     void *context;
     size_t result_size;
     double timeout;  /* seconds for a task; 0 for no limit */
-    bool in_process; /* do without the child; a task that takes too long raises SIGALRM */
+    bool in_process; /* do without the child, and so without the limit */
 
     pid_t child;
     int channel;

@@ -9,9 +9,12 @@
 enum error_code {
     ERROR_NONE, /* only in an error that was zeroed and has not been set */
     ERROR_OTHER,
-    ERROR_TRACED_BY_MPIQ, /* another mpiq holds the process, and will let it go in a moment */
-    ERROR_CUT_OFF,        /* the input ends in the middle of a value */
-    ERROR_DAMAGED,        /* the input is not JSON */
+    ERROR_TRACED_BY_MPIQ,  /* another mpiq holds the process, and will let it go in a moment */
+    ERROR_CUT_OFF,         /* the input ends in the middle of a value */
+    ERROR_DAMAGED,         /* the input is not JSON */
+    ERROR_NO_JOB,          /* nothing is wrong, but there is no MPI job to read */
+    ERROR_REPORTED,        /* the user has been told of it already */
+    ERROR_FAILED_SILENTLY, /* a tool has failed, and printed no message */
 };
 
 /* The message may quote the target, so it is escaped where it is shown. No code may branch on it.

@@ -1,7 +1,12 @@
 bin_mpiq_SOURCES += \
 	cli/run/detect_mpi.c cli/run/detect_mpi.h \
+	cli/run/gaps.c cli/run/gaps.h \
+	cli/run/hang_report.c cli/run/hang_report.h \
+	cli/run/inspection.c cli/run/inspection.h \
 	cli/run/preload.c cli/run/preload.h \
+	cli/run/recovery.c cli/run/recovery.h \
 	cli/run/run.h \
 	cli/run/run_command.c \
 	cli/run/supervise.c \
-	cli/run/watch.c
+	cli/run/watch.c \
+	cli/run/watch_state.c cli/run/watch_state.h

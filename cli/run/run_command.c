@@ -2,14 +2,26 @@
 #include "cli/run/run.h"
 
 #include "cli/options.h"
+#include "cli/run/recovery.h"
 #include "snapshot/file/file.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { KEEP = 1, SAVE_SNAPSHOT, STALL_TIMEOUT, DEADLOCK_STATUS, SYNC_SENDS, RECORDER, HOSTS };
+enum {
+    KEEP = 1,
+    SAVE_SNAPSHOT,
+    STALL_TIMEOUT,
+    END_ON,
+    PROBABLE_AFTER,
+    DEADLOCK_STATUS,
+    RANK_TIMEOUT,
+    SYNC_SENDS,
+    RECORDER,
+    HOSTS,
+};
 
-static struct run_options chosen = {.deadlock_status = STATUS_DEADLOCK};
+static struct run_options chosen = {.deadlock_status = STATUS_DEADLOCK, .probable_after = 30};
 static enum recorder recorder = RECORDER_UNDECIDED;
 static bool sync_sends;
 
@@ -39,6 +51,14 @@ static bool take_option(int option, const char *value, struct error *error)
         return true;
     case STALL_TIMEOUT:
         return parse_seconds("--stall-timeout", value, &chosen.stall_timeout, error);
+    case END_ON:
+        chosen.ends_on_probable = !strcmp(value, "probable");
+        return chosen.ends_on_probable || !strcmp(value, "deadlock") ||
+               fail(error, "--end-on takes deadlock or probable, not \"%.60s\"", value);
+    case PROBABLE_AFTER:
+        return parse_time_limit("--probable-after", value, &chosen.probable_after, error);
+    case RANK_TIMEOUT:
+        return parse_time_limit("--rank-timeout", value, &chosen.rank_timeout, error);
     case DEADLOCK_STATUS:
         return take_status(value, error);
     default:
@@ -63,6 +83,9 @@ static int run(const struct invocation *invocation)
     struct launch launch = {0};
     int status = STATUS_RUN_FAILED;
     chosen.invocation = invocation;
+    struct watch_state *state = recovery_inherited_state();
+    if (state)
+        return watch(&chosen, state);
     if ((!chosen.snapshot || check_snapshot_can_be_written(&error)) &&
         launch_prepare(&launch, invocation->operands.items, recorder, sync_sends, &error))
         status = supervise(&chosen, &launch);
@@ -77,7 +100,12 @@ static const struct command_option own_options[] = {
     {"save-snapshot", "FILE", "save a hung job's state", SAVE_SNAPSHOT},
     {"stall-timeout", "TIME", "end the job with status 124 once nothing has moved for TIME",
      STALL_TIMEOUT},
+    {"end-on", "LEVEL", "deadlock (only a proved one; the default) or probable", END_ON},
+    {"probable-after", "TIME", "how long a probable deadlock must last to count (30s)",
+     PROBABLE_AFTER},
     {"deadlock-status", "N", "the exit status for a deadlock (3)", DEADLOCK_STATUS},
+    {"rank-timeout", "TIME", "give up reading a rank after this long (20s, and more later)",
+     RANK_TIMEOUT},
     {"sync-sends", NULL, "make standard sends wait for their receives", SYNC_SENDS},
     {"recorder", "NAME", "openmpi, mpich or none (by default, by the command's files)", RECORDER},
     {"hosts", "NODESET", "the job's hosts, if it spans several without Slurm", HOSTS},

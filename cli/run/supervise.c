@@ -19,6 +19,7 @@ static const double GRACE_SECONDS = 3;
 struct supervisor {
     const struct run_options *options;
     const struct launch *launch;
+    struct watch_state *state;
     sigset_t signals; /* that it waits for */
     sigset_t original_mask;
     struct sigaction original_child_action;
@@ -83,8 +84,8 @@ static _Noreturn void become_watcher(const struct supervisor *supervisor, int to
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (!launcher || getppid() != supervisor->self || !freopen("/dev/null", "r", stdin))
         _exit(STATUS_RUN_FAILED);
-    int finding = watch(supervisor->options, launcher);
-    exit(finding);
+    supervisor->state->launcher = launcher;
+    exit(watch(supervisor->options, supervisor->state));
 }
 
 static bool start(struct supervisor *supervisor)
@@ -100,7 +101,8 @@ static bool start(struct supervisor *supervisor)
     children_adopt_orphans();
 
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
+    supervisor->state = watch_state_create();
+    if (!supervisor->state || pipe2(ends, O_CLOEXEC) != 0)
         return false;
     supervisor->watcher = fork();
     if (supervisor->watcher == 0)
@@ -198,5 +200,8 @@ int supervise(const struct run_options *options, const struct launch *launch)
     if (!ended)
         kill(supervisor.launcher, SIGTERM);
     children_end_all(GRACE_SECONDS);
+    /* Only now have the launcher and the ranks finished complaining. */
+    if (!ended)
+        complain("ended the job: %s. The report is above.", supervisor.state->verdict);
     return supervisor.finding == STATUS_DEADLOCK ? options->deadlock_status : STATUS_STALLED;
 }

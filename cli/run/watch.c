@@ -1,13 +1,14 @@
-/* Watches a job. At each tick it samples the progress of this host's ranks, which does not stop
- * them. That tells when a round (cli/round.h) is worthwhile, and a round may end the watch. */
+/* Watches the jobs below the launcher. At each tick it samples the progress of this host's ranks,
+ * which does not stop them. That tells when a job is worth an inspection, which may end the watch.
+ */
 #include "cli/run/run.h"
 
-#include "cli/round.h"
+#include "cli/run/gaps.h"
+#include "cli/run/inspection.h"
+#include "cli/run/recovery.h"
 #include "collect/child.h"
 #include "collect/progress_sampler.h"
-#include "report/why.h"
-#include "snapshot/file/file.h"
-#include "snapshot/record.h"
+#include "profiles/profile.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,283 +18,269 @@
  * in the second tick after it. */
 static const double TICK_SECONDS = 0.75, MOVING_TICK_SECONDS = 1.25;
 
-/* Ranks that go on standing still can become deadlocked with no counter changing, as when the last
- * other thread ends. */
-static const double REPEAT_SECONDS = 2;
-
 /* Each round on other hosts is a job step or a login, and Slurm allows a job 40,000 steps. So the
  * pause between them is this share of the job's age, up to a limit. */
 static const double CLUSTER_PAUSE_SHARE = 0.02, CLUSTER_PAUSE_LIMIT = 60;
 
-struct watcher {
-    const struct run_options *options;
-    pid_t launcher;
-    struct progress_sampler sampler;
-    double started, last_movement, last_local_round, last_cluster_round;
-    uint64_t local_digest, cluster_digest;
-    bool has_had_second_round; /* since the cluster's digest last changed */
-    bool has_warned;
-    bool is_moving; /* in the last tick some rank moved, and none stood still in a call */
-};
-
-/* The round borrows `choice`. */
-static struct round run_round(const struct job_choice *choice, bool spare_moving)
-{
-    struct round_plan plan = {
-        .job = choice, .request = request_for_parts(PART_ALL), .keeps_records = true};
-    plan.request.quiet = plan.request.in_process = true;
-    plan.request.spare_moving = spare_moving;
-    struct round round;
-    round_run(&round, &plan);
-    return round;
-}
-
-static bool is_deadlock(const struct round *round)
-{
-    return round->diagnosis && round->diagnosis->verdict == VERDICT_DEADLOCK;
-}
-
-static bool has_all_ranks(const struct round *round)
-{
-    return round->diagnosis && round->records.count == (size_t)round->diagnosis->size;
-}
-
-static void warn_of_unwatched_rank(int rank, pid_t pid, const char *reason)
-{
-    complain("cannot watch rank %d (pid %d), so a deadlock may go unnoticed: %s\nIf the "
-             "recorder is the wrong one or did not reach it, see --recorder in `man mpiq`.",
-             rank, pid, reason);
-}
-
-static void warn_once(struct watcher *watcher, const char *reason)
-{
-    if (!watcher->has_warned)
-        complain("a deadlock may go unnoticed: %s.", reason);
-    watcher->has_warned = true;
-}
-
-/* ---- Reporting ---- */
-
-static void save_snapshot(const char *path, const record_vector *records)
-{
-    struct error error;
-    struct snapshot_writer *writer = snapshot_writer_create(path, &error);
-    for (size_t i = 0; writer && i < records->count; i++)
-        snapshot_writer_add(writer, records->items[i]);
-    if (writer && snapshot_writer_commit(writer, &error))
-        complain("saved the job's state. See it with: mpiq --snapshot %s", path);
-    else
-        complain("%s", error.message);
-}
-
-/* Standard output is the job's. */
-static void report(const struct watcher *watcher, const struct round *round)
-{
-    const struct invocation *invocation = watcher->options->invocation;
-    if (!round->diagnosis) {
-        complain("%s", round->error.message);
-        return;
-    }
-    char *text;
-    size_t size;
-    FILE *out = xopen_memstream(&text, &size);
-    struct report_options style = {wants_colour() && isatty(STDERR_FILENO), invocation->all};
-    if (invocation->format == FORMAT_JSON)
-        why_print_json(out, round->diagnosis);
-    else
-        why_print_text(out, round->diagnosis, &style);
-    fclose(out);
-    fwrite(text, 1, size, stderr); /* in one piece, among the job's own messages */
-    free(text);
-    if (watcher->options->snapshot)
-        save_snapshot(watcher->options->snapshot, &round->records);
-}
-
-static bool is_of_whole_job(const struct round *round)
-{
-    for (size_t i = 0; i < round->records.count; i++)
-        if (round->records.items[i]->samples.moved == TRUTH_YES)
-            return false;
-    return has_all_ranks(round);
-}
-
-/* Ends the round. If it has proved a deadlock, the ranks that it spared are read for the report. */
-static bool report_if_deadlock(struct watcher *watcher, struct job_choice choice,
-                               struct round *round)
-{
-    bool deadlock = is_deadlock(round);
-    if (deadlock) {
-        choice.ranks = (struct rank_set){0};
-        struct round whole = is_of_whole_job(round) ? (struct round){0} : run_round(&choice, false);
-        report(watcher, is_deadlock(&whole) ? &whole : round);
-        round_deinit(&whole);
-    }
-    round_deinit(round);
-    return deadlock;
-}
-
-/* ---- One tick ---- */
+/* How long a launcher may have ranks only on other hosts before its own are taken to be none. */
+static const double NO_LOCAL_RANK_SECONDS = 10;
 
 /* One job below the launcher. */
 struct watched_job {
+    char id[NAME_SIZE]; /* empty for that of an srun, whose ranks are not below it */
+    struct inspection inspection;
+    uint64_t digest, suspects_digest; /* as of the tick before */
+
+    /* As of this tick. */
+    bool is_present, spans_hosts;
     struct job_choice choice;
     struct job_progress progress;
-    bool spans_hosts;
 };
 
-static bool check_cluster(struct watcher *watcher, const struct job_choice *choice)
+struct watcher {
+    const struct run_options *options;
+    struct watch_state *state;
+    struct progress_sampler sampler;
+    VECTOR_OF(struct watched_job) jobs;
+    double last_cluster_round;
+    double last_without_remote_launch;
+    bool is_moving; /* in the last tick some rank moved, and none stood still in a call */
+};
+
+/* ---- Finding the jobs ---- */
+
+static struct watched_job *meet_job(struct watcher *watcher, const char *id)
 {
-    double now = monotonic_seconds(), pause = (now - watcher->started) * CLUSTER_PAUSE_SHARE;
+    struct watched_job *job = watcher->jobs.items, *end = job ? job + watcher->jobs.count : NULL;
+    while (job != end && strcmp(job->id, or_empty(id)) != 0)
+        job++;
+    if (job == end) {
+        job = vector_append(&watcher->jobs);
+        *job = (struct watched_job){
+            .inspection = {watcher->options, watcher->state, watcher->sampler.guard}};
+        snprintf(job->id, sizeof job->id, "%s", or_empty(id));
+        inspection_note_movement(&job->inspection);
+    }
+    job->is_present = true;
+    job->choice = watcher->options->invocation->job;
+    job->choice.source = JOB_LAUNCHER;
+    job->choice.launcher = watcher->state->launcher;
+    job->choice.job = id;
+    job->choice.interval = 0.2; /* the ranks have stood still for a tick already */
+    if (watcher->options->rank_timeout > 0)
+        job->choice.rank_timeout = watcher->options->rank_timeout;
+    /* A host is silent while it reads a rank. */
+    if (job->choice.node_timeout < 1.5 * job->choice.rank_timeout)
+        job->choice.node_timeout = 1.5 * job->choice.rank_timeout;
+    return job;
+}
+
+static void forget_ended_jobs(struct watcher *watcher)
+{
+    size_t kept = 0;
+    FOR_EACH_ITEM (job, watcher->jobs) {
+        if (job->is_present)
+            watcher->jobs.items[kept++] = *job;
+        else
+            inspection_deinit(&job->inspection);
+    }
+    watcher->jobs.count = kept;
+}
+
+static void sample_job(struct watcher *watcher, const struct local_job *local)
+{
+    const struct run_options *options = watcher->options;
+    struct watched_job *job = meet_job(watcher, local->id);
+    job->progress = progress_sampler_sample_job(&watcher->sampler, local);
+    if (job->progress.unwatched_rank >= 0)
+        tell_of_missing_progress(watcher->state, job->progress.unwatched_rank,
+                                 job->progress.reason.message);
+    if (job->progress.partial_rank >= 0)
+        tell_of_partial_progress(options, watcher->state, job->progress.partial_rank);
+
+    bool is_all_here = local->all_here || (int)local->ranks.count >= local->size;
+    job->spans_hosts = !is_all_here && (options->hosts || *local->slurm.job);
+    if (job->spans_hosts) {
+        job->choice.source = options->hosts ? JOB_HOSTS : JOB_SLURM;
+        job->choice.cluster = options->hosts ? options->hosts : local->slurm.job;
+    } else if (!is_all_here) {
+        job->progress.is_unsure = true; /* the others may have moved */
+        if (job->progress.waits || job->progress.polls)
+            tell_of_gap(watcher->state, GAP_OTHER_HOSTS,
+                        "a deadlock may go unnoticed: some ranks are on other hosts. Name the "
+                        "job's hosts with --hosts.");
+    }
+}
+
+/* NULL if there is none at or below the ancestor. */
+static const struct host_process *find_process(const struct host_processes *processes,
+                                               const char *name, pid_t ancestor)
+{
+    FOR_EACH_ITEM (process, processes->all) {
+        if (!strcmp(process->name, name) && host_process_is_below(processes, process, ancestor))
+            return process;
+    }
+    return NULL;
+}
+
+static bool launches_remotely(const struct host_processes *processes, pid_t ancestor)
+{
+    const struct host_process *shell = find_process(processes, "ssh", ancestor);
+    shell = shell ? shell : find_process(processes, "rsh", ancestor);
+    const struct host_process *parent = shell ? host_process_find(processes, shell->parent) : NULL;
+    return parent && profile_is_launcher_process(parent->name);
+}
+
+static void find_jobs(struct watcher *watcher, const struct local_jobs *local)
+{
+    pid_t launcher = watcher->state->launcher;
+    progress_sampler_begin_tick(&watcher->sampler);
+    FOR_EACH_ITEM (job, local->all)
+        sample_job(watcher, job);
+    /* collect() finds an srun's ranks through Slurm. */
+    if (!local->all.count && find_process(&local->processes, "srun", launcher))
+        meet_job(watcher, NULL)->spans_hosts = true;
+    forget_ended_jobs(watcher);
+
+    if (watcher->jobs.count || !launches_remotely(&local->processes, launcher))
+        watcher->last_without_remote_launch = monotonic_seconds();
+    else if (monotonic_seconds() - watcher->last_without_remote_launch > NO_LOCAL_RANK_SECONDS)
+        tell_of_gap(watcher->state, GAP_OTHER_HOSTS,
+                    "cannot watch the job, as none of its ranks runs on this host. Start it from "
+                    "one of its hosts, and name them all with --hosts.");
+}
+
+/* ---- Checking them ---- */
+
+static bool check_cluster(struct watcher *watcher, struct watched_job *job)
+{
+    double now = monotonic_seconds(), pause = (now - watcher->state->started) * CLUSTER_PAUSE_SHARE;
     if (now - watcher->last_cluster_round < pause &&
         now - watcher->last_cluster_round < CLUSTER_PAUSE_LIMIT)
         return false;
-    struct round round = run_round(choice, true);
+    bool ends_job = inspect(&job->inspection, &job->choice, true);
     watcher->last_cluster_round = monotonic_seconds();
-
-    uint64_t digest = 0;
-    bool all_seen = has_all_ranks(&round);
-    for (size_t i = 0; i < round.records.count; i++) {
-        const struct rank_record *record = round.records.items[i];
-        all_seen &= is_known(record->progress) || record->exited;
-        digest += progress_digest((int)i, record->progress.value);
-    }
-    if (!all_seen || digest != watcher->cluster_digest)
-        watcher->last_movement = watcher->last_cluster_round;
-    watcher->has_had_second_round &= digest == watcher->cluster_digest;
-    watcher->cluster_digest = digest;
-
-    if (all_seen && !watcher->has_had_second_round && round_run_second_if_useful(&round))
-        watcher->has_had_second_round = !round.diagnosis->unread.count;
-    return report_if_deadlock(watcher, *choice, &round);
+    return ends_job;
 }
 
-static struct job_choice choose_local(const struct watcher *watcher, const char *id)
+/* A proof needs only the ranks that wait, so the others are spared for as long as possible. */
+static bool check_local(struct watched_job *job)
 {
-    struct job_choice choice = watcher->options->invocation->job;
-    choice.source = JOB_LAUNCHER;
-    choice.launcher = watcher->launcher;
-    choice.job = id;
-    choice.interval = 0.2; /* the ranks have stood still for a tick already */
-    return choice;
+    const struct job_progress *progress = &job->progress;
+    bool has_changed = progress->suspects_digest != job->suspects_digest;
+    if (has_changed || progress->digest != job->digest)
+        inspection_note_movement(&job->inspection);
+    job->digest = progress->digest;
+    job->suspects_digest = progress->suspects_digest;
+
+    bool needs_all = (progress->waits || progress->polls) && !progress->moved &&
+                     inspection_needs_all_ranks(&job->inspection);
+    if (!(progress->waits || needs_all) ||
+        !(has_changed || monotonic_seconds() >= job->inspection.next_round))
+        return false;
+    struct job_choice choice = job->choice;
+    if (!needs_all)
+        choice.ranks = progress->suspects;
+    return inspect(&job->inspection, &choice, false);
 }
 
-static struct watched_job watch_job(struct watcher *watcher, const struct local_job *job)
-{
-    struct watched_job watched = {.choice = choose_local(watcher, job->id),
-                                  .progress = progress_sampler_sample_job(&watcher->sampler, job)};
-    if (job->all_here || (int)job->ranks.count >= job->size)
-        return watched;
-    watched.spans_hosts = watcher->options->hosts || *job->slurm.job;
-    if (watched.spans_hosts) {
-        watched.choice.source = watcher->options->hosts ? JOB_HOSTS : JOB_SLURM;
-        watched.choice.cluster = watcher->options->hosts ? watcher->options->hosts : job->slurm.job;
-    } else {
-        watched.progress.moved = true; /* the others may */
-        if (watched.progress.waits)
-            warn_once(watcher, "some ranks are on other hosts. Name the job's hosts with --hosts");
-    }
-    return watched;
-}
-
-static bool check_local(struct watcher *watcher, const struct watched_job *job)
-{
-    struct job_choice suspects = job->choice;
-    suspects.ranks = job->progress.suspects;
-    struct round round = run_round(&suspects, true);
-    watcher->last_local_round = monotonic_seconds();
-    return report_if_deadlock(watcher, job->choice, &round);
-}
-
-/* On other hosts, only a round shows that nothing has moved. */
-static bool has_stalled(const struct watcher *watcher, bool spans_hosts)
-{
-    double known_until = spans_hosts ? watcher->last_cluster_round : monotonic_seconds();
-    return watcher->options->stall_timeout > 0 &&
-           known_until - watcher->last_movement >= watcher->options->stall_timeout;
-}
-
-static void report_stall(const struct watcher *watcher, const struct watched_job *jobs,
-                         size_t count)
-{
-    complain("nothing has moved for %g s (--stall-timeout).", watcher->options->stall_timeout);
-    for (size_t i = 0; i < count; i++) {
-        struct round round = run_round(&jobs[i].choice, false);
-        report(watcher, &round);
-        round_deinit(&round);
-    }
-}
-
-static int check_jobs(struct watcher *watcher, const struct watched_job *jobs, size_t count)
+static void note_local_progress(struct watcher *watcher)
 {
     uint64_t digest = 0;
-    bool spans_hosts = false, moved = false, waits = false;
-    for (size_t i = 0; i < count; i++) {
-        digest += jobs[i].progress.digest;
-        spans_hosts |= jobs[i].spans_hosts;
-        moved |= jobs[i].progress.moved;
-        waits |= jobs[i].progress.waits;
+    bool moved = false, is_unsure = false, waits = false;
+    FOR_EACH_ITEM (job, watcher->jobs) {
+        digest += job->progress.digest;
+        moved |= job->progress.moved;
+        is_unsure |= job->progress.is_unsure;
+        waits |= job->progress.waits;
     }
-    if (moved)
-        watcher->last_movement = monotonic_seconds();
+    if (is_unsure || digest != watcher->state->local_digest)
+        watcher->state->last_movement = monotonic_seconds();
+    watcher->state->local_digest = digest;
     watcher->is_moving = moved && !waits;
-    bool round_is_due = digest != watcher->local_digest ||
-                        monotonic_seconds() - watcher->last_local_round >= REPEAT_SECONDS;
-    watcher->local_digest = digest;
-    for (const struct watched_job *job = jobs; job < jobs + count; job++)
-        if (job->spans_hosts ? check_cluster(watcher, &job->choice)
-                             : job->progress.waits && round_is_due && check_local(watcher, job))
-            return STATUS_DEADLOCK;
-    if (!has_stalled(watcher, spans_hosts))
+}
+
+/* `sampled` is when this tick's samples began. On other hosts, only a round shows movement. */
+static bool has_stalled(const struct watcher *watcher, double sampled)
+{
+    double known_until = sampled;
+    FOR_EACH_ITEM (job, watcher->jobs) {
+        if (job->spans_hosts)
+            known_until = watcher->last_cluster_round;
+    }
+    return watcher->options->stall_timeout > 0 &&
+           known_until - watcher->state->last_movement >= watcher->options->stall_timeout;
+}
+
+static void report_stall(struct watcher *watcher)
+{
+    struct watch_state *state = watcher->state;
+    snprintf(state->verdict, sizeof state->verdict, "nothing has moved for %g s (--stall-timeout)",
+             watcher->options->stall_timeout);
+    if (!state->is_reporting_stall)
+        complain("%s.", state->verdict);
+    state->is_reporting_stall = true;
+    FOR_EACH_ITEM (job, watcher->jobs)
+        inspection_report_stall(&job->inspection, &job->choice);
+}
+
+/* A deadlock is the better finding. But an inspection that fails again and again must not keep a
+ * stall from being reported. */
+static int check_jobs(struct watcher *watcher, double sampled)
+{
+    note_local_progress(watcher);
+    if (!has_stalled(watcher, sampled) || !has_failed_reads(watcher->state)) {
+        FOR_EACH_ITEM (job, watcher->jobs) {
+            if (job->spans_hosts ? check_cluster(watcher, job) : check_local(job))
+                return STATUS_DEADLOCK;
+        }
+    }
+    if (!has_stalled(watcher, sampled))
         return 0;
-    report_stall(watcher, jobs, count);
+    report_stall(watcher);
     return STATUS_STALLED;
 }
 
-/* srun's ranks are not below it, even on this host. collect() finds them through Slurm. */
-static bool has_srun(const struct host_processes *processes, pid_t launcher)
+/* Time for which the user has suspended the job does not count. */
+static void note_suspension(struct watcher *watcher)
 {
-    for (size_t i = 0; i < processes->all.count; i++) {
-        const struct host_process *process = &processes->all.items[i];
-        if (strcmp(process->name, "srun") == 0 &&
-            host_process_is_below(processes, process, launcher))
-            return true;
+    watcher->state->last_movement = monotonic_seconds();
+    FOR_EACH_ITEM (job, watcher->jobs) {
+        inspection_note_movement(&job->inspection);
+        round_deinit(&job->inspection.baseline);
     }
-    return false;
 }
 
 /* Gives the finding, or 0. */
 static int watch_one_tick(struct watcher *watcher)
 {
+    pid_t launcher_pid = watcher->state->launcher;
     struct local_jobs local;
-    local_jobs_init(&local, &(struct job_filter){.below = &watcher->launcher, .below_count = 1});
-    const struct host_process *launcher = host_process_find(&local.processes, watcher->launcher);
-    if (launcher && launcher->state == 'T') /* time that the user has suspended does not count */
-        watcher->last_movement = monotonic_seconds();
+    local_jobs_init(&local, &(struct job_filter){.below = &launcher_pid, .below_count = 1});
+    const struct host_process *launcher = host_process_find(&local.processes, launcher_pid);
+    if (launcher && launcher->state == 'T')
+        note_suspension(watcher);
 
-    VECTOR_OF(struct watched_job) jobs = {0};
-    progress_sampler_begin_tick(&watcher->sampler);
-    for (size_t i = 0; i < local.all.count; i++)
-        *vector_append(&jobs) = watch_job(watcher, &local.all.items[i]);
-    if (!jobs.count && has_srun(&local.processes, watcher->launcher))
-        *vector_append(&jobs) =
-            (struct watched_job){.choice = choose_local(watcher, NULL), .spans_hosts = true};
-
-    int finding = check_jobs(watcher, jobs.items, jobs.count);
-    for (size_t i = 0; i < jobs.count; i++)
-        rank_set_deinit(&jobs.items[i].progress.suspects);
-    free(jobs.items);
+    double sampled = monotonic_seconds();
+    find_jobs(watcher, &local);
+    int finding = check_jobs(watcher, sampled);
+    FOR_EACH_ITEM (job, watcher->jobs) {
+        rank_set_deinit(&job->progress.suspects);
+        job->progress = (struct job_progress){0};
+        job->is_present = false;
+    }
     local_jobs_deinit(&local);
     return finding;
 }
 
-int watch(const struct run_options *options, pid_t launcher)
+int watch(const struct run_options *options, struct watch_state *state)
 {
-    double now = monotonic_seconds();
     struct watcher watcher = {.options = options,
-                              .launcher = launcher,
-                              .started = now,
-                              .last_movement = now,
-                              .sampler.warn = warn_of_unwatched_rank};
+                              .state = state,
+                              .sampler.guard = recovery_begin(options, state),
+                              .last_without_remote_launch = monotonic_seconds()};
+    if (!watcher.sampler.guard)
+        return complain("its watcher keeps crashing (%s).", strsignal(state->fatal_signal));
     struct error error;
     char *plugin = own_plugin_path();
     int finding =
@@ -306,7 +293,9 @@ int watch(const struct run_options *options, pid_t launcher)
     if (options->keep && finding != STATUS_FAILED)
         complain("the job is still running (--keep). Look at it with `mpiq stacks --launcher %d` "
                  "or a debugger, and end it with Ctrl-C.",
-                 launcher);
+                 state->launcher);
+    forget_ended_jobs(&watcher);
+    free(watcher.jobs.items);
     progress_sampler_deinit(&watcher.sampler);
     return finding;
 }
