@@ -22,6 +22,12 @@ double monotonic_seconds(void)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
+void sleep_until(double moment)
+{
+    for (double left; (left = moment - monotonic_seconds()) > 0;)
+        usleep(left > 0.5 ? 500000 : (useconds_t)(left * 1e6) + 1);
+}
+
 void child_detach(pid_t parent, int farewell)
 {
     static const int handled[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGCHLD};

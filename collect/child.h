@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 double monotonic_seconds(void);
+void sleep_until(double moment);
 
 /* In a new child: gives it a process group of its own, no input and default signal handling, and
  * has it sent `farewell` when its parent ends. */

@@ -4,7 +4,6 @@
 #include "collect/resample.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 /* How much longer than --interval the pause may last for ranks that got no processor. */
 static const double STARVATION_SECONDS = 5;
@@ -41,12 +40,6 @@ struct pause {
 static bool is_readable(const struct rank_target *target)
 {
     return !target->record->error;
-}
-
-static void sleep_until(double moment)
-{
-    for (double left; (left = moment - monotonic_seconds()) > 0;)
-        usleep(left > 0.5 ? 500000 : (useconds_t)(left * 1e6) + 1);
 }
 
 /* Samples at even steps could keep pace with a loop, or with the scheduler. */

@@ -89,7 +89,8 @@ static void note_cluster_progress(struct inspection *inspection, const struct ro
     bool all_seen = has_all_ranks(round);
     FOR_EACH_ITEM (item, round->records) {
         const struct rank_record *record = *item;
-        bool is_partial = record->progress_partial && !(record->sees.bits & SEES_CALLS);
+        bool is_partial =
+            record->progress_partial && is_known(record->sees) && !(record->sees.bits & SEES_CALLS);
         all_seen &= (is_known(record->progress) && !is_partial) || record->exited;
         digest += progress_digest((int)number_or(record->rank, 0), record->progress.value);
         if (is_partial)

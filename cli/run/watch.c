@@ -12,7 +12,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* A tick takes processor time from the job, so one that is moving gets fewer. A deadlock is seen
  * in the second tick after it. */
@@ -44,7 +43,8 @@ struct watcher {
     VECTOR_OF(struct watched_job) jobs;
     double last_cluster_round;
     double last_without_remote_launch;
-    bool is_moving; /* in the last tick some rank moved, and none stood still in a call */
+    double sampling_seconds; /* that the last tick took to sample progress */
+    bool is_moving;          /* in the last tick some rank moved, and none stood still in a call */
 };
 
 /* ---- Finding the jobs ---- */
@@ -263,6 +263,7 @@ static int watch_one_tick(struct watcher *watcher)
 
     double sampled = monotonic_seconds();
     find_jobs(watcher, &local);
+    watcher->sampling_seconds = monotonic_seconds() - sampled;
     int finding = check_jobs(watcher, sampled);
     FOR_EACH_ITEM (job, watcher->jobs) {
         rank_set_deinit(&job->progress.suspects);
@@ -287,7 +288,10 @@ int watch(const struct run_options *options, struct watch_state *state)
         progress_sampler_init(&watcher.sampler, plugin, &error) ? 0 : complain("%s", error.message);
     free(plugin);
     while (!finding) {
-        usleep((watcher.is_moving ? MOVING_TICK_SECONDS : TICK_SECONDS) * 1e6);
+        /* Where very long queues make ticks slow, the watcher still rests for half its time. */
+        double rest = watcher.is_moving ? MOVING_TICK_SECONDS : TICK_SECONDS;
+        sleep_until(monotonic_seconds() +
+                    (rest > watcher.sampling_seconds ? rest : watcher.sampling_seconds));
         finding = watch_one_tick(&watcher);
     }
     if (options->keep && finding != STATUS_FAILED)
