@@ -1,4 +1,5 @@
-"""The cost of looking at 8 hung ranks: `mpiq queues` against GDB, `mpiq why` against eu-stack."""
+"""The cost of looking at 8 hung ranks: `mpiq queues` against GDB, `mpiq why` against eu-stack, and
+`mpiq why` over MPICH and UCX against ob1. With the argument `runtimes`, only the last."""
 
 import os
 import statistics
@@ -8,7 +9,7 @@ import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "e2e"))
-from harness import MPIQ, OPENMPIS, Job, build
+from harness import MPICHES, MPIQ, OPENMPIS, Job, Mpi, build
 
 RANKS = 8
 PAUSE = 0.05
@@ -28,7 +29,7 @@ def median_run(*command: object) -> tuple[float, float]:
     return statistics.median(seconds for seconds, _ in runs), max(size for _, size in runs)
 
 
-def main() -> None:
+def compare_with_debuggers() -> None:
     os.environ["DEBUGINFOD_URLS"] = ""
     for mpi in OPENMPIS:
         with Job(mpi, RANKS, build(mpi, "stacks/ring.c", "-O2")) as job:
@@ -47,5 +48,23 @@ def main() -> None:
         )
 
 
+def time_why(mpi: Mpi, ucx: bool = False) -> float:
+    with Job(mpi, RANKS, build(mpi, "stacks/ring.c", "-O2"), ucx=ucx) as job:
+        return median_run(MPIQ, "why", *job.wait_for().target)[0]
+
+
+def compare_runtimes() -> None:
+    """As a user runs it, so with its pause, in which some runtimes are sampled many times."""
+    ob1 = time_why(OPENMPIS[0])
+    print(f"why, {RANKS} ranks: {ob1:.3f} s on {OPENMPIS[0]} over ob1")
+    for mpi in (*MPICHES, *OPENMPIS):
+        ucx = mpi.family == "openmpi"
+        seconds = time_why(mpi, ucx)
+        name = f"{mpi} over UCX" if ucx else str(mpi)
+        print(f"  {name:34} {seconds:.3f} s: {seconds / ob1:.2f}x (target: at most 1.5x)")
+
+
 if __name__ == "__main__":
-    main()
+    if sys.argv[1:] != ["runtimes"]:
+        compare_with_debuggers()
+    compare_runtimes()

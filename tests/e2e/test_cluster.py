@@ -95,6 +95,11 @@ class TestDeadlockAcrossNodes:
         assert "ranks 2-3 of 4 are not on this host" in result.stderr
         assert f"--slurm {job}" in result.stderr and "--hosts" in result.stderr
 
+    def test_interval_reaches_every_host(self, cluster, job):
+        saved = cluster.mpiq("snapshot", "--slurm", job, "--interval=1.2", "-o", "-").stdout
+        pauses = [json.loads(line)["looks"]["pause_ms"] for line in saved.splitlines()]
+        assert len(pauses) == 4 and min(pauses) >= 1200
+
     def test_chosen_ranks_only(self, cluster, job):
         result = cluster.mpiq("queues", "--slurm", job, "--ranks=1,3", "--format=json")
         assert receives(result) == [RING[1], RING[3]]

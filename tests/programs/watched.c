@@ -2,7 +2,8 @@
  *   restless  two ranks deadlock, but until the file "go" exists, rank 0 counts progress after each
  *             stop by a debugger: every proof is out of date by the next look
  *   polling   two ranks poll for each other's message until "go" exists, and then end
- *   beside    the same, while rank 2, whom neither needs, sleeps
+ *   beside    ranks 0 and 1 wait for each other, with an idle thread that might call MPI, while
+ *             rank 2, whom neither needs, sleeps
  *   later     rank 0 waits for rank 1, which deadlocks with rank 2 once "go" exists */
 #include <errno.h>
 #include <mpi.h>
@@ -44,6 +45,12 @@ static void *move_after_stops(void *unused)
     return unused;
 }
 
+static void *stay_idle(void *unused)
+{
+    pause();
+    return unused;
+}
+
 static void poll_until_go(void)
 {
     MPI_Request request;
@@ -61,12 +68,13 @@ static void receive_from(int source)
 
 int main(int argc, char **argv)
 {
-    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &value);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     const char *job = argv[1];
+    int level = strcmp(job, "beside") ? MPI_THREAD_FUNNELED : MPI_THREAD_MULTIPLE;
+    pthread_t thread;
+    MPI_Init_thread(&argc, &argv, level, &value);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     say("ready");
     if (!strcmp(job, "restless")) {
-        pthread_t thread;
         if (rank == 0)
             pthread_create(&thread, NULL, move_after_stops, NULL);
         receive_from(1 - rank);
@@ -75,8 +83,11 @@ int main(int argc, char **argv)
     } else if (!strcmp(job, "later")) {
         wait_for_go();
         receive_from(3 - rank);
-    } else if (rank < 2) {
+    } else if (!strcmp(job, "polling")) {
         poll_until_go();
+    } else if (rank < 2) {
+        pthread_create(&thread, NULL, stay_idle, NULL);
+        receive_from(1 - rank);
     } else {
         wait_for_go();
     }
