@@ -1,10 +1,11 @@
 """The share of blocked calls' arguments that mpiq recovers in the C and Fortran programs of
 tests/programs/hangs, and whether the builds of a program agree on the numbers among them.
 
-usage: arguments_recovered.py [PART_OF_AN_MPI'S_NAME [PART_OF_A_PROGRAM'S_NAME]]
+usage: arguments_recovered.py [PART_OF_AN_MPI'S_NAME [PATTERN_FOR_PROGRAMS]]
 """
 
 import json
+import re
 import sys
 from collections import Counter, defaultdict
 from pathlib import Path
@@ -12,23 +13,29 @@ from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "e2e"))
 from hangs import HANGS, Hang, Runtime  # noqa: E402
-from harness import MPIS, mpiq  # noqa: E402
-from settled import settle  # noqa: E402
+from harness import MPIS, mpiq, wait_until  # noqa: E402
 
 NUMBERS = ["destination", "send_tag", "source", "receive_tag", "root", "count"]
 
 
 def blocked_calls(runtime: Runtime, hang: Hang, level: str) -> dict[int, dict[str, Any]]:
     """The calls of the ranks that are blocked for good, by rank."""
-    with runtime.start(hang.size, hang.source, flags=(level,)) as job:
-        settle(job, hang.places())
-        result = mpiq("snapshot", "-o", "-", "--interval", 0.01, *job.target, status=None)
-    return {
-        record["rank"]: thread["mpi_call"]
-        for record in map(json.loads, result.stdout.splitlines())
-        for thread in record.get("threads") or []
-        if thread.get("mpi_call", {}).get("name") in hang.calls_of(record["rank"])
-    }
+    blocked = [rank for rank in range(hang.size) if hang.calls_of(rank)]
+
+    def read() -> dict[int, dict[str, Any]]:
+        result = mpiq("snapshot", "-o", "-", "--interval", 0.02, *job.target, status=None)
+        calls = {
+            record["rank"]: thread["mpi_call"]
+            for record in map(json.loads, result.stdout.splitlines())
+            for thread in record.get("threads") or []
+            if thread.get("mpi_call", {}).get("name") in hang.calls_of(record["rank"])
+            and not record.get("looks", {}).get("moved")
+        }
+        return calls if len(calls) == len(blocked) else {}
+
+    with runtime.start(hang.size, hang.source, flags=(level,), busy=True) as job:
+        job.pids()
+        return dict(wait_until(read, f"the ranks of {hang} to block"))
 
 
 def count(arguments: dict[str, Any]) -> Counter[str]:
@@ -46,7 +53,11 @@ def main(wanted_mpi: str = "", wanted_program: str = "") -> int:
         totals: dict[str, Counter[str]] = defaultdict(Counter)
         for hang in HANGS.values():
             suffix = hang.source.suffix
-            if wanted_program not in hang.name or suffix == ".py" or not hang.runs_on(runtime):
+            if (
+                not re.search(wanted_program, hang.name)
+                or suffix == ".py"
+                or not hang.runs_on(runtime)
+            ):
                 continue
             values: dict[tuple[int, str, str], object] = {}
             for level in "-O0", "-O2":

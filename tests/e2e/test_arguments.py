@@ -5,6 +5,7 @@ import re
 import subprocess
 
 import pytest
+from hangs import RECORDED
 from harness import MPIS, OPENMPIS, PROGRAMS, SAMPLE, SCRATCH, Job, build, mpiq, wait_until
 from random_calls import try_calls
 
@@ -99,11 +100,12 @@ def build_with(compiler, mpi, flags):
     return program
 
 
-C_CASES = [(mpi, "gcc", "-O2") for mpi in MPIS] + [(mpi, "gcc", "-O0") for mpi in SYSTEM_MPIS]
+C_CASES = [(mpi, "gcc", "-O2") for mpi in MPIS]
 C_CASES += [
     (mpi, compiler, flags)
     for mpi in OPENMPIS[:1]
     for compiler, flags in [
+        ("gcc", "-O0"),
         ("gcc", "-O2 -g0 -fPIC -fno-plt -fcf-protection"),
         ("gcc", "-O2 -gdwarf-4 -no-pie -fno-pie"),
         ("g++", "-O2 -DOMPI_SKIP_MPICXX"),
@@ -126,10 +128,19 @@ def test_core_has_the_same_arguments(mpi):
     with Job(
         mpi, 2, build(mpi, "arguments/blocked.c", "-O2"), env={"MALLOC_ARENA_MAX": "1"}
     ) as job:
-        cases = change_variables(job)
+        # A core may find the thread that polls between two calls.
+        cases = {id: case for id, case in change_variables(job).items() if case[0] != "polling"}
         pid, core = job.pids()[0], job.directory / "core"
         subprocess.run(["gcore", "-o", core, str(pid)], capture_output=True, check=True)
     check_c(read("--core", f"{core}.{pid}"), cases, optimised=True)
+
+
+@pytest.mark.parametrize("runtime", RECORDED[-1:], ids=str)
+def test_recorder_hides_no_argument(runtime):
+    with runtime.start(2, "arguments/blocked.c", flags=["-O2"]) as job:
+        cases = change_variables(job)
+        record = read_blocked(job, cases)
+    check_c(record, cases, optimised=True)
 
 
 FORTRAN_CASES = ["-DMPIF_H -O2", "-DUSE_MPI -O0", "-DUSE_MPI_F08 -O2"]

@@ -148,6 +148,39 @@ APART static void gather_in_place(MPI_Comm comm)
     RETURNED();
 }
 
+APART static void polling(MPI_Comm comm)
+{
+    PASSES("MPI_Iprobe source=1 receive_tag=14 communicator=%lu", HANDLE(comm));
+    for (int found = 0; !found;)
+        MPI_Iprobe(1, 14, comm, &found, MPI_STATUS_IGNORE);
+    PASSES("%lu", HANDLE(comm));
+}
+
+/* The frame is larger than the copy that mpiq takes of a stack. */
+APART static void large_frame(MPI_Comm comm)
+{
+    MPI_Request requests[2];
+    char data[300 << 10];
+    MPI_Irecv(data, sizeof data, MPI_CHAR, 1, 0, comm, &requests[0]);
+    MPI_Irecv(buffer, 1, MPI_INT, 1, 1, comm, &requests[1]);
+    PASSES("MPI_Waitall requests=%lu,%lu", HANDLE(requests[0]), HANDLE(requests[1]));
+    MPI_Status statuses[2];
+    MPI_Waitall(2, requests, statuses);
+}
+
+/* No message comes, so the buffer need not be that large. */
+APART static void large_count(MPI_Comm comm)
+{
+#if MPI_VERSION >= 4
+    PASSES("MPI_Recv_c source=1 receive_tag=15 count=5000000000 communicator=%lu", HANDLE(comm));
+    MPI_Recv_c(buffer, 5000000000, MPI_CHAR, 1, 15, comm, MPI_STATUS_IGNORE);
+#else
+    PASSES("MPI_Recv source=1 receive_tag=15 count=2147483647 communicator=%lu", HANDLE(comm));
+    MPI_Recv(buffer, INT32_MAX, MPI_CHAR, 1, 15, comm, MPI_STATUS_IGNORE);
+#endif
+    PASSES("%lu", HANDLE(comm));
+}
+
 /* ---- Traps, in which a careless reader finds 77 ---- */
 
 static int global_tag = 5;
@@ -221,6 +254,9 @@ static struct job {
     {several_requests},
     {broadcast},
     {gather_in_place},
+    {polling},
+    {large_frame},
+    {large_count},
     {trap_changed_global},
     {trap_changed_local},
     {trap_call_through_pointer},
