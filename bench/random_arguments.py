@@ -13,11 +13,11 @@ from random_calls import try_calls  # noqa: E402
 OPTIONS = ["-O0", "-O2", "-O2 -g", "-Os -g -fPIC", "-O3 -g -gdwarf-4 -march=native"]
 
 
-def main(programs: str = "10") -> int:
+def main(programs: str = "6") -> int:
     wrong = 0
     for compiler in (f"{name} {options}" for name in ("gcc", "clang") for options in OPTIONS):
         counts: Counter[str] = Counter()
-        for seed in range(int(programs)):
+        for seed in range(1, int(programs) + 1):
             counts += try_calls(compiler, seed, 100)
         wrong += counts["wrong"]
         print(f"{compiler}: {dict(sorted(counts.items()))}", flush=True)

@@ -146,8 +146,8 @@ static bool survey_piece(struct survey *survey, const struct piece *piece)
         return false;
     code.size = piece->size;
     const cs_insn *previous = NULL;
-    for (uint64_t next = piece->start; code.size > 0;) {
-        cs_insn *instruction = survey->instructions[previous == survey->instructions[0]];
+    for (uint64_t next = piece->start, turn = 0; code.size > 0; turn ^= 1) {
+        cs_insn *instruction = survey->instructions[turn];
         if (!cs_disasm_iter(survey->capstone, &code.data, &code.size, &next, instruction))
             return false;
         struct control control = convention->control_of(instruction);
