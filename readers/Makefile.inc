@@ -62,6 +62,9 @@ tests_unit_test_damage_LDADD = $(PLUGIN_TEST_LIBS) $(CMOCKA_LIBS)
 UNIT_TESTS += tests/unit/test_ucx_reader
 tests_unit_test_ucx_reader_LDADD = $(PLUGIN_TEST_LIBS) $(CMOCKA_LIBS)
 
+UNIT_TESTS += tests/unit/test_libfabric_reader
+tests_unit_test_libfabric_reader_LDADD = $(PLUGIN_TEST_LIBS) $(CMOCKA_LIBS)
+
 FUZZERS += tests/fuzz/fuzz_readers
 tests_fuzz_fuzz_readers_LDADD = $(PLUGIN_TEST_LIBS)
 tests_fuzz_fuzz_readers_LDFLAGS = $(FUZZER_FLAGS)

@@ -24,8 +24,9 @@ void load_fixture(struct fake_process *process, const char *name)
 
 size_t load_all_fixtures(struct fake_process **processes)
 {
+    const char *pattern = getenv("MPIQ_CAPTURES");
     glob_t paths;
-    REQUIRE(glob(fixture_path("*"), 0, NULL, &paths) == 0);
+    REQUIRE(glob(fixture_path(pattern ? pattern : "*"), 0, NULL, &paths) == 0);
     size_t count = paths.gl_pathc;
     *processes = calloc(count, sizeof **processes);
     for (size_t i = 0; i < count; i++)

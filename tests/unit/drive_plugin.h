@@ -17,7 +17,8 @@ long drive_handles(struct fake_process *process);
 /* Loads tests/fixtures/NAME.capture. */
 void load_fixture(struct fake_process *process, const char *name);
 
-/* Loads every capture in tests/fixtures into a new array, and gives their number. */
+/* Loads every capture in tests/fixtures into a new array, and gives their number. MPIQ_CAPTURES
+ * narrows them down with a pattern, such as "libfabric-*". */
 size_t load_all_fixtures(struct fake_process **processes);
 
 #endif

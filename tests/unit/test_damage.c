@@ -22,12 +22,19 @@ static void for_each_capture(void (*check)(struct fake_process *, const char *in
     free(processes);
 }
 
-/* A name or a world rank that could not be read is shown as missing, so compare the rest. */
+/* A name or a world rank that could not be read is shown as missing, so compare the rest. Where a
+ * request and its queue are read apart, the size or the tag too may be missing, shown as -1 B and
+ * as "any". */
 static bool has_operation(const char *queues, const char *line)
 {
     const char *envelope = strstr(line, " tag ");
     char wanted[64];
     snprintf(wanted, sizeof wanted, "%s\n", envelope ? envelope : "");
+    if (strcmp(wanted, " tag any -1 B\n") == 0)
+        return true;
+    char *unknown_size = strstr(wanted, " -1 B\n");
+    if (unknown_size)
+        unknown_size[1] = '\0';
     return strstr(queues, wanted);
 }
 
