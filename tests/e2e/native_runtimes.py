@@ -43,7 +43,7 @@ class NativeRuntime:
 
 
 def providers_of(mpi):
-    """MVAPICH's libfabric has tcp and rxm alone. MPICH 4.1 has libfabric 1, whose shm is refused."""
+    """MVAPICH has only tcp and rxm. MPICH 4.1 has libfabric 1, whose shm is refused."""
     if any(mpi.prefix.glob("conda-meta/mvapich-*")):
         return ["tcp", "tcp;ofi_rxm"]
     return ["tcp", "tcp;ofi_rxm", "sockets"] + (["shm"] if mpi.version >= (4, 2) else [])
