@@ -108,11 +108,39 @@ static void add_whole(struct model *own, const struct model_comm *from)
         comm->queues[queue] = (operation_list){.extent = from->queues[queue].extent};
 }
 
+static uint64_t group_digest(const int_list *group)
+{
+    uint64_t digest = 0;
+    for (size_t i = 0; i < group->count; i++)
+        digest = digest * 31 + mpidbg_tag_digest(group->items[i]);
+    return digest;
+}
+
+/* An MPI duplicates the communicator of a window or a file, and its reader may be unable to tell
+ * the duplicate from the program's. It is one that has those members, and no name or record. */
+static void mark_duplicates_of_derived(struct model *own, const struct model *recorded)
+{
+    address_map groups = {0};
+    for (size_t i = 0; i < recorded->comms.count; i++)
+        if (recorded->comms.items[i].derived.count)
+            address_map_add(&own->arena, &groups, group_digest(&recorded->comms.items[i].group), i);
+    address_map_seal(&groups);
+    for (size_t i = 0; groups.count && i < own->comms.count; i++) {
+        struct model_comm *comm = &own->comms.items[i];
+        if (!comm->name[0] && !(comm->flags & MPIDBG_COMM_INFO_PREDEFINED) &&
+            !model_find_comm(recorded, comm->handle) &&
+            address_map_find(&groups, group_digest(&comm->group)) >= 0)
+            comm->flags |= MPIDBG_COMM_INFO_INTERNAL;
+    }
+}
+
 void merge_comms(struct model *own, struct model *recorded)
 {
     if (own->comms.extent == EXTENT_UNKNOWN)
         return;
     drop_recorded_derived(own, recorded);
+    if (merge_adds_counters(own) && recorded->comms.extent == EXTENT_WHOLE)
+        mark_duplicates_of_derived(own, recorded);
     for (size_t i = 0; i < recorded->comms.count; i++) {
         struct model_comm *from = &recorded->comms.items[i];
         struct model_comm *comm =

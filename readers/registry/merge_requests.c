@@ -24,6 +24,7 @@ struct merge {
     address_map by_handle, by_buffer; /* to positions in `operations` */
     struct own_operation **partners;  /* by position in recorded->requests */
     bool has_unpaired_send;
+    bool knows_order_of_receives;
     int searches;
 };
 
@@ -236,7 +237,7 @@ static void fill_request(struct model_request *to, const struct model_request *f
 /* What `own` still lacks of a recorded request, once that is joined. */
 enum { LACKS_REQUEST = 1, LACKS_QUEUE_ENTRY = 2 };
 
-/* The recorder knows the order of sends, so each leaves the MPI's queue and is appended again. */
+/* To take the recorder's order, an operation leaves the MPI's queue and is appended again. */
 static int join_pair(struct merge *merge, struct own_operation *own, struct model_request *from)
 {
     struct mpidbg_operation_t *operation = operation_of(own);
@@ -252,7 +253,8 @@ static int join_pair(struct merge *merge, struct own_operation *own, struct mode
         own->request->operation = from->operation;
         fill_request(own->request, from);
     }
-    bool moves = own->queued && own->kind == MPIDBG_REQUEST_SEND && merge_adds_counters(merge->own);
+    bool moves = own->queued && merge_adds_counters(merge->own) &&
+                 (own->kind == MPIDBG_REQUEST_SEND || merge->knows_order_of_receives);
     if (moves)
         own->queued->state = MPIDBG_STATE_INACTIVE;
     return (own->request ? 0 : LACKS_REQUEST) | (moves || !own->queued ? LACKS_QUEUE_ENTRY : 0);
@@ -333,13 +335,13 @@ static int join_unpaired(struct merge *merge, struct model_request *from)
     return LACKS_REQUEST | LACKS_QUEUE_ENTRY;
 }
 
-static void drop_moved_sends(operation_list *sends)
+static void drop_moved(operation_list *queue)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < sends->count; i++)
-        if (sends->items[i].state != MPIDBG_STATE_INACTIVE)
-            sends->items[kept++] = sends->items[i];
-    sends->count = kept;
+    for (size_t i = 0; i < queue->count; i++)
+        if (queue->items[i].state != MPIDBG_STATE_INACTIVE)
+            queue->items[kept++] = queue->items[i];
+    queue->count = kept;
 }
 
 static void add_what_lacks(struct model *own, const struct model_request *from, int lacks)
@@ -357,13 +359,19 @@ static void add_what_lacks(struct model *own, const struct model_request *from, 
         *entry = from->operation;
 }
 
+static bool has_unpaired(const struct merge *merge, enum mpidbg_request_kind_t kind)
+{
+    for (size_t i = 0; i < merge->operations.count; i++)
+        if (merge->operations.items[i].kind == kind && !merge->operations.items[i].is_paired)
+            return true;
+    return false;
+}
+
 /* A request that the MPI's reader cannot explain may be a send too. */
 static bool has_unpaired_send(const struct merge *merge)
 {
-    for (size_t i = 0; i < merge->operations.count; i++)
-        if (merge->operations.items[i].kind == MPIDBG_REQUEST_SEND &&
-            !merge->operations.items[i].is_paired)
-            return true;
+    if (has_unpaired(merge, MPIDBG_REQUEST_SEND))
+        return true;
     for (size_t i = 0; i < merge->own->requests.count; i++)
         if (merge->own->requests.items[i].kind == MPIDBG_REQUEST_OTHER &&
             merge->own->requests.items[i].flags & MPIDBG_REQUEST_INFO_INTERNAL)
@@ -394,14 +402,19 @@ void merge_requests(struct model *own, struct model *recorded)
     pair_all(&merge, find_by_buffer);
     pair_all(&merge, search);
     merge.has_unpaired_send = has_unpaired_send(&merge);
+    /* The MPI keeps only the order of the receives that are still posted. */
+    merge.knows_order_of_receives = !has_unpaired(&merge, MPIDBG_REQUEST_RECEIVE) &&
+                                    !(own->flags & MPIDBG_PROCESS_INFO_THREAD_MULTIPLE);
     for (size_t i = 0; i < count; i++) {
         struct model_request *from = &recorded->requests.items[i];
         lacks[i] = merge.partners[i] ? join_pair(&merge, merge.partners[i], from)
                                      : join_unpaired(&merge, from);
     }
 
-    for (size_t i = 0; i < own->comms.count; i++)
-        drop_moved_sends(&own->comms.items[i].queues[mqs_pending_sends]);
+    for (size_t i = 0; i < own->comms.count; i++) {
+        drop_moved(&own->comms.items[i].queues[mqs_pending_sends]);
+        drop_moved(&own->comms.items[i].queues[mqs_pending_receives]);
+    }
     for (size_t i = 0; i < count; i++)
         add_what_lacks(own, &recorded->requests.items[i], lacks[i]);
 }

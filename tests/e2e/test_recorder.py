@@ -70,10 +70,14 @@ def named(record, name):
     return comm
 
 
+def in_use(record):
+    return [c for c in record["communicators"] if not c.get("internal") and not c.get("destroyed")]
+
+
 def assert_counters_balance(records):
     ends = defaultdict(lambda: {"sent": (0, 0), "received": (0, 0)})
     for record in records:
-        for comm in record["communicators"]:
+        for comm in in_use(record):
             for peer in comm["traffic"]["peers"]:
                 pairs = {
                     "sent": (record["rank"], peer["world_peer"]),
@@ -134,11 +138,11 @@ def test_call_names_its_site_and_what_it_waits_on(tour):
     assert barrier["sequence"] == world["collectives"]["started"]
 
 
-def test_what_the_recorder_cannot_see_is_unknown(tour):
+def test_the_mpis_own_queues_show_what_the_recorder_cannot_see(tour):
     world = named(tour[0], "MPI_COMM_WORLD")
-    seen = "matching" in tour[0]["sees"]
-    assert world["unexpected"] == ([] if seen else None)
-    assert world["receives"][0]["state"] == ("pending" if seen else None)
+    assert len({"matching", "queues"} & set(tour[0]["sees"])) == 1
+    assert world["unexpected"] == []
+    assert world["receives"][0]["state"] == "pending"
 
 
 def test_every_message_and_request_is_accounted_for(tour):
@@ -146,16 +150,15 @@ def test_every_message_and_request_is_accounted_for(tour):
     assert not any(operations(record, "sends") for record in tour)
     if "matching" not in tour[0]["sees"]:
         assert_counters_balance(tour)
-        assert tour[1]["requests"] == []
+        assert [item for item in tour[1]["requests"] if not item.get("internal")] == []
 
 
 def test_members_agree_on_ids_that_no_other_communicator_has(tour):
     views = defaultdict(dict)
     for record in tour:
-        for comm in record["communicators"]:
-            if not comm.get("internal"):
-                groups = frozenset((comm["group"], comm.get("remote_group", comm["group"])))
-                views[comm["id"]][record["rank"]] = comm["name"], groups
+        for comm in in_use(record):
+            groups = frozenset((comm["group"], comm.get("remote_group", comm["group"])))
+            views[comm["id"]][record["rank"]] = comm["name"], groups
     assert all(len(set(members.values())) == 1 for members in views.values())
     found = sorted((next(iter(m.values()))[0], sorted(m)) for m in views.values())
     everyone, three, halves = [0, 1, 2, 3], [0, 1, 3], ([0, 2], [1, 3])
@@ -225,7 +228,8 @@ def test_repeated_calls_are_recorded_like_any_other(mpi, ucx):
         assert len(named(records[rank], "second")["history"]) == 3
     sent, received = (named(record, "second")["traffic"]["peers"][0] for record in records)
     assert (sent["sent"], sent["sent_digest"]) == (3, received["received_digest"])
-    assert named(records[0], "MPI_COMM_WORLD")["sends"][-1]["sequence"] == len(messages) + 5
+    (peer,) = named(records[0], "MPI_COMM_WORLD")["traffic"]["peers"]
+    assert peer["sent"] == len(messages) + 5
 
 
 @pytest.mark.parametrize("mpi", MPICHES[:1], ids=str)

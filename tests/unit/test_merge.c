@@ -189,7 +189,7 @@ TEST(a_blocking_receive_is_not_taken_for_a_nonblocking_one_with_its_envelope)
     assert_int_equal(queue(mqs_pending_receives)->count, 2);
     assert_int_equal(awaited(0, 0)->handle, 0xac000002);
     assert_int_equal(awaited(0, 0)->operation.state, MPIDBG_STATE_MATCHED);
-    assert_true(queue(mqs_pending_receives)->items[1].flags & MPIDBG_OP_INFO_BLOCKING);
+    assert_true(queue(mqs_pending_receives)->items[0].flags & MPIDBG_OP_INFO_BLOCKING);
 }
 
 TEST(a_blocking_send_that_could_be_either_of_two_is_tied_to_neither)
