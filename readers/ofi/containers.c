@@ -9,7 +9,7 @@ enum { POOL_ENTRY_SIZE = 64, POOL_SIZE = 72 };
 
 /* An entry of the tcp provider has 16 KiB of room for data, so reading ahead there trades many
  * bytes for few fetches. It begins once a list has proved long, and it has a budget. */
-enum { SHORT_LIST = 32, READ_AHEAD_BYTES = 136 << 10, READ_AHEAD_BUDGET = 256 << 20 };
+enum { SHORT_LIST = 32, READ_AHEAD_BYTES = 272 << 10, READ_AHEAD_BUDGET = 256 << 20 };
 enum { HEAP_PAGES = 16 << 10 };
 enum { MOST_REGIONS = 1 << 14, MOST_STRIDE = 1 << 26 };
 

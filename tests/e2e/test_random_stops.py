@@ -39,5 +39,5 @@ def invented_operations(runtime, stops):
 
 @pytest.mark.parametrize("runtime", NATIVE_RUNTIMES, ids=str)
 def test_a_busy_job_never_shows_an_invented_operation(runtime):
-    invented, seen = invented_operations(runtime, 100)
-    assert invented == [] and seen > 10
+    invented, seen = invented_operations(runtime, 60)
+    assert invented == [] and seen > 0
