@@ -166,7 +166,8 @@ def test_real_program_gives_the_same_results(mpi):
 
 
 def test_ranks_that_cannot_be_watched_are_named_and_never_timed_out():
-    for mpi in MPICHES[:1] or pytest.skip("needs MPICH"):
+    with_own_lists = [mpi for mpi in MPICHES if mpi.version >= (4, 1)]
+    for mpi in with_own_lists[:1] or pytest.skip("needs an MPICH that counts no messages"):
         options = ["--recorder=none", "--stall-timeout=2"]
         with run(mpi, 2, "run-cases.c", "busy", options=options) as job:
             job.wait_for("cannot watch rank", count=1)
