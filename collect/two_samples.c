@@ -75,6 +75,25 @@ static void sample_first(struct pause *pause, size_t index)
     target->record->progress_partial = false;
 }
 
+/* A watch begins with a stop. So where moving ranks are to be spared, those whose counter can show
+ * that they move get a pause of their own first. */
+static void spare_moving_ranks(struct pause *pause)
+{
+    struct sampler *sampler = pause->sampler;
+    double end = monotonic_seconds() + sampler->collection->choice->interval;
+    for (size_t i = 0; i < sampler->targets.count; i++) {
+        struct history *history = &pause->histories[i];
+        if (!history->is_watched || !is_known(history->progress))
+            continue;
+        sleep_until(end);
+        struct answer answer = sampler_ask(sampler, TASK_PROGRESS, i);
+        struct address now = answer.record->progress;
+        history->moved = is_known(now) && now.value != history->progress.value;
+        history->is_watched = !history->moved;
+        answer_deinit(&answer);
+    }
+}
+
 /* Gives whether any rank needs more samples before it can be called steady. */
 static bool sample_watched_ranks(struct pause *pause)
 {
@@ -143,6 +162,8 @@ struct pause *sample_and_pause(struct sampler *sampler)
     samples_id_create(pause->id);
     for (size_t i = 0; i < count; i++)
         sample_first(pause, i);
+    if (sampler->collection->request->spare_moving)
+        spare_moving_ranks(pause);
     for (size_t i = 0; i < count; i++)
         if (pause->histories[i].is_watched)
             sampler_read(sampler, TASK_WATCH, i);

@@ -79,3 +79,13 @@ def test_hung_job_without_a_whole_counter_is_steady(mpi):
     with start(mpi, 2, "receive") as job:
         records = sample_until(job.wait_for(), is_steady, "steady ranks", "--interval=0.1")
     assert not any(rank["looks"]["moved"] for rank in records)
+
+
+@pytest.mark.parametrize("mpi", MPICHES[-1:], ids=str)
+def test_host_that_run_asks_does_not_stop_moving_ranks_to_watch_them(mpi):
+    program = build(mpi, "run-cases.c")
+    with Job(mpi, 2, program, "busy", before=(MPIQ, "run", "--"), busy=True) as job:
+        records = sample(job.wait_for(), "--node-request=127,1,1", "--interval=2")
+        assert [rank["looks"]["moved"] for rank in records] == [True, True]
+        (job.directory / "go").touch()
+        assert job.wait_for("stops").output().count(": 0 stops") == 2
