@@ -238,6 +238,9 @@ void intake_communicator(struct intake *intake, const struct comm_record *comm)
     whole &= add_queues(intake, index, comm->internal_operations.queues, true) ||
              !intake->rank->sees_collective_messages || !is_present(comm->internal_operations);
     view->transfers.count = (int)job->operations.count - view->transfers.first;
+    /* Of a freed communicator the MPI may have no queues left, and then only its counts are kept.
+     */
+    whole |= comm->freed && !is_known(comm->queues[mqs_unexpected_messages]);
     if (intake->rank->has_queues && (comm_has_partial_list(comm) || !whole))
         intake->rank->doubts |= DOUBT(CHANGING);
     view->counted = add_traffic(intake, view, &comm->traffic);

@@ -4,12 +4,22 @@
 #include "readers/reader.h"
 #include "tests/unit/fake_host.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { WORLD = 0x44000000, WORK = 0x44000002, RECORDED_ID = 0x12345678, SITE = 0x401000 };
 enum { UNKNOWN = MPIDBG_UNKNOWN };
 
 static struct model *own, *recorded;
+
+static void *allocated(void *memory)
+{
+    if (!memory)
+        abort();
+    return memory;
+}
+
+#define APPEND(arena, list) ((__typeof__((list)->items))allocated(list_append(arena, list)))
 
 static struct model_comm *add_comm(struct model *model, mqs_taddr_t handle, uint64_t id)
 {
@@ -18,7 +28,7 @@ static struct model_comm *add_comm(struct model *model, mqs_taddr_t handle, uint
     comm->rank = 0;
     comm->size = 2;
     for (int rank = 0; rank < 2; rank++)
-        *list_append(&model->arena, &comm->group) = rank;
+        *APPEND(&model->arena, &comm->group) = rank;
     comm->group.extent = EXTENT_WHOLE;
     for (int queue = 0; queue < MODEL_QUEUES; queue++)
         if (model == own || queue != mqs_unexpected_messages)
@@ -104,13 +114,13 @@ static struct model_request *add_own(mqs_taddr_t handle, enum mpidbg_request_kin
 static void enqueue(const struct model_request *request)
 {
     bool is_send = request->kind == MPIDBG_REQUEST_SEND;
-    *list_append(&own->arena, queue(is_send ? mqs_pending_sends : mqs_pending_receives)) =
+    *APPEND(&own->arena, queue(is_send ? mqs_pending_sends : mqs_pending_receives)) =
         request->operation;
 }
 
 static void add_call(enum mpidbg_call_kind_t kind, mqs_taddr_t first, mqs_taddr_t second)
 {
-    struct mpidbg_call_t *call = list_append(&recorded->arena, &recorded->calls);
+    struct mpidbg_call_t *call = APPEND(&recorded->arena, &recorded->calls);
     *call = model_blank_call();
     call->kind = kind;
     call->requests = plugin_arena_allocate(&recorded->arena, 2, sizeof *call->requests);
@@ -132,8 +142,8 @@ TEST(a_communicator_gets_the_recorders_id_and_counters_and_keeps_its_unexpected_
 {
     struct model_comm *comm = add_comm(own, WORK, 16),
                       *from = add_comm(recorded, WORK, RECORDED_ID);
-    *list_append(&own->arena, &comm->queues[mqs_unexpected_messages]) = model_blank_operation();
-    list_append(&recorded->arena, &from->traffic)->sent = 5;
+    *APPEND(&own->arena, &comm->queues[mqs_unexpected_messages]) = model_blank_operation();
+    APPEND(&recorded->arena, &from->traffic)->sent = 5;
     from->traffic.extent = EXTENT_WHOLE;
     recorded->flags |= MPIDBG_PROCESS_INFO_UNMODELLED;
     merge();
@@ -218,7 +228,7 @@ TEST(a_persistent_request_is_found_by_its_buffer_and_keeps_the_programs_handle)
 
 TEST(a_probe_is_pending_only_while_no_message_matches_it)
 {
-    struct mpidbg_operation_t *message = list_append(&own->arena, queue(mqs_unexpected_messages));
+    struct mpidbg_operation_t *message = APPEND(&own->arena, queue(mqs_unexpected_messages));
     *message = model_blank_operation();
     message->peer = 1;
     message->tag = 8;
