@@ -64,7 +64,7 @@ static bool read_identity(struct reading *reading, struct view *record, struct m
     comm->flags = view_int(record, layout->comm.flags);
     if (comm->flags & MPIDBG_COMM_INFO_FREED_OBJECT) {
         comm->former_handle = comm->handle;
-        comm->handle = record->address;
+        comm->handle = record->address + 1; /* The address itself may be the former handle. */
     }
     comm->id = view_unsigned(record, layout->comm.id, 8);
     comm->rank = view_int(record, layout->comm.rank);
