@@ -57,8 +57,6 @@ static bool is_only_channel(struct view *data, int64_t at)
 enum problem mpich_find_ofi_endpoint(struct mpich *mpi, struct ofi_endpoint *endpoint)
 {
     bool has_symbol = target_symbol(mpi->target, "MPIDI_OFI_global");
-    if (!has_symbol && !target_symbol(mpi->target, "fi_getinfo"))
-        return PROBLEM_NOT_FOUND;
     struct view data =
         mpich_symbol_or_statics(mpi, "MPIDI_OFI_global", CHANNEL_WITHIN + 2 * CHANNEL_SIZE);
     for (int64_t at = 0; at + 2 * CHANNEL_SIZE <= (int64_t)data.size && !data.error; at += 8) {
