@@ -81,6 +81,9 @@ class Mpi:
         variables = {"OMPI_CC": "gcc", "OMPI_CXX": "g++", "MPICH_CC": "gcc", "MPICH_CXX": "g++"}
         variables.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
         variables.update(UCX_TLS="self,sm", FI_PROVIDER="shm")
+        if self.family == "mpich" and self.version[:2] == (4, 1):
+            # Over the shm provider that this release brings, MPI_Comm_free never returns.
+            variables.update(FI_PROVIDER="tcp", FI_TCP_IFACE="lo")
         if tcp:
             variables.update(UCX_TLS="self,tcp", UCX_NET_DEVICES="lo", FI_PROVIDER="tcp")
             variables.update(FI_TCP_IFACE="lo", MPIR_CVAR_NUM_CLIQUES="2")

@@ -109,11 +109,21 @@ static uint64_t bad_value(const struct fake_process *process, mqs_taddr_t own, u
     return values[rand_r(seed) % (sizeof values / sizeof *values)];
 }
 
+/* A round costs time in proportion to the memory that is read. */
+static int default_rounds(const struct fake_process *process)
+{
+    enum { ROUNDS = 2000, SMALL_CAPTURE = 200000 };
+    size_t size = 0;
+    for (size_t i = 0; i < process->region_count; i++)
+        size += process->regions[i].size;
+    return size <= SMALL_CAPTURE ? ROUNDS : (int)((size_t)ROUNDS * SMALL_CAPTURE / size);
+}
+
 static void damage(struct fake_process *process, const char *intact)
 {
     enum { WOUNDS = 3 };
     const char *setting = getenv("MPIQ_DAMAGE_ROUNDS");
-    int rounds = setting ? atoi(setting) : 2000, noticed = 0;
+    int rounds = setting ? atoi(setting) : default_rounds(process), noticed = 0;
     for (int round = 0; round < rounds; round++) {
         unsigned seed = round;
         struct wound wounds[WOUNDS];
