@@ -16,6 +16,17 @@ static const struct layout_need needs[] = {
 #include "readers/ucx/needs.def"
 };
 
+/* Above, every need is optional, so that one that is not met does not end the questions. */
+static const bool is_optional[] = {
+#undef SIZE
+#undef FIELD
+#undef OPTIONAL
+#define SIZE(part, type) false,
+#define FIELD(part, member, type, path) false,
+#define OPTIONAL(part, member, type, path) true,
+#include "readers/ucx/needs.def"
+};
+
 enum { NEED_COUNT = sizeof needs / sizeof *needs, LARGEST_OFFSET = 1 << 16 };
 
 /* The worker begins with locks, whose size depends on the processor; its context follows them. */
@@ -48,12 +59,9 @@ static int *slot_of(struct ucx_layout *layout, const struct layout_need *need)
     return (int *)((char *)layout + need->slot);
 }
 
-/* Debuggers need not follow a path with dots, so what lies deep in a request may have to come from
- * a table. Only a table that agrees with the debugger on the rest of the request will do then. */
-static bool complete_from(const struct ucx_layout *table, struct ucx_layout described,
-                          struct ucx_layout *layout)
+/* Takes whatever the debugger knows, over what the layout has. Gives false for an absurd value. */
+static bool overlay(struct ucx_layout *layout, struct ucx_layout described)
 {
-    *layout = *table;
     for (size_t i = 0; i < NEED_COUNT; i++) {
         int value = *slot_of(&described, &needs[i]);
         if (value > LARGEST_OFFSET)
@@ -61,24 +69,40 @@ static bool complete_from(const struct ucx_layout *table, struct ucx_layout desc
         if (value != LAYOUT_ABSENT)
             *slot_of(layout, &needs[i]) = value;
     }
-    bool has_iterator = table->receive.iterator != LAYOUT_ABSENT;
-    if (described.receive.tag != LAYOUT_ABSENT)
-        return has_iterator == (described.receive.iterator != LAYOUT_ABSENT);
-    return described.request.size == table->request.size &&
-           described.context.resources == table->context.resources;
+    return true;
+}
+
+/* Debuggers need not follow a path with dots, and none tells the value of an enumerator. A table
+ * supplies those if it is of the same release, which moves these two members nearly every time. */
+static bool is_same_release(const struct ucx_layout *table, const struct ucx_layout *described)
+{
+    return described->request.size == table->request.size &&
+           described->context.resources == table->context.resources;
+}
+
+static bool is_complete(struct ucx_layout described)
+{
+    for (size_t i = 0; i < NEED_COUNT; i++)
+        if (*slot_of(&described, &needs[i]) == LAYOUT_ABSENT && !is_optional[i])
+            return false;
+    return described.receive.iterator != LAYOUT_ABSENT || described.receive.length != LAYOUT_ABSENT;
 }
 
 static bool fits_debug_information(struct ucx *ucx, mqs_taddr_t worker)
 {
     const struct host *host = ucx->target->host;
-    struct ucx_layout described;
+    struct ucx_layout described = {.protocol.rendezvous_send = LAYOUT_ABSENT};
     if (!host->image_callbacks->mqs_find_type_fp(host->image, (char *)needs[0].type, mqs_lang_c))
         return false;
     layout_from_debugger(host, needs, NEED_COUNT, &described);
-    for (size_t i = ucx_table_count; i-- > 0;)
-        if (complete_from(&ucx_tables[i], described, &ucx->layout) && fits(ucx, worker))
+    for (size_t i = ucx_table_count; i-- > 0;) {
+        ucx->layout = ucx_tables[i];
+        if (is_same_release(&ucx_tables[i], &described) && overlay(&ucx->layout, described) &&
+            fits(ucx, worker))
             return true;
-    return false;
+    }
+    ucx->layout = described;
+    return is_complete(described) && overlay(&ucx->layout, described) && fits(ucx, worker);
 }
 
 static bool fits_table(struct ucx *ucx, mqs_taddr_t worker)
