@@ -34,8 +34,8 @@ struct network_operation {
     uint64_t matched_tag;
     int64_t matched_bytes;
     mqs_taddr_t callback; /* what the layer will call when a send completes; 0 if unknown */
-    bool is_released; /* The MPI has let go of it, so no call can wait for it. */
-    int state;        /* enum mpidbg_state_t: PENDING, MATCHED or COMPLETE */
+    bool is_released;     /* The MPI has let go of it, so no call can wait for it. */
+    int state;            /* enum mpidbg_state_t: PENDING, MATCHED or COMPLETE */
     /* enum mpidbg_operation_info_bitmap_t: SYNCHRONOUS, SENDER_WAITS, and BLOCKING for a request
      * that lies on a stack. */
     int flags;

@@ -8,7 +8,9 @@ from pathlib import Path
 
 import gdb
 
-NEED = re.compile(r"^(SIZE|FIELD|OPTIONAL|CONSTANT)\((\w+), (?:(\w+), )?(\w+)(?:, ([\w.]+))?\)", re.M)
+NEED = re.compile(
+    r"^(SIZE|FIELD|OPTIONAL|CONSTANT)\((\w+), (?:(\w+), )?(\w+)(?:, ([\w.]+))?\)", re.M
+)
 VERSION = re.compile(r"#define UCP_API_(?:MAJOR|MINOR) +(\d+)")
 
 
