@@ -47,7 +47,8 @@ static struct number world_peer(const struct view *view, struct number peer)
 }
 
 static void add_transfer(struct intake *intake, struct call *call, int view,
-                         enum operation_kind kind, struct number peer, struct number tag)
+                         enum operation_kind kind, struct number peer, struct number tag,
+                         bool peer_may_differ)
 {
     struct job *job = intake->job;
     enum call_class class = call->step.type.class;
@@ -56,7 +57,9 @@ static void add_transfer(struct intake *intake, struct call *call, int view,
                                       .tag = tag,
                                       .location = call->location,
                                       .probe = class == CALL_PROBE || class == CALL_POLL};
-    add_operation(intake, view, kind, &listed, (struct address){0})->from_arguments = true;
+    struct operation *operation = add_operation(intake, view, kind, &listed, (struct address){0});
+    operation->from_arguments = true;
+    operation->peer_may_differ = peer_may_differ;
     intake->rank->operations.count++;
     add_awaited(job, call, (int)job->operations.count - 1, true);
 }
@@ -67,9 +70,11 @@ static void add_transfers(struct intake *intake, struct call *call, int view,
     FOR_SPAN (i, call->awaited)
         intake->job->awaited.items[i].likely = false;
     if (is_present(arguments->destination))
-        add_transfer(intake, call, view, OP_SEND, arguments->destination, arguments->send_tag);
+        add_transfer(intake, call, view, OP_SEND, arguments->destination, arguments->send_tag,
+                     arguments->may_have_changed.bits & ARGUMENT_DESTINATION);
     if (is_present(arguments->source))
-        add_transfer(intake, call, view, OP_RECEIVE, arguments->source, arguments->receive_tag);
+        add_transfer(intake, call, view, OP_RECEIVE, arguments->source, arguments->receive_tag,
+                     arguments->may_have_changed.bits & ARGUMENT_SOURCE);
     call->named_by_arguments = true;
 }
 

@@ -92,6 +92,8 @@ static void add_listed_call(struct intake *intake, const struct call_record *lis
     if (call->polls && !call->blocked) {
         take_requests(intake, call, &listed->requests);
         take_poll(intake, call);
+        if (!listed->requests.count && seen->arguments)
+            intake_arguments(intake, call, seen->arguments);
     }
     if (!call->blocked)
         return;
@@ -125,7 +127,8 @@ static void infer_finalizing(struct rank *rank, const struct call *call)
         rank->sees_calls)
         return;
     rank->finalizing = true;
-    rank->doubts |= call->waiting ? 0 : DOUBT(OPAQUE_CALL);
+    if (!call->waiting)
+        rank->doubts |= rank->sees_matching ? DOUBT(NOT_WAITING) : DOUBT(OPAQUE_CALL);
 }
 
 /* Sets the rank's state from its calls. `free_threads` has the doubts about threads outside MPI. */

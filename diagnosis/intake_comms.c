@@ -86,6 +86,9 @@ static bool add_queues(struct intake *intake, int view, const operation_list *qu
             struct operation *operation =
                 add_operation(intake, view, kinds[queue], item, item->request);
             operation->internal = internal || intake->job->views.items[view].internal;
+            /* MPICH's collectives use the program's range of tags, and never match its messages. */
+            if (internal && operation->tag >= 0 && !intake->rank->counts_arrivals)
+                operation->tag = -1 - operation->tag % (INT32_MAX / 2);
             note_arrival(intake, operation, item);
         }
     }

@@ -102,9 +102,10 @@ struct operation {
     int64_t bytes, sequence;
     const char *location;
     bool internal, probe, synchronous, buffered, blocking, sender_waits, cancelled;
-    bool claimed;        /* a message that a posted receive may take */
-    bool may_be_done;    /* nobody can see whether it has completed */
-    bool from_arguments; /* no queue has it: it is what a call's arguments say */
+    bool claimed;         /* a message that a posted receive may take */
+    bool may_be_done;     /* nobody can see whether it has completed */
+    bool from_arguments;  /* no queue has it: it is what a call's arguments say */
+    bool peer_may_differ; /* that argument is what a variable holds now */
     doubt_set doubts;
     int node, peer_node; /* the latter, of a transfer, leaves the doubts out */
     int absent;          /* the set of those who have not joined a collective */

@@ -31,6 +31,10 @@ static int transfer_node(struct job *job, struct operation *operation)
         if (node == UNKNOWN_NODE || view->internal)
             operation->doubts = DOUBT(OPAQUE_REQUEST);
     }
+    if (operation->peer_may_differ) {
+        int anyone = set_node(job, set_of_group(job, job->whole_group), ANY_OF);
+        node = graph_pair(&job->graph, ANY_OF, node, unlikely(job, anyone));
+    }
     operation->peer_node = node;
     return operation->node = with_doubts(job, operation->doubts, node);
 }

@@ -131,6 +131,21 @@ void tie_sends_to_messages(struct job *job)
     }
 }
 
+/* Some MPIs stop reading their inbound channels in MPI_Finalize, so a message may never show there.
+ * A send that has a token waits for a receive, and such a rank has none and will post none. */
+static bool is_never_received(const struct job *job, const struct operation *send)
+{
+    const struct rank *receiver = rank_at(job, send->peer);
+    if (!receiver->finalizing || !shows_queues_without_counters(receiver) || send->sequence < 0)
+        return false;
+    FOR_SPAN (i, receiver->operations) {
+        const struct operation *operation = &job->operations.items[i];
+        if (operation->kind != OP_MESSAGE && is_incomplete(operation))
+            return false;
+    }
+    return true;
+}
+
 doubt_set send_doubts(const struct job *job, const struct operation *send)
 {
     const struct rank *sender = rank_at(job, send->rank), *receiver = rank_at(job, send->peer);
@@ -142,7 +157,8 @@ doubt_set send_doubts(const struct job *job, const struct operation *send)
     /* Only the MPI's own queues show that a standard send waits for its receive. */
     doubt_set doubts = sender->sees_matching || send->synchronous ? 0 : DOUBT(BUFFERING);
 
-    if (!message && (!counterpart(job, view, send->peer) || receiver->finalized))
+    if (!message && (!counterpart(job, view, send->peer) || receiver->finalized ||
+                     is_never_received(job, send)))
         return doubts | wire_doubts(job, sender, receiver) | progress_doubts(sender, send);
     if (!message) {
         doubt_set counted = channel_doubts(job, view->id, send->rank, send->peer);

@@ -130,12 +130,23 @@ static enum verdict judge_without_deadlock(struct diagnosis *diagnosis)
     return blind || !held ? VERDICT_UNKNOWN : VERDICT_STALLED;
 }
 
+static bool is_one_live_look(const struct job *job)
+{
+    FOR_EACH_ITEM (rank, job->ranks) {
+        if (!*rank->sample_id || rank->sample_id != job->ranks.items[0].sample_id)
+            return false;
+    }
+    return true;
+}
+
 /* Cores, and ranks that were saved one by one, cannot show that nothing moved. If only that stands
- * in the way, the cycle suggests a cause, but is not itself reported. */
+ * in the way, the cycle suggests a cause, but is not itself reported. A live look that
+ * could not show it has met ranks that were busy. */
 static void find_possible_causes(struct diagnosis *diagnosis)
 {
     doubt_set set_aside = assumable_doubts() | DOUBT(ONE_SAMPLE) | DOUBT(APART);
-    if (!mark_stuck(diagnosis->facts, ALL_DOUBTS & ~set_aside))
+    if (is_one_live_look(diagnosis->facts) ||
+        !mark_stuck(diagnosis->facts, ALL_DOUBTS & ~set_aside))
         return;
     find_cycles(diagnosis);
     find_causes(diagnosis);

@@ -118,6 +118,11 @@ static int call_node(struct job *job, struct call *call)
         judgement = judge_collective(job, call->view, &call->step);
     else if (class == CALL_LOCK || class == CALL_EPOCH)
         judgement = judge_window_call(job, call);
+    /* A call that is seen outside its waiting loop is at work, so nothing is assumed about it. */
+    if (judgement.doubts && call->doubts & DOUBT(NOT_WAITING)) {
+        judgement.doubts |= DOUBT(NOT_WAITING);
+        judgement.node = with_doubts(job, DOUBT(NOT_WAITING), judgement.node);
+    }
     call->absent = judgement.absent;
     if (call->step.sequence <= 0 && is_collective(class) && has_members(job, call->view))
         call->absent = members_elsewhere(job, call);
@@ -147,7 +152,8 @@ static void build_engine(struct job *job, const struct rank *rank)
 static int finalize_node(struct job *job, const struct rank *rank, struct call *call)
 {
     call->links.first = (int)job->links.count;
-    call->doubts = rank->finalizing ? 0 : call->doubts;
+    /* Until it is finalizing it may be in a callback, which need not have left a frame. */
+    call->doubts = rank->finalizing ? 0 : call->doubts | (call->waiting ? 0 : DOUBT(NOT_WAITING));
     if (job->sets.items[job->unfinalized].ranks.count && rank->finalizing)
         add_link(job, call, true, call->absent = job->unfinalized);
     return with_doubts(job, call->doubts, graph_add(&job->graph, ANY_OF));

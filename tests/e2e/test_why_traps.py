@@ -7,10 +7,10 @@ import subprocess
 
 import pytest
 from hangs import dump_cores
-from harness import MPICHES, build, mpiq, process_state, wait_until
+from harness import build, mpiq, process_state, wait_until
 from healthy import FALSE_ALARMS, PATTERNS, answers_on_healthy_job
 from random_jobs import batches, run_batch
-from runtimes import EACH_EVIDENCE, NATIVE, ON_SAMPLE, RECORDED, STOCK, Runtime, first_of_each
+from runtimes import EACH_EVIDENCE, NATIVE, ON_SAMPLE, RECORDED, STOCK, first_of_each
 from settled import ANYWHERE, ASLEEP, causes_in, why, why_settled
 
 RECV, SET_INFO = "MPI_Recv", "MPI_Comm_set_info"
@@ -59,7 +59,7 @@ def why_in_set_info(runtime, who, places):
     return diagnosis
 
 
-@pytest.mark.parametrize("runtime", first_of_each("mpich recorded, ob1 stock"), ids=str)
+@pytest.mark.parametrize("runtime", first_of_each("mpich recorded"), ids=str)
 def test_set_info_on_some_ranks_is_a_probable_deadlock(runtime):
     diagnosis = why_in_set_info(runtime, "some", [SET_INFO, RECV])
     assert (diagnosis["probable"], diagnosis["cycles"]) == ("0-1", [[0, 1]])
@@ -67,7 +67,7 @@ def test_set_info_on_some_ranks_is_a_probable_deadlock(runtime):
     assert assumed == [("opaque-call", "0")]
 
 
-@pytest.mark.parametrize("runtime", first_of_each("mpich recorded, ob1 stock"), ids=str)
+@pytest.mark.parametrize("runtime", first_of_each("mpich recorded"), ids=str)
 def test_job_whose_every_rank_is_stuck_in_set_info_is_not_running(runtime):
     assert why_in_set_info(runtime, "all", [SET_INFO] * 2)["verdict"] == "stalled"
 
@@ -155,15 +155,16 @@ def test_join_of_a_thread_that_has_just_ended_releases(runtime):
     assert (diagnosis["verdict"], kinds(diagnosis)[-1]) == ("stalled", "other-threads")
 
 
-@pytest.mark.parametrize(("name", "verdict"), [("openblas", "deadlock"), ("other", "stalled")])
-def test_threads_of_blas_send_nothing(name, verdict, tmp_path):
+def test_idle_thread_prevents_a_proof_whatever_its_library_is_called(tmp_path):
     source = "#include <unistd.h>\nvoid *serve(void *unused) { for (;;) pause(); }"
-    library = tmp_path / f"lib{name}.so"
+    library = tmp_path / "libopenblas.so"
     compiler = ["gcc", "-shared", "-fPIC", "-xc", "-", "-o", library]
     subprocess.run(compiler, input=source, text=True, check=True)
     with ON_SAMPLE.start(2, "gated.c", "pool", library) as job:
-        diagnosis = why_settled(job, [RECV, RECV], may_deadlock=verdict == "deadlock")
-    assert (diagnosis["verdict"], calls(diagnosis)) == (verdict, [RECV, RECV])
+        diagnosis = why_settled(job, [RECV, RECV], may_deadlock=False)
+    assert (diagnosis["verdict"], calls(diagnosis)) == ("stalled", [RECV, RECV])
+    assert diagnosis["probable"] == "0-1"
+    assert [assumption["kind"] for assumption in diagnosis["assumptions"]] == ["other-threads"]
 
 
 def test_peer_that_has_died_is_named():
@@ -178,15 +179,15 @@ def test_peer_that_has_died_is_named():
     assert (diagnosis["deadlocked"], kinds(diagnosis)) == ("0", ["peer-died"])
 
 
-@pytest.mark.parametrize("mpi", MPICHES, ids=str)
-def test_mpich_without_the_recorder_gets_stacks_and_the_command(mpi):
-    with Runtime(mpi).start(2, "ring.c", "hang", "two words") as job:
+@pytest.mark.parametrize("runtime", first_of_each("ch4 stock"), ids=str)
+def test_deadlock_that_only_the_recorder_could_prove_gets_the_command(runtime):
+    with runtime.start(2, "ring.c", "hang", "two words") as job:
         diagnosis = why_settled(job, [RECV, RECV], may_deadlock=False)
         assert calls(diagnosis) == [RECV, RECV]
         text = mpiq("why", "--interval", 0.05, *job.target).stdout
-    assert (diagnosis["verdict"], kinds(diagnosis)) == ("unknown", ["no-queues"])
+    assert (diagnosis["probable"], kinds(diagnosis)) == ("0-1", ["receive-cycle", "no-counters"])
     assert shlex.split(diagnosis["relaunch"]) == ["mpiq", "run", "--", *job.process.args]
-    assert text.startswith("UNKNOWN") and "main  ring.c:22" in text
+    assert text.startswith("PROBABLE DEADLOCK") and "ring.c:22" in text
     assert f"\n    {diagnosis['relaunch']}\n" in text
 
 

@@ -1,7 +1,7 @@
 /* ranks: 2
  * trap on: ob1 tcp
  * lacking on: sample, shared-memory, mpich, ucx
- * probable: never
+ * probable: allowed; a stopped rank cannot show that its counters have not wrapped
  * rank 0: blocked in MPI_Recv
  * rank 1: stopped, in MPI_Recv
  * cause: None. Exactly 65,536 messages are on their way, so Open MPI's 16-bit counters balance. */

@@ -1,5 +1,6 @@
 /* ranks: 2
  * verdict: probable
+ * verdict on sample: stalled; its stack does not show that the call waits
  * assumes: opaque-call
  * finding: collective-skipped
  * behind: none

@@ -1,7 +1,8 @@
 /* ranks: 3
  * verdict: deadlock
  * finding: collective-skipped
- * behind: 1
+ * verdict on openmpi ucx stock: probable; its list of requests is not known to be whole
+ * behind: none or 1; that depends on the algorithm
  * rank 0: blocked in MPI_Wait on MPI_COMM_WORLD; for an MPI_Iallreduce
  * rank 1: blocked in MPI_Wait on MPI_COMM_WORLD; for an MPI_Iallreduce
  * rank 2: blocked in MPI_Recv on MPI_COMM_WORLD, source 0, tag 3

@@ -1,5 +1,6 @@
 /* ranks: 4
  * verdict: deadlock
+ * verdict on ch4 stock, ucx tcp: running; without a proof, nothing is claimed of a job that moves
  * finding: relies-on-buffering
  * behind: none
  * rank 0: blocked in MPI_Ssend on MPI_COMM_WORLD, dest 1, tag 2

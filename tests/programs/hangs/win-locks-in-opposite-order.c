@@ -1,6 +1,8 @@
 /* ranks: 2
  * verdict: deadlock
+ * verdict on ob1 stock: probable; only the recorder follows window calls
  * finding: lock-held
+ * finding on ob1 stock: none
  * behind: none
  * rank 0: blocked in MPI_Win_lock on a window, target 1; an MPI that locks lazily may block in MPI_Win_unlock instead
  * rank 1: blocked in MPI_Win_lock on a window, target 0; an MPI that locks lazily may block in MPI_Win_unlock instead
