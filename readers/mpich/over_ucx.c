@@ -12,13 +12,13 @@ enum { LONGEST_CONFIGURATION = 4096 };
 
 enum { WORD = 8, REQUEST_SIZE = WORD }; /* MPIDI_UCX_ucp_request_t */
 
-/* MPIDIU_avt_manager, which lies within the beginning of MPIDI_global. */
+/* MPIDIU_avt_manager, which usually lies within the beginning of MPIDI_global. */
 enum { MANAGER_CAPACITY = 0, MANAGER_COUNT = 4, MANAGER_FIRST = 16, MANAGER_ALL = 24 };
 enum { MANAGER_SIZE = 32, GLOBAL_BEGINNING = 8192, MOST_TABLES = 1 << 16 };
 
 /* An entry of the address table has an endpoint for each pair of up to 256 VCIs, and a little more.
  */
-enum { LONGEST_ENTRY = 256 * 256 * WORD + 64, PAGE = 4096, MOST_TRIES = 256 };
+enum { MOST_CHANNELS = 256, LONGEST_REST = 32, PAGE = 4096 };
 
 struct over_ucx {
     struct mpich *mpi;
@@ -66,10 +66,9 @@ static bool is_first_endpoint(struct over_ucx *ucx, mqs_taddr_t slot)
 
 /* The address of the first entry in the table of the world's processes, or 0. The table begins with
  * its size, after a header that has shrunk from release to release. */
-static mqs_taddr_t find_address_table(struct over_ucx *ucx)
+static mqs_taddr_t find_address_table(struct over_ucx *ucx, struct view data)
 {
     struct mpich *mpi = ucx->mpi;
-    struct view data = place_of(mpi, "MPIDI_global", GLOBAL_BEGINNING);
     for (int64_t at = (int64_t)(-data.address % WORD);
          (size_t)at + MANAGER_SIZE <= data.size && !data.error; at += WORD) {
         int capacity = view_int(&data, at + MANAGER_CAPACITY);
@@ -93,25 +92,17 @@ static mqs_taddr_t find_address_table(struct over_ucx *ucx)
     return 0;
 }
 
-/* The size of an entry depends on how many VCIs the build allows. Each begins with the first
- * worker's endpoints, one for each VCI in use, so the next of those begins the next entry. */
+/* The size of an entry depends on how many VCIs the build allows. Each begins with an endpoint of
+ * the first worker's; its unused part may hold anything else. */
 static size_t measure_entry(struct over_ucx *ucx, mqs_taddr_t table)
 {
-    struct target *target = ucx->mpi->target;
     size_t last = ucx->mpi->model->world_size - 1;
-    int tries = 0;
-    if (last == 0)
-        return 0;
-    for (size_t size = ucx->workers.count * WORD; size <= LONGEST_ENTRY; size += WORD) {
-        struct view page = view_at(target, (table + size) / PAGE * PAGE, PAGE);
-        mqs_taddr_t word = view_pointer(&page, (int64_t)((table + size) % PAGE));
-        if (page.error || tries > MOST_TRIES + (int)(ucx->workers.count * ucx->workers.count))
-            return 0;
-        if (word < PAGE || word % WORD)
-            continue;
-        tries++;
-        if (is_first_endpoint(ucx, table + size))
-            return is_first_endpoint(ucx, table + last * size) ? size : 0;
+    for (size_t channels = ucx->workers.count; last > 0 && channels <= MOST_CHANNELS; channels++) {
+        size_t square = channels * channels * WORD;
+        view_at(ucx->mpi->target, table + square, LONGEST_REST + WORD); /* in one fetch */
+        for (size_t size = square; size <= square + LONGEST_REST; size += WORD)
+            if (is_first_endpoint(ucx, table + size))
+                return is_first_endpoint(ucx, table + last * size) ? size : 0;
     }
     return 0;
 }
@@ -119,7 +110,10 @@ static size_t measure_entry(struct over_ucx *ucx, mqs_taddr_t table)
 static void read_endpoints(struct over_ucx *ucx)
 {
     struct target *target = ucx->mpi->target;
-    mqs_taddr_t table = find_address_table(ucx);
+    mqs_taddr_t table =
+        find_address_table(ucx, place_of(ucx->mpi, "MPIDI_global", GLOBAL_BEGINNING));
+    if (!table)
+        table = find_address_table(ucx, mpich_static_data(ucx->mpi));
     size_t entry_size = table ? measure_entry(ucx, table) : 0, channels = ucx->workers.count;
     size_t row = 1; /* how many VCIs the build allows */
     while ((row + 1) * (row + 1) * WORD <= entry_size)
