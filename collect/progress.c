@@ -33,6 +33,7 @@ static bool ask_plugin(const struct handle_exports *mpidbg, mqs_process *process
         mpidbg->process_query_progress(handle, &progress->counter) == MPIDBG_SUCCESS;
     progress->is_partial = flags & MPIDBG_PROCESS_INFO_PROGRESS_PARTIAL;
     progress->sees_calls = flags & MPIDBG_PROCESS_INFO_SEES_CALLS;
+    progress->misses_sends = flags & MPIDBG_PROCESS_INFO_SEES_QUEUES && !progress->sees_calls;
     progress->may_wait = progress->phase == MPIDBG_PHASE_FINALIZED;
     if (progress->phase == MPIDBG_PHASE_INITIALIZED)
         read_calls(mpidbg, handle, progress);

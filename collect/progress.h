@@ -9,7 +9,8 @@ struct progress {
     uint64_t counter;
     bool is_partial; /* the counter may be the same twice although messages have moved */
     enum mpidbg_phase_t phase;
-    bool sees_calls; /* it has the recorder, whose count is never partial */
+    bool sees_calls;   /* it has the recorder, whose count is never partial */
+    bool misses_sends; /* the rank may send, and go on to wait, with no change in the counter */
     bool is_in_poll;
     bool may_wait; /* it is in a blocking call, has finalized, or does not show its calls */
 };

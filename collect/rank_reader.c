@@ -128,6 +128,8 @@ static bool read_progress(const struct rank_reader *reader, struct open_rank *ra
     if (progress.has_counter)
         record->progress = known_address(progress.counter);
     record->progress_partial = progress.is_partial;
+    if (progress.misses_sends)
+        record->sees = (struct word_set){SEES_QUEUES, VALUE_KNOWN};
     if (rank->steadiness)
         record_change(record, steadiness_sample(rank->steadiness, rank->process));
     else

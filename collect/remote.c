@@ -137,6 +137,15 @@ static void remember(char **cause, const struct line *line)
     *cause = xasprintf("%.*s", line->size < 400 ? (int)line->size : 400, line->text);
 }
 
+/* srun may lose a task's own message. It then tells only the exit code, which is ENOENT's number if
+ * the program was not found. */
+static bool suggests_wrong_path(const struct remote_collection *remote, const char *cause)
+{
+    const char *code = strstr(cause, "Exited with exit code ");
+    return strstr(cause, remote->command.items[0]) ||
+           (code && !strcmp(code, "Exited with exit code 2"));
+}
+
 static void take_answer(struct remote_collection *remote, struct node *node, const char *problem)
 {
     node->state = *problem ? NODE_LOST : NODE_ANSWERED;
@@ -339,7 +348,7 @@ static void report_losses(const struct remote_collection *remote, struct error *
             continue;
         fail(&names, "%s%s%s", names.message, lost > 1 ? ", " : "", node->name);
         fail(&line, "cannot read host %s: %s%s", node->name, node->cause,
-             strstr(node->cause, remote->command.items[0])
+             suggests_wrong_path(remote, node->cause)
                  ? ". If mpiq has another path there, set MPIQ_REMOTE to it"
                  : "");
         /* Where the job's size is known, its missing ranks are what counts as unread. */

@@ -23,7 +23,8 @@ struct history {
     bool ran;
     bool moved;
 
-    bool is_watched; /* its progress is partial or missing (collect/steadiness.h) */
+    bool is_watched;         /* its progress misses something (collect/steadiness.h) */
+    bool needs_many_samples; /* and not only to be in the same call at the end as at the start */
     bool unsteady;
     bool watch_failed;
     int watch_samples;
@@ -68,9 +69,13 @@ static void sample_first(struct pause *pause, size_t index)
     sampler_read(pause->sampler, TASK_PROGRESS, index);
     history->progress = target->record->progress;
     history->was_gone = !is_readable(target);
+    history->needs_many_samples = target->record->progress_partial || !is_known(history->progress);
+    /* A rank that sends during the pause, after its receiver's last sample, and then waits for an
+     * older request, may leave no trace but that it has entered the wait. */
     history->is_watched = !history->was_gone &&
                           pause->sampler->collection->request->parts & PART_THREADS &&
-                          (target->record->progress_partial || !is_known(history->progress));
+                          (history->needs_many_samples || target->record->sees.bits & SEES_QUEUES);
+    target->record->sees = (struct word_set){0};
     target->record->progress = (struct address){0};
     target->record->progress_partial = false;
 }
@@ -101,8 +106,8 @@ static bool sample_watched_ranks(struct pause *pause)
     for (size_t i = 0; i < pause->sampler->targets.count; i++) {
         struct history *history = &pause->histories[i];
         bool is_settled = is_known(history->progress) ? history->moved : history->unsteady;
-        if (!history->is_watched || history->watch_failed || is_settled ||
-            !is_readable(&pause->sampler->targets.items[i]))
+        if (!history->is_watched || !history->needs_many_samples || history->watch_failed ||
+            is_settled || !is_readable(&pause->sampler->targets.items[i]))
             continue;
         struct answer answer = sampler_ask(pause->sampler, TASK_PROGRESS, i);
         note_sample(history, answer.record);
@@ -265,7 +270,9 @@ static enum truth is_steady(const struct history *history, bool ran)
         return WORD_ABSENT;
     if (history->unsteady)
         return TRUTH_NO;
-    bool is_shown = ran && !history->watch_failed && history->watch_samples >= FEWEST_WATCH_SAMPLES;
+    bool is_shown =
+        ran && !history->watch_failed &&
+        (!history->needs_many_samples || history->watch_samples >= FEWEST_WATCH_SAMPLES);
     return is_shown ? TRUTH_YES : WORD_UNKNOWN;
 }
 

@@ -13,7 +13,6 @@ debugger_shim_libshim_la_SOURCES = \
 	debugger_shim/elf/symbols.c debugger_shim/elf/symbols.h \
 	debugger_shim/elf/types.c debugger_shim/elf/types.h \
 	debugger_shim/elf/unwind_table.c debugger_shim/elf/unwind_table.h \
-	debugger_shim/process/activity.c debugger_shim/process/activity.h \
 	debugger_shim/process/adapter.c debugger_shim/process/adapter.h \
 	debugger_shim/process/core.c \
 	debugger_shim/process/elf_image.c debugger_shim/process/elf_image.h \

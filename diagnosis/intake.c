@@ -48,11 +48,10 @@ static doubt_set sampling_doubts(const struct intake *intake)
         return DOUBT(ONE_SAMPLE);
     if (intake->record->samples.ran != TRUTH_YES || rank->stopped)
         return DOUBT(NOT_RUN);
-    if (!rank->has_queues)
-        return rank->steady ? 0 : DOUBT(UNSTEADY);
-    if (rank->progress_partial && !rank->sees_calls)
-        return rank->steady ? DOUBT(NO_COUNTERS) : DOUBT(NO_COUNTERS) | DOUBT(UNSTEADY);
-    return 0;
+    if (rank->sees_calls)
+        return 0;
+    /* Nothing numbers its calls, so it must be seen to stay in one. */
+    return (rank->steady ? 0 : DOUBT(UNSTEADY)) | (rank->progress_partial ? DOUBT(NO_COUNTERS) : 0);
 }
 
 static doubt_set doubts_about_rank(const struct intake *intake)

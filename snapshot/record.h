@@ -365,8 +365,8 @@ struct samples_record {
     const char *id; /* equal on ranks whose first samples all came before any second one */
     enum truth moved, ran, stopped;
     struct number pause_ms; /* how long all of those ranks were left to run in between */
-    /* Where `progress` is partial or missing: whether many further samples, taken without stopping
-     * the rank, were all alike. Absent if none were taken. */
+    /* Where `progress` does not show every call: whether the rank stayed in the same calls, and all
+     * further samples were alike. Absent if it was not watched. */
     enum truth steady;
 };
 

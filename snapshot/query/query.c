@@ -76,17 +76,6 @@ bool plugin_query_progress(const struct plugin_query *query, uint64_t *progress)
            query->mpidbg->process_query_progress(query->handle, progress) == MPIDBG_SUCCESS;
 }
 
-bool plugin_read_progress(const struct plugin *plugin, const struct debuggee *debuggee,
-                          uint64_t *progress)
-{
-    if (!plugin->has_handles)
-        return false;
-    struct plugin_query *query = plugin_query_create(plugin, debuggee, 0, NULL);
-    bool known = plugin_query_progress(query, progress);
-    plugin_query_destroy(query);
-    return known;
-}
-
 static void take_rank_from_world(struct rank_record *record)
 {
     FOR_EACH_ITEM (comm, record->communicators) {

@@ -41,8 +41,4 @@ void plugin_query_find(struct plugin_query *query, const struct handle_query *so
 /* The record's `progress`; false if the plugin has none. */
 bool plugin_query_progress(const struct plugin_query *query, uint64_t *progress);
 
-/* Only that number, with no record built: for a first sample, and for watching a job. */
-bool plugin_read_progress(const struct plugin *plugin, const struct debuggee *debuggee,
-                          uint64_t *progress);
-
 #endif

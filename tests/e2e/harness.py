@@ -20,6 +20,7 @@ import socket
 import struct
 import subprocess
 import tempfile
+import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -56,6 +57,8 @@ def _enter_private_network():
 
 def _restore_signals():
     """A background job, or nohup, leaves some ignored, and every process of a test would too."""
+    if threading.current_thread() is not threading.main_thread():
+        return  # a parallel worker, which has inherited them from a parent that did this
     signal.signal(signal.SIGINT, signal.default_int_handler)
     for name in "SIGHUP", "SIGQUIT", "SIGTSTP", "SIGTTIN", "SIGTTOU":
         signal.signal(signal.Signals[name], signal.SIG_DFL)

@@ -149,8 +149,9 @@ class TestDeadlockAcrossNodes:
     def test_a_missing_mpiq_is_blamed_on_each_host(self, cluster, job):
         for target, host in (("--slurm", job), "login"), (("--hosts", "n[1-3]"), None):
             result = cluster.mpiq(*target, host=host, env={"MPIQ_REMOTE": "/no/mpiq"}, status=1)
-            assert len(re.findall(r"cannot read host n\d: .*/no/mpiq", result.stderr)) == 3
-            assert "MPIQ_REMOTE" in result.stderr
+            # On a busy host, srun may lose the message that names the path.
+            blame = r"cannot read host n\d: .*(?:/no/mpiq|exit code 2).*MPIQ_REMOTE"
+            assert len(re.findall(blame, result.stderr)) == 3
 
     def test_no_word_is_read_by_a_remote_shell(self, cluster, job):
         name = f"it's $(touch {cluster.home}/ran) `touch {cluster.home}/ran`; *"

@@ -64,8 +64,10 @@ void job_begin(enum evidence kind, int size)
         update(record_of(rank), parse("{'host':'n1'}"));
         if (kind == UCX || kind == UCX_AND_RECORDER)
             update(record_of(rank), parse("{'inbound':'drained'}"));
-        if (kind == UCX)
+        if (kind == UCX) {
             update(world_of(rank), parse("{'traffic':null,'collectives':null}"));
+            update_samples(rank, parse("{'steady':true}"));
+        }
         if (kind == RECORDER || kind == UCX_AND_RECORDER)
             update(json_object_get(world_of(rank), "traffic"), parse("{'bits':64}"));
         if (kind == STACKS) {

@@ -198,6 +198,9 @@ TEST(without_counters_the_wire_must_be_seen_empty_or_outwaited)
     begin_cycle(UCX, 2);
     read_apart(1);
     expect("stalled");
+    begin_cycle(UCX, 2);
+    update_samples(1, parse("{'steady':false}"));
+    expect("stalled");
 }
 
 TEST(send_that_is_held_at_its_sender_may_release_a_receive)
@@ -215,7 +218,7 @@ TEST(send_that_is_held_at_its_sender_may_release_a_receive)
 TEST(partial_progress_is_probable_only_if_steady)
 {
     begin_cycle(UCX, 2);
-    on_all(2, "'inbound':null,'progress_partial':true", "");
+    on_all(2, "'inbound':null,'progress_partial':true", "'steady':null");
     expect("stalled");
     assert_string_equal(finding_kinds(), "unsteady");
     on_all(2, "", "'steady':true");
