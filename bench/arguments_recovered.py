@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "e2e"))
-from hangs import HANGS, Hang, Runtime  # noqa: E402
+from hangs import HANGS, Hang  # noqa: E402
 from harness import MPIS, mpiq, wait_until  # noqa: E402
+from runtimes import Runtime  # noqa: E402
 
 NUMBERS = ["destination", "send_tag", "source", "receive_tag", "root", "count"]
 

@@ -12,8 +12,9 @@ import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "e2e"))
-from hangs import HANGS, RECORDED, Hang, Runtime
+from hangs import HANGS, Hang
 from harness import MPIQ, PROGRAMS, Job, build
+from runtimes import RECORDED, Runtime
 
 PATIENCE = 5
 

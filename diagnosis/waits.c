@@ -133,6 +133,12 @@ static int call_node(struct job *job, struct call *call)
     if (result.node == UNKNOWN_NODE)
         result = argue_from_whereabouts(job, call, result.doubts);
     call->doubts = result.doubts;
+    /* Where two arguments each rest on an assumption, the report must name one of them. */
+    doubt_set of_requests = requests.doubts;
+    FOR_SPAN (i, call->awaited)
+        of_requests |= job->operations.items[job->awaited.items[i].operation].doubts;
+    if (judgement.node != UNKNOWN_NODE && judgement.doubts && of_requests)
+        call->hidden_doubts |= (judgement.doubts | of_requests) & assumable_doubts();
     return result.node;
 }
 

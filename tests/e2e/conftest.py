@@ -4,8 +4,8 @@ import os
 
 import pytest
 import settled
-from hangs import Runtime
 from harness import Mpi
+from runtimes import Runtime
 
 
 def pytest_addoption(parser):

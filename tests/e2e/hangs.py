@@ -25,7 +25,6 @@ import re
 import subprocess
 
 from harness import PROGRAMS
-from runtimes import EACH_EVIDENCE, ON_SAMPLE, RECORDED, STOCK, Runtime  # noqa: F401
 from settled import ANYWHERE, ASLEEP
 
 # Nothing shows that no message is on its way: ch4 counts nothing, and over a network only a pause
@@ -87,7 +86,10 @@ class Hang(Described):
 
     def start(self, runtime, *flags):
         env = {"OMP_WAIT_POLICY": "passive"}
-        return runtime.start(self.size, self.source, flags=[*flags, *self.flags], env=env)
+        # On a busy host, mpiq cannot always tell a loop that yields from one that also computes.
+        yields = "polling" not in self.value("assumes")
+        flags = [*flags, *self.flags]
+        return runtime.start(self.size, self.source, flags=flags, env=env, yields=yields)
 
     def _exception_on(self, runtime, label):
         lines = re.findall(rf"^\W+{label} on (.*?): ([^;\n]*)", self.text, re.M)

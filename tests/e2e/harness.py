@@ -92,7 +92,7 @@ class Mpi:
             variables.update(FI_TCP_IFACE="lo", MPIR_CVAR_NUM_CLIQUES="2")
         return {**os.environ, **variables}
 
-    def command(self, ranks, ucx=False, tcp=False):
+    def command(self, ranks, ucx=False, tcp=False, yields=True):
         """The launcher's words, up to the program. With `tcp`, here and in the environment, ranks
         talk over loopback as if they were on several nodes. MPICH then has two nodes, and uses
         shared memory within each."""
@@ -101,7 +101,7 @@ class Mpi:
             shared_memory = "vader" if self.version < (5,) else "sm"
             transport = "tcp --mca btl_tcp_if_include lo" if tcp else shared_memory
             options = f"--oversubscribe --bind-to none --mca btl self,{transport}"
-            options += " --mca mpi_yield_when_idle 1"
+            options += f" --mca mpi_yield_when_idle {yields:d}"
             if self.version < (5,):
                 options += " --mca oob_tcp_if_include lo"
             if ucx:
@@ -240,14 +240,25 @@ class Job:
     """A running job, ended by pid when its `with` block is left. Its output goes to a file.
     Once it has started it makes way for other work, unless the test needs it to stay `busy`."""
 
-    def __init__(self, mpi, ranks, *program, env=None, ucx=False, tcp=False, before=(), busy=False):
+    def __init__(
+        self,
+        mpi,
+        ranks,
+        *program,
+        env=None,
+        ucx=False,
+        tcp=False,
+        before=(),
+        busy=False,
+        yields=True,
+    ):
         self.size = ranks
         self._busy = busy
         self.directory = Path(tempfile.mkdtemp(dir=SCRATCH))
         self._started = set()
         with open(self.directory / "output", "w") as output:
             self.process = subprocess.Popen(
-                [*map(str, before), *mpi.command(ranks, ucx, tcp), *map(str, program)],
+                [*map(str, before), *mpi.command(ranks, ucx, tcp, yields), *map(str, program)],
                 env={**mpi.environment(tcp), "TMPDIR": str(self.directory), **(env or {})},
                 cwd=self.directory,
                 stdin=subprocess.DEVNULL,

@@ -5,9 +5,9 @@ import re
 import subprocess
 
 import pytest
-from hangs import RECORDED
 from harness import MPIS, OPENMPIS, PROGRAMS, SAMPLE, SCRATCH, Job, build, mpiq, wait_until
 from random_calls import try_calls
+from runtimes import RECORDED
 
 SYSTEM_MPIS = [mpi for mpi in MPIS if not mpi.prefix]
 

@@ -13,8 +13,8 @@ import subprocess
 import textwrap
 
 import pytest
-from hangs import EACH_EVIDENCE
 from harness import MPIQ, SOURCE, mpiq, mpiq_json
+from runtimes import EACH_EVIDENCE
 from settled import ASLEEP, why, why_settled
 from synthetic import CAUSES, write_snapshot
 

@@ -79,7 +79,7 @@ def check_deadlock(hang, runtime, diagnosis):
     findings = hang.findings_on(runtime)
     assert causes_in(diagnosis)[: len(findings) or None] == findings
     assert diagnosis["behind"] in hang.behind
-    assert diagnosis["cycles"]
+    assert diagnosis["cycles"] or not findings  # opaque calls alone name no rank
     assumed = [assumption["kind"] for assumption in diagnosis["assumptions"]]
     assert bool(assumed) == bool(diagnosis["probable"])
     assert set(hang.value("assumes").split()) <= set(assumed)

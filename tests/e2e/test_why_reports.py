@@ -8,8 +8,8 @@ import shutil
 import subprocess
 
 import pytest
-from hangs import ON_SAMPLE
 from harness import SOURCE, mpiq
+from runtimes import ON_SAMPLE
 from settled import why, why_settled
 from subjects import marked_line
 

@@ -180,15 +180,14 @@ def test_peer_that_has_died_is_named():
 
 
 @pytest.mark.parametrize("runtime", first_of_each("ch4 stock"), ids=str)
-def test_deadlock_that_only_the_recorder_could_prove_gets_the_command(runtime):
-    with runtime.start(2, "ring.c", "hang", "two words") as job:
+def test_mpi_whose_queues_cannot_be_read_gets_stacks_and_the_command(runtime):
+    unreadable = {"MPIR_CVAR_CH4_NETMOD": "ofi", "MPIR_CVAR_NOLOCAL": "1", "FI_PROVIDER": "udp"}
+    with runtime.start(2, "ring.c", "hang", "two words", env=unreadable) as job:
         diagnosis = why_settled(job, [RECV, RECV], may_deadlock=False)
-        assert calls(diagnosis) == [RECV, RECV]
         text = mpiq("why", "--interval", 0.05, *job.target).stdout
-    assert (diagnosis["probable"], kinds(diagnosis)) == ("0-1", ["receive-cycle", "no-counters"])
+    assert diagnosis["verdict"] == "unknown" and "no-queues" in kinds(diagnosis)
     assert shlex.split(diagnosis["relaunch"]) == ["mpiq", "run", "--", *job.process.args]
-    assert text.startswith("PROBABLE DEADLOCK") and "ring.c:22" in text
-    assert f"\n    {diagnosis['relaunch']}\n" in text
+    assert "ring.c:22" in text and f"\n    {diagnosis['relaunch']}\n" in text
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 /* ranks: 3
  * verdict: deadlock
+ * verdict on ch4 recorded: probable; the call need not wait for all, and nothing counts its messages
  * finding: collective-mismatch
  * behind: none
  * rank 0: blocked in MPI_Barrier on MPI_COMM_WORLD
