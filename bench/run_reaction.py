@@ -23,7 +23,7 @@ def start(runtime: Runtime, hang: Hang) -> Job:
     if hang.source.suffix == ".py":
         program = [sys.executable, PROGRAMS / hang.source]
     else:
-        program = [build(runtime.mpi, hang.source)]
+        program = [build(runtime.mpi, hang.source, *hang.flags)]
     return Job(runtime.mpi, hang.size, *program, ucx=runtime.ucx, before=(MPIQ, "run", "--"))
 
 

@@ -180,12 +180,13 @@ def test_peer_that_has_died_is_named():
 
 
 @pytest.mark.parametrize("runtime", first_of_each("ch4 stock"), ids=str)
-def test_mpi_whose_queues_cannot_be_read_gets_stacks_and_the_command(runtime):
+def test_mpi_whose_queues_cannot_be_read_gets_a_cycle_and_the_command(runtime):
     unreadable = {"MPIR_CVAR_CH4_NETMOD": "ofi", "MPIR_CVAR_NOLOCAL": "1", "FI_PROVIDER": "udp"}
     with runtime.start(2, "ring.c", "hang", "two words", env=unreadable) as job:
         diagnosis = why_settled(job, [RECV, RECV], may_deadlock=False)
         text = mpiq("why", "--interval", 0.05, *job.target).stdout
-    assert diagnosis["verdict"] == "unknown" and "no-queues" in kinds(diagnosis)
+    assert (diagnosis["probable"], diagnosis["cycles"]) == ("0-1", [[0, 1]])
+    assert {"receive-cycle", "no-queues", "arguments"} <= set(kinds(diagnosis))
     assert shlex.split(diagnosis["relaunch"]) == ["mpiq", "run", "--", *job.process.args]
     assert "ring.c:22" in text and f"\n    {diagnosis['relaunch']}\n" in text
 

@@ -1,5 +1,6 @@
 /* ranks: 2
  * verdict: deadlock
+ * verdict on ch4 recorded: probable; a fence need not wait for all, and nothing counts its messages
  * finding: collective-skipped
  * behind: none
  * rank 0: blocked in MPI_Win_fence on a window
