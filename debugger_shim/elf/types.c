@@ -13,6 +13,8 @@ enum { INLINE_NAME_LIMIT = 8, MEMBER_LIMIT = 1 << 16 };
 struct member {
     const char *name;
     int offset;
+    struct die_position position;
+    struct type *type; /* of the member itself, once a path has gone through it */
 };
 
 struct type {
@@ -40,16 +42,24 @@ static struct type_name *entry_for(struct types *types, const char *name, enum n
     return hash_insert(&types->names[space], NULL, text_intern(&types->texts, name));
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than the longest path that was asked for */
+static void type_destroy(struct type *type)
+{
+    if (!type)
+        return;
+    FOR_EACH_ITEM (member, type->members)
+        type_destroy(member->type);
+    free(type->members.items);
+    free(type);
+}
+
 void types_destroy(struct types *types)
 {
     if (!types)
         return;
     for (size_t space = 0; space < COUNT_OF(types->names); space++) {
-        FOR_EACH_ITEM (entry, types->names[space]) {
-            if (entry->value.type)
-                free(entry->value.type->members.items);
-            free(entry->value.type);
-        }
+        FOR_EACH_ITEM (entry, types->names[space])
+            type_destroy(entry->value.type);
         hash_deinit(&types->names[space]);
     }
     text_pool_deinit(&types->texts);
@@ -131,7 +141,8 @@ static void add_members(struct type *type, struct die parent, uint64_t base, int
         --*budget;
         const char *name = die_string(die, DW_AT_name);
         if (name) {
-            *vector_append(&type->members) = (struct member){name, base + offset};
+            *vector_append(&type->members) =
+                (struct member){name, base + offset, die_position(die), NULL};
         } else if (depth < DWARF_DEPTH_LIMIT) {
             struct die inner = strip_aliases(die_reference(die, DW_AT_type));
             add_members(type, inner, base + offset, budget, depth + 1);
@@ -214,10 +225,38 @@ int type_size(const struct type *type)
     return type->size;
 }
 
+static const struct type *type_of_member(struct member *member)
+{
+    if (!member->type) {
+        struct die die = die_open(member->position);
+        struct die inner = strip_aliases(die_reference(die, DW_AT_type));
+        member->type = xcalloc(1, sizeof *member->type);
+        add_members(member->type, inner, 0, &(int){MEMBER_LIMIT}, 0);
+        die_close(inner);
+        die_close(die);
+    }
+    return member->type;
+}
+
+static struct member *find_member(const struct type *type, const char *name, size_t length)
+{
+    FOR_EACH_ITEM (member, type->members)
+        if (!strncmp(member->name, name, length) && !member->name[length])
+            return member;
+    return NULL;
+}
+
+/* The name may be a path, such as "recv.tag.sn". */
 int type_member_offset(const struct type *type, const char *name)
 {
-    for (size_t i = 0; i < type->members.count; i++)
-        if (!strcmp(type->members.items[i].name, name))
-            return type->members.items[i].offset;
-    return -1;
+    for (int64_t offset = 0;;) {
+        size_t length = strcspn(name, ".");
+        struct member *member = find_member(type, name, length);
+        if (!member || (offset += member->offset) > INT_MAX)
+            return -1;
+        if (!name[length])
+            return (int)offset;
+        type = type_of_member(member);
+        name += length + 1;
+    }
 }
