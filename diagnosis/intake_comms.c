@@ -53,6 +53,7 @@ struct operation *add_operation(struct intake *intake, int view, enum operation_
         operation->peer = NOBODY;
     if (operation->peer == NOBODY && operation->state != OP_INACTIVE)
         operation->state = OP_COMPLETE;
+    intake->rank->has_pending_requests |= is_incomplete(operation);
     return operation;
 }
 

@@ -39,6 +39,7 @@ struct rank {
     bool bypassed;        /* the recorder has missed calls */
     bool narrow_counters; /* they wrap too soon to prove anything by themselves */
     bool progress_partial, inbound_drained;
+    bool has_pending_requests;
     bool is_receiving; /* something has reached it that it is not done with */
     bool finalizing;   /* will send nothing more: in the last part of MPI_Finalize, or past it */
     bool uninitialized, finalized;

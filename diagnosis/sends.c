@@ -136,14 +136,8 @@ void tie_sends_to_messages(struct job *job)
 static bool is_never_received(const struct job *job, const struct operation *send)
 {
     const struct rank *receiver = rank_at(job, send->peer);
-    if (!receiver->finalizing || !shows_queues_without_counters(receiver) || send->sequence < 0)
-        return false;
-    FOR_SPAN (i, receiver->operations) {
-        const struct operation *operation = &job->operations.items[i];
-        if (operation->kind != OP_MESSAGE && is_incomplete(operation))
-            return false;
-    }
-    return true;
+    return receiver->finalizing && shows_queues_without_counters(receiver) &&
+           !receiver->has_pending_requests && send->sequence >= 0;
 }
 
 doubt_set send_doubts(const struct job *job, const struct operation *send)

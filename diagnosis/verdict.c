@@ -130,7 +130,7 @@ static enum verdict judge_without_deadlock(struct diagnosis *diagnosis)
     return blind || !held ? VERDICT_UNKNOWN : VERDICT_STALLED;
 }
 
-static bool is_one_live_look(const struct job *job)
+static bool were_all_sampled_together(const struct job *job)
 {
     FOR_EACH_ITEM (rank, job->ranks) {
         if (!*rank->sample_id || rank->sample_id != job->ranks.items[0].sample_id)
@@ -140,12 +140,12 @@ static bool is_one_live_look(const struct job *job)
 }
 
 /* Cores, and ranks that were saved one by one, cannot show that nothing moved. If only that stands
- * in the way, the cycle suggests a cause, but is not itself reported. A live look that
- * could not show it has met ranks that were busy. */
+ * in the way, the cycle suggests a cause, but is not itself reported. If live ranks that were
+ * sampled together cannot show it, they were busy. */
 static void find_possible_causes(struct diagnosis *diagnosis)
 {
     doubt_set set_aside = assumable_doubts() | DOUBT(ONE_SAMPLE) | DOUBT(APART);
-    if (is_one_live_look(diagnosis->facts) ||
+    if (were_all_sampled_together(diagnosis->facts) ||
         !mark_stuck(diagnosis->facts, ALL_DOUBTS & ~set_aside))
         return;
     find_cycles(diagnosis);
