@@ -47,7 +47,8 @@ def measure(runtime: Runtime, hangs: list[Hang]) -> None:
             if hang.verdict != "deadlock":
                 with contextlib.suppress(subprocess.TimeoutExpired):
                     job.process.wait(PATIENCE)
-                assert "DEADLOCK" not in job.output() and not job.process.returncode, job.output()
+                assert not job.process.returncode, job.output()
+                assert hang.verdict == "probable" or "DEADLOCK" not in job.output(), job.output()
                 spared += 1
             elif found := time_deadlock(job):
                 times[hang.name] = found

@@ -7,11 +7,13 @@ claim is false if it names a rank that is not where the simulator says that it w
 
 import contextlib
 import fcntl
+import functools
 import mmap
 import os
 import random
 import shutil
 import signal
+import subprocess
 import tempfile
 import time
 from dataclasses import astuple, dataclass, field, replace
@@ -20,6 +22,7 @@ from pathlib import Path
 from hangs import expand
 from harness import SCRATCH, mpiq, process_state
 from random_programs import GATE, LACKING_IN_SAMPLE_RUNTIME, RandomProgram, random_program
+from runtimes import recorder_of
 from settled import diagnosis_in
 from simulator import HELPER, MAIN, SIDE, Step
 
@@ -224,16 +227,27 @@ class Trial:
         return results
 
 
+@functools.cache
+def _stripped_recorder(mpi):
+    """Reading the recorder's debug information would be most of the cost of each look."""
+    copy = Path(tempfile.mkdtemp(dir=SCRATCH)) / recorder_of(mpi).name
+    subprocess.run(["objcopy", "--strip-debug", recorder_of(mpi), copy], check=True)
+    return str(copy)
+
+
 def run_batch(runtime, programs, timeout=60):
     """A Result for each program. An AssertionError says that the job did not do as simulated."""
     lines, resting = _script(programs)
     level = "multiple" if "threads" in programs[0].features else "single"
+    env = dict(QUICK_START)
+    if runtime.recorded:
+        env["LD_PRELOAD"] = _stripped_recorder(runtime.mpi)
     with contextlib.ExitStack() as stack:
         directory = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=SCRATCH)))
         (directory / "script").write_text("\n".join(lines))
         board = Board(directory, len(programs), stack)
         arguments = (programs[0].size, "scripted.c", directory, level)
-        job = runtime.start(*arguments, flags=FLAGS, env=QUICK_START)
+        job = replace(runtime, recorded=False).start(*arguments, flags=FLAGS, env=env)
         stack.callback(shutil.rmtree, job.directory, ignore_errors=True)
         with job:
             return Trial(job, board, programs, resting, timeout).run()

@@ -54,12 +54,12 @@ class Runtime:
             program = [build(self.mpi, source, *flags)]
         env = dict(env)
         if self.recorded and "before" not in job_options:  # else `mpiq run` loads the recorder
-            env["LD_PRELOAD"] = f"{_recorder_of(self.mpi)} {env.get('LD_PRELOAD', '')}".strip()
+            env["LD_PRELOAD"] = f"{recorder_of(self.mpi)} {env.get('LD_PRELOAD', '')}".strip()
         words = [*options, *program, *arguments]
         return Job(self.mpi, ranks, *words, env=env, ucx=self.ucx, tcp=self.tcp, **job_options)
 
 
-def _recorder_of(mpi):
+def recorder_of(mpi):
     return BUILD / f"lib/mpiq/libmpiq_record_{mpi.family}.so"
 
 
@@ -77,7 +77,7 @@ OVER_TCP = [Runtime(runtime.mpi, ucx=runtime.ucx, tcp=True) for runtime in NATIV
 RECORDED = [
     Runtime(mpi, recorded=True, ucx=_runs_over_ucx(mpi))
     for mpi in MPIS
-    if _recorder_of(mpi).exists()
+    if recorder_of(mpi).exists()
 ]
 ON_SAMPLE = Runtime(SAMPLE)
 RUNTIMES = [*STOCK, *NATIVE, *RECORDED, *OVER_TCP, ON_SAMPLE]
