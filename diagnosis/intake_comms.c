@@ -267,11 +267,9 @@ void intake_request(struct intake *intake, const struct request_record *request)
     enum operation_kind kind = OP_OTHER;
     if (view != NONE && request->kind == REQUEST_COLLECTIVE)
         kind = OP_COLLECTIVE;
-    else if (view != NONE && request->kind == REQUEST_SEND &&
-             request->operation.state == STATE_INACTIVE)
-        kind = OP_SEND;
-    else if (request->kind == REQUEST_SEND && shows_queues_without_counters(intake->rank) &&
-             request->operation.state != STATE_INACTIVE)
+    else if (request->kind == REQUEST_SEND && (request->operation.state == STATE_INACTIVE
+                                                   ? view != NONE
+                                                   : shows_queues_without_counters(intake->rank)))
         kind = OP_SEND;
     else if (request->kind == REQUEST_GENERALIZED)
         kind = OP_GENERALIZED;

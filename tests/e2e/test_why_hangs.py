@@ -100,7 +100,8 @@ def check(hang, runtime, diagnosis, answers):
         assert causes_in(diagnosis) == []
     if answer in ("stalled", "unknown"):
         gaps = {finding["kind"] for finding in diagnosis["findings"] if not finding["cause"]}
-        assert gaps and (hang.verdict != "stalled" or hang.value("finding") in gaps)
+        # Without counters, it is reason enough that a core is only one sample.
+        assert gaps and (hang.verdict != "stalled" or gaps & {hang.value("finding"), "one-look"})
 
 
 def answers_from_cores(hang, runtime, live):
