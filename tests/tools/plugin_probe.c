@@ -2,8 +2,10 @@
  *
  *     plugin_probe queues PID      what the message-queue interface shows
  *     plugin_probe capture PID     the memory that the plugin reads, for tests/fixtures
+ *     plugin_probe progress PID    the digest of its progress
  *     plugin_probe stops PID N     the queues at N random moments, each followed by "." */
 #include "debugger_shim/process/process.h"
+#include "readers/reader.h"
 #include "tests/unit/drive_plugin.h"
 
 #include <stdlib.h>
@@ -19,6 +21,14 @@ static mqs_taddr_t find_in_source(void *source, const char *name)
 {
     uint64_t address;
     return process_find_symbol(source, name, &address, NULL) ? address : 0;
+}
+
+static void print_progress(struct fake_process *process)
+{
+    struct model *model = read_process(&process->host, DEPTH_QUEUES);
+    if (model && model->has_progress)
+        printf("%016llx\n", (unsigned long long)model->progress);
+    model_release(model);
 }
 
 static bool look(struct process *live, const char *mode, struct error *error)
@@ -37,6 +47,8 @@ static bool look(struct process *live, const char *mode, struct error *error)
 
     if (strcmp(mode, "capture") == 0)
         fake_save(&process, stdout);
+    else if (strcmp(mode, "progress") == 0)
+        print_progress(&process);
     else
         printf("%s%s", queues, strcmp(mode, "stops") == 0 ? ".\n" : "");
     free(queues);
