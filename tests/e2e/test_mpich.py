@@ -125,7 +125,7 @@ def test_ten_thousand_receives_take_few_fetches(mpi):
 def test_the_standard_abi_has_its_own_handles(mpi):
     if not (mpi.prefix and (mpi.prefix / "lib/libmpi_abi.so").exists()):
         pytest.skip("this MPICH has no library for the standard ABI")
-    with start(mpi, 3, build(mpi, "known-queues.c", "-mpi-abi")) as job:
+    with start(mpi, 3, build(mpi, "known-queues.c", "-mpi_abi")) as job:
         wait_for_known_queues(job)
         records = records_of(job)
     check_known_queues(records)
@@ -263,12 +263,11 @@ def test_phases_outside_mpi(mpi, when, phase):
 def test_finalize_counts_only_once_its_callbacks_have_run(mpi):
     with in_state(mpi, "callback") as job:
         record = records_of(job.wait_for())[0]
-    assert not record.get("finalizing")
+    assert record["phase"] == "initialized"
     assert len(named(record, "MPI_COMM_SELF")["attributes"]) == 1
 
     def is_past_callbacks():
-        record = records_of(job)[0]
-        return record.get("finalizing") or record["phase"] == "finalized"
+        return records_of(job)[0]["phase"] in ("finalizing", "finalized")
 
     with in_state(mpi, "finalize") as job:
         job.wait_for()
