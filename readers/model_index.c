@@ -61,7 +61,8 @@ static void list_errhandler_users(struct model *model)
     for (size_t i = 0; i < model->errhandlers.count; i++) {
         struct model_errhandler *errhandler = &model->errhandlers.items[i];
         bool is_known = sees_all || (errhandler->flags & MPIDBG_ERRH_INFO_COMMUNICATOR);
-        errhandler->users = (address_list){.extent = is_known ? model->comms.extent : EXTENT_UNKNOWN};
+        errhandler->users =
+            (address_list){.extent = is_known ? model->comms.extent : EXTENT_UNKNOWN};
     }
     for (size_t i = 0; i < model->comms.count; i++) {
         const struct model_comm *comm = &model->comms.items[i];

@@ -119,7 +119,9 @@ static void print_process(char *world)
     /* It begins with the state, 2, and has the job's size and the node's at 16 and 24. */
     FIND(distance, 256, 8,
          int_at(member - at) == 2 && int_at(member - at + 16) == 3 && int_at(member - at + 24) > 0);
-    FIND(attributes, 256, 4, int_at(member - distance + at + 12) == MPI_ERR_LASTCODE && int_at(member - distance + at + 16) == *tag_ub);
+    FIND(attributes, 256, 4,
+         int_at(member - distance + at + 12) == MPI_ERR_LASTCODE &&
+             int_at(member - distance + at + 16) == *tag_ub);
     printf("     .process = {.world = %d, .attributes = %d},\n", distance, attributes);
 }
 
@@ -132,8 +134,10 @@ static void print_comm(char *world, MPI_Comm reversed_handle, MPI_Comm inter_han
     FIND(name, size, 4, strcmp(world + at, "MPI_COMM_WORLD") == 0);
     FIND(context, size, 4, int_at(world + at) == 0 && (int_at(self + at) & 0xffff) == 16);
     FIND(rank, size, 4, at > context && int_at(world + at) == 0 && int_at(reversed + at) == 2);
-    FIND(local, size, 4, int_at(world + at) == 3 && int_at(self + at) == 1 && int_at(inter + at) == 1);
-    FIND(remote, size, 4, int_at(world + at) == 3 && int_at(self + at) == 1 && int_at(inter + at) == 2);
+    FIND(local, size, 4,
+         int_at(world + at) == 3 && int_at(self + at) == 1 && int_at(inter + at) == 1);
+    FIND(remote, size, 4,
+         int_at(world + at) == 3 && int_at(self + at) == 1 && int_at(inter + at) == 2);
     FIND(kind, size, 4, at > local && int_at(world + at) == 0 && int_at(inter + at) == 1);
     MPI_Comm_set_errhandler(reversed_handle, MPI_ERRORS_RETURN);
     FIND(errhandler, size, 8, points_to_kind(reversed + at, KIND_ERRHANDLER));
@@ -145,13 +149,14 @@ static void print_comm(char *world, MPI_Comm reversed_handle, MPI_Comm inter_han
              int_at(pointer_at(pointer_at(reversed + at) + 8)) == keyval);
     /* Before 5.0 a communicator has groups only once the program has asked for them. */
     SEARCH(group, name, 8, points_to_kind(inter + at, KIND_GROUP) && context < 32);
-    SEARCH(remote_group, name, 8, at > group && points_to_kind(inter + at, KIND_GROUP) && context < 32);
+    SEARCH(remote_group, name, 8,
+           at > group && points_to_kind(inter + at, KIND_GROUP) && context < 32);
     printf("     .comm = {.size = %d, .context = %d, .receive_context = %d, .rank = %d,\n"
            "              .local_size = %d, .remote_size = %d, .kind = %d, .name = %d,\n"
            "              .errhandler = %d, .attributes = %d, .local_group = %d, "
            ".remote_group = %d},\n",
-           size, context, context + (int_at(self + context) == 16 ? 4 : 2), rank, local, remote, kind,
-           name, errhandler, attributes, group, remote_group);
+           size, context, context + (int_at(self + context) == 16 ? 4 : 2), rank, local, remote,
+           kind, name, errhandler, attributes, group, remote_group);
 }
 
 /* Rank 1 has started a synchronous send, and has then sent the address of its request. */
@@ -167,7 +172,8 @@ static void print_extension(int extension)
         char *record = pointer_at(requests.array + message + extension);
         SEARCH(sender_at, EXTENSION_SIZE, 8, pointer_at(record + at) == sender);
         SEARCH(status, EXTENSION_SIZE, 8,
-               ((uintptr_t)pointer_at(record + at) & ~(uintptr_t)0x100) == UNEXPECTED_AND_SYNCHRONOUS);
+               ((uintptr_t)pointer_at(record + at) & ~(uintptr_t)0x100) ==
+                   UNEXPECTED_AND_SYNCHRONOUS);
         required(sender_at, "a message names its sender's request");
         required(status, "a message is marked as synchronous");
     }
@@ -230,7 +236,8 @@ static void print_layout(MPI_Comm reversed, MPI_Comm inter)
     /* MVAPICH numbers its releases by itself, and only 4.3 and later have the longer pools. */
     int series = MPICH_NUMVERSION / 10000000 * 10 + MPICH_NUMVERSION / 100000 % 100;
     printf("    /* %s %s */\n    {.series = %d,\n     .pool = {.size = %d, .kind = %d},\n", name,
-           number, requests.kind_at == 40 && series < 43 ? 43 : series, pool_size, requests.kind_at);
+           number, requests.kind_at == 40 && series < 43 ? 43 : series, pool_size,
+           requests.kind_at);
     char *world = find_world();
     print_process(world);
     print_comm(world, reversed, inter);

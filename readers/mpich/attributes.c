@@ -21,8 +21,8 @@ static int_list read_ints(struct mpich *mpi, struct view *topology, int pointer,
 {
     int count = view_int(topology, count_at);
     view_require(topology, count >= 0 && count <= MODEL_MAX_RANKS);
-    struct view array = view_array(mpi->target, view_pointer(topology, pointer),
-                                   topology->error ? 0 : count, 4);
+    struct view array =
+        view_array(mpi->target, view_pointer(topology, pointer), topology->error ? 0 : count, 4);
     view_require(topology, !array.error);
     int_list list = {.extent = EXTENT_WHOLE};
     for (int64_t i = 0; i < count && !topology->error; i++) {
@@ -48,8 +48,9 @@ static enum problem read_topology(struct mpich *mpi, struct model_comm *comm, mq
         flag = MPIDBG_COMM_INFO_GRAPH;
         topology.index = read_ints(mpi, &view, GRAPH_INDEX, TOPOLOGY_NODES);
         topology.edges = read_ints(mpi, &view, GRAPH_EDGES, GRAPH_EDGE_COUNT);
-        view_require(&view, topology.index.count && topology.index.items[topology.index.count - 1] ==
-                                                        (int)topology.edges.count);
+        view_require(&view,
+                     topology.index.count && topology.index.items[topology.index.count - 1] ==
+                                                 (int)topology.edges.count);
     } else if (kind == KIND_DIST_GRAPH) {
         flag = MPIDBG_COMM_INFO_DIST_GRAPH;
         topology.sources = read_ints(mpi, &view, SOURCES, IN_DEGREE);

@@ -13,8 +13,14 @@ struct answers {
     int since_4_1, since_4_2, since_4_3, since_5_0;
 };
 
-#define NEED(type, field, member) {type, field, offsetof(struct answers, member), false}
-#define WISH(type, field, member) {type, field, offsetof(struct answers, member), true}
+#define NEED(type, field, member)                                                                  \
+    {                                                                                              \
+        type, field, offsetof(struct answers, member), false                                       \
+    }
+#define WISH(type, field, member)                                                                  \
+    {                                                                                              \
+        type, field, offsetof(struct answers, member), true                                        \
+    }
 static const struct layout_need needs[] = {
     NEED("MPIR_Object_alloc_t", NULL, layout.pool.size),
     NEED("MPIR_Object_alloc_t", "kind", layout.pool.kind),

@@ -17,7 +17,8 @@ struct mpich_comm *mpich_comm_at(const struct mpich *mpi, mqs_taddr_t address)
 struct mpich_comm *mpich_comm_of_context(const struct mpich *mpi, int context)
 {
     ptrdiff_t position =
-        context < 0 ? -1 : address_map_find(&mpi->comm_context, context & ~MPICH_CONTEXT_COLLECTIVE);
+        context < 0 ? -1
+                    : address_map_find(&mpi->comm_context, context & ~MPICH_CONTEXT_COLLECTIVE);
     return position < 0 ? NULL : &mpi->comms.items[position];
 }
 
@@ -43,8 +44,8 @@ static unsigned lowest_member(const int_list *group)
     return lowest;
 }
 
-/* Each side of an intercommunicator chooses the context id on which it receives. Both know both, and
- * take that of the side with the lowest world rank. */
+/* Each side of an intercommunicator chooses the context id on which it receives. Both know both,
+ * and take that of the side with the lowest world rank. */
 static uint64_t id_of(const struct mpich *mpi, const struct mpich_comm *comm,
                       const struct model_comm *shown)
 {
@@ -58,7 +59,8 @@ static enum problem show(struct mpich *mpi, struct mpich_comm *comm)
 {
     const struct mpich_layout *layout = &mpi->layout;
     uint32_t handle = view_unsigned(&comm->view, MPICH_OBJECT_HANDLE, 4);
-    struct model_comm *shown = model_add_comm(mpi->model, mpich_public_handle(mpi, handle, comm->view.address));
+    struct model_comm *shown =
+        model_add_comm(mpi->model, mpich_public_handle(mpi, handle, comm->view.address));
     if (!shown)
         return PROBLEM_NO_MEMORY;
     comm->owner = (ptrdiff_t)mpi->model->comms.count - 1;
@@ -120,7 +122,8 @@ static enum problem read_comm(struct mpich *mpi, struct view view)
 
 static void add_null_comm(struct mpich *mpi)
 {
-    struct model_comm *comm = model_add_comm(mpi->model, mpich_public_handle(mpi, MPICH_COMM_NULL, 0));
+    struct model_comm *comm =
+        model_add_comm(mpi->model, mpich_public_handle(mpi, MPICH_COMM_NULL, 0));
     if (comm) {
         comm->fortran_handle = mpich_fortran_handle(mpi, MPICH_COMM_NULL);
         comm->flags = MPIDBG_COMM_INFO_PREDEFINED | MPIDBG_COMM_INFO_COMM_NULL;

@@ -27,7 +27,8 @@ void mpich_name_errhandlers(struct mpich *mpi)
 static void add_predefined(struct mpich *mpi)
 {
     for (size_t i = 0; i < sizeof predefined / sizeof *predefined; i++) {
-        struct model_errhandler *errhandler = model_add_errhandler(mpi->model, predefined[i].handle);
+        struct model_errhandler *errhandler =
+            model_add_errhandler(mpi->model, predefined[i].handle);
         if (!errhandler)
             return;
         errhandler->fortran_handle = (int)predefined[i].handle;
@@ -54,7 +55,8 @@ static enum problem read_errhandler(struct mpich *mpi, struct view *view)
         return PROBLEM_NO_MEMORY;
     int kind = view_int(view, ERRHANDLER_KIND), users = 0;
     errhandler->fortran_handle = (int)handle;
-    errhandler->callback = view_pointer(view, ERRHANDLER_CALLBACK + (mpi->layout.series >= 43 ? 8 : 0));
+    errhandler->callback =
+        view_pointer(view, ERRHANDLER_CALLBACK + (mpi->layout.series >= 43 ? 8 : 0));
     errhandler->flags = language_flag(mpi, view_int(view, ERRHANDLER_LANGUAGE)) |
                         (kind == MPICH_COMM     ? MPIDBG_ERRH_INFO_COMMUNICATOR
                          : kind == MPICH_WINDOW ? MPIDBG_ERRH_INFO_WINDOW

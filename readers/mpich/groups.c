@@ -85,7 +85,8 @@ static enum problem read_map(struct mpich *mpi, struct view comm, int at, int le
 {
     int mode = view_int(&comm, at + MAP_MODE), form = mode & ~1;
     struct members members = {.length = length, .stride = 1, .block = 1};
-    view_require(&comm, mode >= 0 && mode < MODE_NONE && view_int(&comm, at + MAP_LENGTH) == length);
+    view_require(&comm,
+                 mode >= 0 && mode < MODE_NONE && view_int(&comm, at + MAP_LENGTH) == length);
     members.is_foreign = mode != MODE_TABLE_OF_JOBS && view_int(&comm, at + MAP_JOB) != 0;
     if (form == MODE_OFFSET || form == MODE_STRIDE || form == MODE_BLOCKS)
         members.offset = view_int(&comm, at + MAP_OFFSET);

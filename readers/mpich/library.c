@@ -26,8 +26,8 @@ mqs_taddr_t mpich_exported_function(const struct target *target)
 static enum problem read_segments(struct mpich *mpi, mqs_taddr_t header_address, mqs_taddr_t bias)
 {
     struct view header = view_at(mpi->target, header_address, HEADER_SIZE);
-    view_require(&header, view_unsigned(&header, 0, 1) == 0x7f &&
-                              view_unsigned(&header, 1, 1) == 'E');
+    view_require(&header,
+                 view_unsigned(&header, 0, 1) == 0x7f && view_unsigned(&header, 1, 1) == 'E');
     int64_t count = (int64_t)view_unsigned(&header, HEADER_SEGMENT_COUNT, 2);
     if (header.error)
         return header.error;

@@ -93,7 +93,7 @@ struct mpich {
     char version[32]; /* such as "4.0.2"; empty if the library does not say */
 
     bool has_standard_abi; /* It is libmpi_abi, whose program holds addresses as handles. */
-    mqs_taddr_t library; /* where its code begins, or 0 if it is linked into the executable */
+    mqs_taddr_t library;   /* where its code begins, or 0 if it is linked into the executable */
     /* The library's .data and .bss, of which the first `data_size` bytes are .data. */
     mqs_taddr_t statics;
     size_t statics_size, data_size;

@@ -226,10 +226,10 @@ void mpich_read_own_lists(struct mpich *mpi)
 static bool is_rendezvous(struct mpich *mpi, struct view *extension)
 {
     int at = mpi->layout.extension.status;
-    uint64_t bytes = view_size(extension, at + SENT_BYTES) + view_size(extension, at + SENT_BYTES_LEFT);
+    uint64_t bytes =
+        view_size(extension, at + SENT_BYTES) + view_size(extension, at + SENT_BYTES_LEFT);
     bool has_note = view_unsigned(extension, at + SENT_DATATYPE, 4) >> 26 & 0xf;
-    return !extension->error &&
-           (!has_note || (mpi->cell_size && bytes > (uint64_t)mpi->cell_size));
+    return !extension->error && (!has_note || (mpi->cell_size && bytes > (uint64_t)mpi->cell_size));
 }
 
 static void explain_send(struct mpich *mpi, struct mpich_request *request)
@@ -256,11 +256,13 @@ static void explain_receive(struct mpich *mpi, struct mpich_request *request)
         return;
     struct view extension = extension_of(mpi, request);
     uint64_t status = view_unsigned(&extension, mpi->layout.extension.status, 8);
-    mqs_taddr_t receive = view_pointer(&extension, mpi->layout.extension.sender + RECEIVE_FROM_SENDER);
+    mqs_taddr_t receive =
+        view_pointer(&extension, mpi->layout.extension.sender + RECEIVE_FROM_SENDER);
     /* An any-source receive has a request before it meets a message that has one too. */
     if ((status & IS_MATCHED) && !request->shown_as && receive != request->view.address)
         request->shown_as = mpich_request_at(mpi, receive);
-    request->is_unexpected = (status & IS_UNEXPECTED) && !view_pointer(&request->view, mpi->layout.request.comm);
+    request->is_unexpected =
+        (status & IS_UNEXPECTED) && !view_pointer(&request->view, mpi->layout.request.comm);
 }
 
 void mpich_explain_own_message(struct mpich *mpi, struct mpich_request *request)

@@ -96,8 +96,8 @@ static enum problem add_live(struct mpich *mpi, const struct pool *pool, mqs_tad
                        pool->object_size);
         struct view object = view_at(mpi->target, address, pool->object_size);
         uint32_t handle = view_unsigned(&object, MPICH_OBJECT_HANDLE, 4);
-        view_require(&object, is_handle_of(handle, pool->kind, place) &&
-                                  (handle & 0xfff) == (uint32_t)i);
+        view_require(&object,
+                     is_handle_of(handle, pool->kind, place) && (handle & 0xfff) == (uint32_t)i);
         int references = view_int(&object, MPICH_OBJECT_REFERENCES);
         view_require(&object, references >= 0);
         if (object.error)
@@ -142,7 +142,8 @@ enum problem mpich_live_objects(struct mpich *mpi, mqs_taddr_t address, view_lis
     int64_t missing = pool.in_use;
     if (missing < 0)
         return PROBLEM_DAMAGED;
-    enum problem problem = pool.kind == MPICH_WINDOW && missing ? list_free_windows(mpi, &pool) : PROBLEM_NONE;
+    enum problem problem =
+        pool.kind == MPICH_WINDOW && missing ? list_free_windows(mpi, &pool) : PROBLEM_NONE;
     if (!problem)
         problem = add_live(mpi, &pool, pool.array, HANDLE_IN_ARRAY, &missing, objects);
     struct view blocks = view_array(mpi->target, pool.blocks, missing ? pool.block_count : 0, 8);

@@ -117,13 +117,19 @@ static void name_predefined(struct mpich *mpi)
     struct view process = mpich_process(mpi);
     struct view parent =
         view_at(mpi->target, view_pointer(&process, mpi->layout.process.world + PROCESS_PARENT), 4);
-    model_add_predefined(model, MPIDBG_OBJECT_COMM, "MPI_COMM_WORLD", mpich_public_handle(mpi, MPICH_COMM_WORLD, 0));
-    model_add_predefined(model, MPIDBG_OBJECT_COMM, "MPI_COMM_SELF", mpich_public_handle(mpi, MPICH_COMM_SELF, 0));
-    model_add_predefined(model, MPIDBG_OBJECT_COMM, "MPI_COMM_NULL", mpich_public_handle(mpi, MPICH_COMM_NULL, 0));
+    model_add_predefined(model, MPIDBG_OBJECT_COMM, "MPI_COMM_WORLD",
+                         mpich_public_handle(mpi, MPICH_COMM_WORLD, 0));
+    model_add_predefined(model, MPIDBG_OBJECT_COMM, "MPI_COMM_SELF",
+                         mpich_public_handle(mpi, MPICH_COMM_SELF, 0));
+    model_add_predefined(model, MPIDBG_OBJECT_COMM, "MPI_COMM_NULL",
+                         mpich_public_handle(mpi, MPICH_COMM_NULL, 0));
     if (!parent.error)
         model_add_predefined(model, MPIDBG_OBJECT_COMM, "MPI_COMM_PARENT",
-                             mpich_public_handle(mpi, view_unsigned(&parent, MPICH_OBJECT_HANDLE, 4), parent.address));
-    model_add_predefined(model, MPIDBG_OBJECT_REQUEST, "MPI_REQUEST_NULL", mpich_public_handle(mpi, MPICH_REQUEST_NULL, 0));
+                             mpich_public_handle(mpi,
+                                                 view_unsigned(&parent, MPICH_OBJECT_HANDLE, 4),
+                                                 parent.address));
+    model_add_predefined(model, MPIDBG_OBJECT_REQUEST, "MPI_REQUEST_NULL",
+                         mpich_public_handle(mpi, MPICH_REQUEST_NULL, 0));
     if (mpi->has_standard_abi)
         return;
     model_add_predefined(model, MPIDBG_OBJECT_STATUS, "MPI_STATUS_IGNORE", STATUS_IGNORE);

@@ -285,7 +285,8 @@ static enum mpidbg_request_kind_t public_kind(enum mpich_request_kind kind)
 
 static void read_generalized(struct mpich *mpi, struct view *request, struct model_request *shown)
 {
-    mqs_taddr_t address = view_pointer(request, mpi->layout.request.by_kind + GENERALIZED_FUNCTIONS);
+    mqs_taddr_t address =
+        view_pointer(request, mpi->layout.request.by_kind + GENERALIZED_FUNCTIONS);
     struct view functions = view_at(mpi->target, address, FUNCTIONS_SIZE);
     shown->generalized.query = view_pointer(&functions, ON_QUERY);
     shown->generalized.free = view_pointer(&functions, ON_FREE);
@@ -325,7 +326,8 @@ static void show(struct mpich *mpi, struct mpich_request *request)
     shown->operation = request->operation;
     if (is_persistent(request) || request->kind == MPICH_REQUEST_PARTITIONED)
         shown->flags |= MPIDBG_REQUEST_INFO_PERSISTENT;
-    if (request->kind == MPICH_REQUEST_OTHER || (request->operation.flags & MPIDBG_OP_INFO_INTERNAL))
+    if (request->kind == MPICH_REQUEST_OTHER ||
+        (request->operation.flags & MPIDBG_OP_INFO_INTERNAL))
         shown->flags |= MPIDBG_REQUEST_INFO_INTERNAL;
     /* A send or a receive in progress has one reference for the program, and one for MPICH. */
     if (request->is_explained && !request->is_complete &&
@@ -340,7 +342,8 @@ static void show(struct mpich *mpi, struct mpich_request *request)
 
 static void add_predefined(struct mpich *mpi, uint32_t handle, enum mpidbg_state_t state, int flags)
 {
-    struct model_request *request = model_add_request(mpi->model, mpich_public_handle(mpi, handle, 0));
+    struct model_request *request =
+        model_add_request(mpi->model, mpich_public_handle(mpi, handle, 0));
     if (request) {
         request->fortran_handle = mpich_fortran_handle(mpi, handle);
         request->flags = MPIDBG_REQUEST_INFO_PREDEFINED | flags;
@@ -364,7 +367,8 @@ void mpich_add_requests(struct mpich *mpi)
     for (size_t i = 0; i < mpi->requests.count; i++)
         if (!requests[i].is_unexpected && !requests[i].shown_as)
             show(mpi, &requests[i]);
-    add_predefined(mpi, MPICH_REQUEST_NULL, MPIDBG_STATE_INACTIVE, MPIDBG_REQUEST_INFO_REQUEST_NULL);
+    add_predefined(mpi, MPICH_REQUEST_NULL, MPIDBG_STATE_INACTIVE,
+                   MPIDBG_REQUEST_INFO_REQUEST_NULL);
     for (uint32_t i = 0; i < FINISHED_REQUESTS && !mpi->has_standard_abi; i++)
         add_predefined(mpi, FIRST_FINISHED_REQUEST + i, MPIDBG_STATE_COMPLETE, 0);
 }

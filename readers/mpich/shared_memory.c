@@ -63,8 +63,8 @@ static bool read_transport(struct mpich *mpi, struct view *area, int64_t at, int
     uint64_t rank = distance / QUEUE_SIZE;
     uint64_t count =
         layout.free_queue_count == LAYOUT_ABSENT ? 1 : view_size(&pool, layout.free_queue_count);
-    if (view_size(&pool, 0) != (uint64_t)cell_size || view_unsigned(&pool, layout.rank, 4) != rank ||
-        count > MAX_FREE_QUEUES)
+    if (view_size(&pool, 0) != (uint64_t)cell_size ||
+        view_unsigned(&pool, layout.rank, 4) != rank || count > MAX_FREE_QUEUES)
         return false;
 
     struct view inbound = view_at(mpi->target, queues + distance, QUEUE_SIZE);

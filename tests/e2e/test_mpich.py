@@ -192,7 +192,9 @@ def test_requests_are_as_mpich_describes_them_or_unknown(hung):
         known = {k: v for k, v in expected.items() if k in required or request.get(k) is not None}
         assert like(request, known) == known, (rank, label)
     for rank in range(RANKS):
-        listed = {h for h, item in hung.objects[rank]["request"].items() if not item.get("internal")}
+        listed = {
+            h for h, item in hung.objects[rank]["request"].items() if not item.get("internal")
+        }
         assert listed == {answer["handle"] for answer in hung.answers[rank]["request"].values()}
 
 
@@ -205,7 +207,10 @@ def test_error_handlers_and_statuses_are_as_mpich_describes_them(hung):
 
 
 def test_one_object_is_found_by_variable_or_value_and_a_freed_one_is_not(hung):
-    for kind, label, variable in [("comm", "grid", "grid"), ("request", "wildcard", "wildcard_receive")]:
+    for kind, label, variable in [
+        ("comm", "grid", "grid"),
+        ("request", "wildcard", "wildcard_receive"),
+    ]:
         listed = hung.named(kind, label)
         widened = hex(ctypes.c_uint64(listed["fortran_handle"]).value)
         for words in ([variable], [widened], ["--fortran", listed["fortran_handle"]]):
@@ -245,7 +250,9 @@ def test_collectives_are_kept_apart_from_the_programs_messages(mpi):
 
 
 @on_each
-@pytest.mark.parametrize(("mode", "multiple"), [("self", False), ("threads", True), ("session", True)])
+@pytest.mark.parametrize(
+    ("mode", "multiple"), [("self", False), ("threads", True), ("session", True)]
+)
 def test_thread_multiple_is_seen(mpi, mode, multiple):
     with in_state(mpi, mode) as job:
         record = records_of(job.wait_for())[0]

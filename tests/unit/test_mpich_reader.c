@@ -263,7 +263,8 @@ int main(void)
         cmocka_unit_test_teardown(receive_that_has_left_its_list_is_matched, unload),
         cmocka_unit_test_teardown(list_that_loops_is_damage_and_proves_no_match, unload),
         cmocka_unit_test_teardown(message_in_the_inbound_queue_is_pending_and_is_progress, unload),
-        cmocka_unit_test_teardown(job_on_several_nodes_without_a_known_network_has_no_queues, unload),
+        cmocka_unit_test_teardown(job_on_several_nodes_without_a_known_network_has_no_queues,
+                                  unload),
         cmocka_unit_test_teardown(build_that_fits_nothing_is_refused_with_advice_that_fits, unload),
         cmocka_unit_test_teardown(build_that_no_table_has_is_read_with_the_debuggers_types, unload),
     };
