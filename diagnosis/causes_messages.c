@@ -104,6 +104,24 @@ void find_wrong_peer(struct search *search, const struct operation *receive)
         say_misplaced(search, WRONG_PEER, receive, message);
 }
 
+/* Whether a send would fit the receive but for its destination. *message then stands for it at that
+ * rank, which has it in no queue if it has stopped taking messages in. */
+static bool is_undelivered_copy(const struct job *job, const struct operation *send,
+                                const struct operation *receive, struct operation *message)
+{
+    const char *id = job->views.items[receive->view].id;
+    const struct view *there = view_of(job, id, send->peer);
+    if (send->kind != OP_SEND || send->view == NONE || job->views.items[send->view].id != id ||
+        send->tag != receive->tag || send->peer == receive->rank || !there)
+        return false;
+    *message = (struct operation){.rank = send->peer,
+                                  .peer = send->rank,
+                                  .tag = send->tag,
+                                  .view = (int)(there - job->views.items),
+                                  .location = send->location};
+    return true;
+}
+
 /* A sender that is blocked on the wrong rank leaves the right one merely stuck behind it. So does
  * one that serves several ranks in turn, which is why this is the less likely cause. */
 void find_send_astray(struct search *search, const struct operation *receive)
@@ -112,6 +130,9 @@ void find_send_astray(struct search *search, const struct operation *receive)
     const struct operation *send = first_shown(job, first_blocked_call(job, receive->peer));
     const struct operation *message =
         stray(job, job->views.items[receive->view].id, ANY, receive->peer, receive->tag);
+    struct operation undelivered;
+    if (!message && send && is_undelivered_copy(job, send, receive, &undelivered))
+        message = &undelivered;
     if (!message || !send || send->kind != OP_SEND || send->peer != message->rank ||
         send->tag != message->tag || rank_at(job, send->rank)->role != ROLE_CAUSE)
         return;

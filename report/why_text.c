@@ -154,6 +154,7 @@ static void print_findings(const struct page *page)
 {
     const struct diagnosis *diagnosis = page->diagnosis;
     size_t left_out = 0;
+    bool relaunch_shown = false;
     for (size_t i = 0; i < diagnosis->findings.count; i++) {
         const struct finding *finding = &diagnosis->findings.items[i];
         bool is_cause = finding->role == FINDING_CAUSE;
@@ -170,7 +171,10 @@ static void print_findings(const struct page *page)
                                           : why_finding_words(finding));
         free(lead);
         const char *relaunch = why_relaunch(diagnosis, finding);
+        if (relaunch && relaunch_shown)
+            continue;
         if (relaunch) {
+            relaunch_shown = true;
             fputs("  To see more, relaunch under the recorder:\n    ", page->out);
             text_print(page->out, relaunch);
             fputc('\n', page->out);

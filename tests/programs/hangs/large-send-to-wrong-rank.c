@@ -1,7 +1,6 @@
 /* ranks: 3
  * verdict: deadlock
  * finding: wrong-peer
- * finding on mpich ucx: peer-finalized; rank 2 no longer takes in messages, so this one is in no queue
  * listed after: peer-finalized
  * behind: 1
  * rank 0: blocked in MPI_Send on MPI_COMM_WORLD, dest 2, tag 5
