@@ -151,7 +151,7 @@ void mpich_read_attributes(struct mpich *mpi, struct mpich_comm *comm)
     struct model_comm *shown = mpich_owner(mpi, comm);
     enum problem problem = PROBLEM_NONE;
     struct walk walk = {0};
-    if (comm->view.address == mpi->world && !mpi->has_standard_abi)
+    if (comm->view.address == mpi->world)
         add_predefined(mpi, shown);
     mqs_taddr_t address = view_pointer(&comm->view, mpi->layout.comm.attributes);
     while (address && !problem) {

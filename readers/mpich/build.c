@@ -162,6 +162,8 @@ static enum problem try_layout(struct mpich *mpi)
 enum problem mpich_find_layout(struct mpich *mpi)
 {
     enum problem problem = mpich_find_library(mpi);
+    if (!problem && mpi->has_standard_abi)
+        return PROBLEM_UNKNOWN_BUILD;
     if (!problem) /* A failed fetch must not pass for a build that is unknown. */
         problem = mpich_symbol_or_statics(mpi, "MPIR_Comm_mem", 8).error;
     if (problem)

@@ -59,12 +59,11 @@ static enum problem show(struct mpich *mpi, struct mpich_comm *comm)
 {
     const struct mpich_layout *layout = &mpi->layout;
     uint32_t handle = view_unsigned(&comm->view, MPICH_OBJECT_HANDLE, 4);
-    struct model_comm *shown =
-        model_add_comm(mpi->model, mpich_public_handle(mpi, handle, comm->view.address));
+    struct model_comm *shown = model_add_comm(mpi->model, handle);
     if (!shown)
         return PROBLEM_NO_MEMORY;
     comm->owner = (ptrdiff_t)mpi->model->comms.count - 1;
-    shown->fortran_handle = mpich_fortran_handle(mpi, handle);
+    shown->fortran_handle = (int)handle;
     if (handle == MPICH_COMM_WORLD || handle == MPICH_COMM_SELF)
         shown->flags |= MPIDBG_COMM_INFO_PREDEFINED;
     if (comm->is_inter)
@@ -122,10 +121,9 @@ static enum problem read_comm(struct mpich *mpi, struct view view)
 
 static void add_null_comm(struct mpich *mpi)
 {
-    struct model_comm *comm =
-        model_add_comm(mpi->model, mpich_public_handle(mpi, MPICH_COMM_NULL, 0));
+    struct model_comm *comm = model_add_comm(mpi->model, MPICH_COMM_NULL);
     if (comm) {
-        comm->fortran_handle = mpich_fortran_handle(mpi, MPICH_COMM_NULL);
+        comm->fortran_handle = MPICH_COMM_NULL;
         comm->flags = MPIDBG_COMM_INFO_PREDEFINED | MPIDBG_COMM_INFO_COMM_NULL;
         comm->size = 0;
         snprintf(comm->name, sizeof comm->name, "MPI_COMM_NULL");

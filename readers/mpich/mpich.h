@@ -92,7 +92,7 @@ struct mpich {
     struct mpich_layout layout;
     char version[32]; /* such as "4.0.2"; empty if the library does not say */
 
-    bool has_standard_abi; /* It is libmpi_abi, whose program holds addresses as handles. */
+    bool has_standard_abi; /* It is libmpi_abi, which has other constants throughout. */
     mqs_taddr_t library;   /* where its code begins, or 0 if it is linked into the executable */
     /* The library's .data and .bss, of which the first `data_size` bytes are .data. */
     mqs_taddr_t statics;
@@ -212,10 +212,6 @@ bool mpich_pool_was_used(struct mpich *mpi, mqs_taddr_t pool);
 bool mpich_pool_owns(struct mpich *mpi, mqs_taddr_t pool, mqs_taddr_t address);
 enum problem mpich_live_objects(struct mpich *mpi, mqs_taddr_t pool, view_list *objects);
 struct view mpich_object(struct mpich *mpi, mqs_taddr_t pool, uint32_t handle);
-
-/* The value by which the program knows a communicator or a request, and its Fortran handle. */
-mqs_taddr_t mpich_public_handle(const struct mpich *mpi, uint32_t handle, mqs_taddr_t address);
-int mpich_fortran_handle(const struct mpich *mpi, uint32_t handle);
 
 /* groups.c: the members of a communicator whose other fields are set. */
 enum problem mpich_read_groups(struct mpich *mpi, struct mpich_comm *comm);

@@ -177,20 +177,3 @@ struct view mpich_object(struct mpich *mpi, mqs_taddr_t address, uint32_t handle
     view_require(&object, view_unsigned(&object, MPICH_OBJECT_HANDLE, 4) == handle);
     return object;
 }
-
-mqs_taddr_t mpich_public_handle(const struct mpich *mpi, uint32_t handle, mqs_taddr_t address)
-{
-    enum { ABI_COMM_NULL = 0x100, ABI_COMM_WORLD, ABI_COMM_SELF, ABI_REQUEST_NULL = 0x180 };
-    if (!mpi->has_standard_abi)
-        return handle;
-    return handle == MPICH_COMM_NULL      ? ABI_COMM_NULL
-           : handle == MPICH_COMM_WORLD   ? ABI_COMM_WORLD
-           : handle == MPICH_COMM_SELF    ? ABI_COMM_SELF
-           : handle == MPICH_REQUEST_NULL ? ABI_REQUEST_NULL
-                                          : address;
-}
-
-int mpich_fortran_handle(const struct mpich *mpi, uint32_t handle)
-{
-    return mpi->has_standard_abi ? MPIDBG_UNKNOWN : (int)handle;
-}

@@ -28,6 +28,9 @@ static void read_version(struct mpich *mpi)
 
 static const char *advice_for_unknown_build(struct mpich *mpi)
 {
+    if (mpi->has_standard_abi)
+        return "the program uses MPICH's library for the standard ABI, libmpi_abi, whose queues "
+               "cannot be read; to see them, link it with libmpi. `mpiq stacks` still works";
     char device[8];
     target_string(mpi->target, target_symbol(mpi->target, "MPII_Version_device"), device,
                   sizeof device);
@@ -104,8 +107,6 @@ static void state_capabilities(struct mpich *mpi)
         MPIDBG_COMM_CAP_BASIC | MPIDBG_COMM_CAP_STRING_NAMES | MPIDBG_COMM_CAP_REQUEST_LIST |
         (mpi->layout.series >= 41 ? MPIDBG_COMM_CAP_FREED_HANDLE : 0);
     model->capabilities[MPIDBG_OBJECT_REQUEST] = MPIDBG_REQUEST_CAP_BASIC;
-    if (mpi->has_standard_abi)
-        return;
     model->capabilities[MPIDBG_OBJECT_STATUS] = MPIDBG_STATUS_CAP_BASIC;
     model->capabilities[MPIDBG_OBJECT_ERRHANDLER] =
         MPIDBG_ERRH_CAP_BASIC | MPIDBG_ERRH_CAP_STRING_NAMES;
@@ -117,21 +118,13 @@ static void name_predefined(struct mpich *mpi)
     struct view process = mpich_process(mpi);
     struct view parent =
         view_at(mpi->target, view_pointer(&process, mpi->layout.process.world + PROCESS_PARENT), 4);
-    model_add_predefined(model, MPIDBG_OBJECT_COMM, "MPI_COMM_WORLD",
-                         mpich_public_handle(mpi, MPICH_COMM_WORLD, 0));
-    model_add_predefined(model, MPIDBG_OBJECT_COMM, "MPI_COMM_SELF",
-                         mpich_public_handle(mpi, MPICH_COMM_SELF, 0));
-    model_add_predefined(model, MPIDBG_OBJECT_COMM, "MPI_COMM_NULL",
-                         mpich_public_handle(mpi, MPICH_COMM_NULL, 0));
+    model_add_predefined(model, MPIDBG_OBJECT_COMM, "MPI_COMM_WORLD", MPICH_COMM_WORLD);
+    model_add_predefined(model, MPIDBG_OBJECT_COMM, "MPI_COMM_SELF", MPICH_COMM_SELF);
+    model_add_predefined(model, MPIDBG_OBJECT_COMM, "MPI_COMM_NULL", MPICH_COMM_NULL);
     if (!parent.error)
         model_add_predefined(model, MPIDBG_OBJECT_COMM, "MPI_COMM_PARENT",
-                             mpich_public_handle(mpi,
-                                                 view_unsigned(&parent, MPICH_OBJECT_HANDLE, 4),
-                                                 parent.address));
-    model_add_predefined(model, MPIDBG_OBJECT_REQUEST, "MPI_REQUEST_NULL",
-                         mpich_public_handle(mpi, MPICH_REQUEST_NULL, 0));
-    if (mpi->has_standard_abi)
-        return;
+                             view_unsigned(&parent, MPICH_OBJECT_HANDLE, 4));
+    model_add_predefined(model, MPIDBG_OBJECT_REQUEST, "MPI_REQUEST_NULL", MPICH_REQUEST_NULL);
     model_add_predefined(model, MPIDBG_OBJECT_STATUS, "MPI_STATUS_IGNORE", STATUS_IGNORE);
     mpich_name_errhandlers(mpi);
 }
@@ -231,8 +224,7 @@ static void read_details(struct mpich *mpi)
 {
     mpich_mark_freed_comms(mpi);
     mpich_mark_windows_comms(mpi);
-    if (!mpi->has_standard_abi)
-        mpich_read_errhandlers(mpi);
+    mpich_read_errhandlers(mpi);
     for (size_t i = 0; i < mpi->comms.count; i++)
         if (!mpi->comms.items[i].is_inner)
             mpich_read_attributes(mpi, &mpi->comms.items[i]);
@@ -267,8 +259,8 @@ static enum problem read_status_at(struct target *target, mqs_taddr_t address,
                            : begin(&mpi, target, model) ? PROBLEM_NONE
                                                         : model->problem;
     model_release(model);
-    if (problem || mpi.has_standard_abi)
-        return problem ? problem : PROBLEM_UNKNOWN_BUILD;
+    if (problem)
+        return problem;
     if (address == STATUS_IGNORE) {
         *status = (struct mpidbg_status_t){MPIDBG_UNKNOWN, MPIDBG_UNKNOWN, MPIDBG_UNKNOWN,
                                            MPIDBG_UNKNOWN, MPIDBG_STATUS_INFO_PREDEFINED};

@@ -127,7 +127,7 @@ static enum problem list_request(struct mpich *mpi, struct view view)
     request->handle = view_unsigned(&view, MPICH_OBJECT_HANDLE, 4);
     request->kind = kind_of(mpi, view_unsigned(&view, REQUEST_KIND, 4));
     request->operation = model_blank_operation();
-    request->operation.request = mpich_public_handle(mpi, request->handle, view.address);
+    request->operation.request = request->handle;
     request->comm = mpich_comm_at(mpi, view_pointer(&view, mpi->layout.request.comm));
     if (request->comm)
         request->comm->holders++;
@@ -318,9 +318,8 @@ static void show(struct mpich *mpi, struct mpich_request *request)
     const struct model_comm *comm = mpich_owner(mpi, request->comm);
     if (!shown)
         return;
-    if (shown->handle != request->view.address)
-        shown->address = request->view.address;
-    shown->fortran_handle = mpich_fortran_handle(mpi, request->handle);
+    shown->address = request->view.address;
+    shown->fortran_handle = (int)request->handle;
     shown->kind = public_kind(request->kind);
     shown->comm = comm ? comm->handle : 0;
     shown->operation = request->operation;
@@ -342,10 +341,9 @@ static void show(struct mpich *mpi, struct mpich_request *request)
 
 static void add_predefined(struct mpich *mpi, uint32_t handle, enum mpidbg_state_t state, int flags)
 {
-    struct model_request *request =
-        model_add_request(mpi->model, mpich_public_handle(mpi, handle, 0));
+    struct model_request *request = model_add_request(mpi->model, handle);
     if (request) {
-        request->fortran_handle = mpich_fortran_handle(mpi, handle);
+        request->fortran_handle = (int)handle;
         request->flags = MPIDBG_REQUEST_INFO_PREDEFINED | flags;
         request->operation.state = state;
     }
@@ -369,6 +367,6 @@ void mpich_add_requests(struct mpich *mpi)
             show(mpi, &requests[i]);
     add_predefined(mpi, MPICH_REQUEST_NULL, MPIDBG_STATE_INACTIVE,
                    MPIDBG_REQUEST_INFO_REQUEST_NULL);
-    for (uint32_t i = 0; i < FINISHED_REQUESTS && !mpi->has_standard_abi; i++)
+    for (uint32_t i = 0; i < FINISHED_REQUESTS; i++)
         add_predefined(mpi, FIRST_FINISHED_REQUEST + i, MPIDBG_STATE_COMPLETE, 0);
 }

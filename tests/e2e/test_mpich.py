@@ -122,14 +122,12 @@ def test_ten_thousand_receives_take_few_fetches(mpi):
 
 
 @on_own_lists
-def test_the_standard_abi_has_its_own_handles(mpi):
+def test_the_library_for_the_standard_abi_is_refused_by_name(mpi):
     if not (mpi.prefix and (mpi.prefix / "lib/libmpi_abi.so").exists()):
         pytest.skip("this MPICH has no library for the standard ABI")
     with start(mpi, 3, build(mpi, "known-queues.c", "-mpi_abi")) as job:
-        wait_for_known_queues(job)
-        records = records_of(job)
-    check_known_queues(records)
-    assert named(records[0], "MPI_COMM_WORLD")["handle"] == "0x101"
+        answer = probe("queues", job.wait_for().pids()[0])
+    assert answer.startswith("? ") and "libmpi_abi" in answer
 
 
 # ---- Handles, against what the MPI told the program ----
