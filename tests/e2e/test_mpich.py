@@ -25,9 +25,10 @@ on_each = pytest.mark.parametrize("mpi", MPICHES, ids=str)
 on_own_lists = pytest.mark.parametrize("mpi", WITH_OWN_LISTS, ids=str)
 
 
-def start(mpi, ranks, *program, **options):
+def start(mpi, ranks, *program, nodes=1, **options):
     """MPICH 4.1 cannot free a communicator over libfabric's shm, even on one node."""
-    return Job(mpi, ranks, *program, env={"FI_PROVIDER": "tcp", "FI_TCP_IFACE": "lo"}, **options)
+    env = {"FI_PROVIDER": "tcp", "FI_TCP_IFACE": "lo", "MPIR_CVAR_NUM_CLIQUES": str(nodes)}
+    return Job(mpi, ranks, *program, env=env, **options)
 
 
 def in_state(mpi, mode, **options):
@@ -97,12 +98,14 @@ def test_known_queues_live_and_from_cores(mpi):
 
 @on_own_lists
 def test_own_lists_are_merged_with_those_of_the_network(mpi):
-    with start(mpi, 3, build(mpi, "known-queues.c"), tcp=True) as job:
+    def listed():
+        """libfabric 1.18 cannot show that its unexpected messages are all, and says so."""
+        lines = without_sends(probe("queues", job.pids()[0]))
+        return [line for line in lines if not line.endswith("unexpected: ?")]
+
+    with start(mpi, 3, build(mpi, "known-queues.c"), nodes=2) as job:
         job.wait_for()
-        wait_until(
-            lambda: without_sends(probe("queues", job.pids()[0])) == without_sends(KNOWN_QUEUES[0]),
-            "rank 0's queues",
-        )
+        wait_until(lambda: listed() == without_sends(KNOWN_QUEUES[0]), "rank 0's queues")
         records = records_of(job)
     assert all(" over " in record["runtime"] for record in records)
     assert len([item for item in records[0]["requests"] if item.get("tag") == 12]) == 1
@@ -136,6 +139,8 @@ def test_the_library_for_the_standard_abi_is_refused_by_name(mpi):
 @pytest.fixture(scope="module", params=MPICHES, ids=str)
 def hung(request):
     mpi = request.param
+    if mpi.prefix and (mpi.prefix / "lib/libmpi.so.0").exists():
+        pytest.skip("under MVAPICH 4.1 the program hangs in MPI_Dist_graph_create")
     with start(mpi, RANKS, build(mpi, "handles.c", "-w")) as job:
         for pid in job.wait_for().pids():
             os.kill(pid, signal.SIGSTOP)
