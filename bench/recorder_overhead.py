@@ -17,10 +17,10 @@ MESSAGES = 10**8
 class Spinning(Mpi):
     """The tests' ranks yield while they wait, which would lengthen the latency to compare with."""
 
-    def command(self, ranks: int, ucx: bool = False) -> list[str]:
-        words: list[str] = super().command(ranks, ucx)
-        if "mpi_yield_when_idle" in words:
-            words[words.index("mpi_yield_when_idle") + 1] = "0"
+    def command(
+        self, ranks: int, ucx: bool = False, tcp: bool = False, yields: bool = True
+    ) -> list[str]:
+        words: list[str] = super().command(ranks, ucx, tcp, yields=False)
         return words
 
 

@@ -325,9 +325,9 @@ struct mpidbg_derived_t {
     mqs_taddr_t handle;
     mqs_taddr_t errhandler; /* or 0 */
     int kind;               /* MPIDBG_OBJECT_WINDOW or MPIDBG_OBJECT_FILE */
-    int lock;               /* enum mpidbg_lock_t: a held lock, exclusive first; or MPIDBG_UNKNOWN */
-    int lock_target;        /* MPIDBG_ANY after MPI_Win_lock_all */
-    int reserved;           /* 0 */
+    int lock;        /* enum mpidbg_lock_t: a held lock, exclusive first; or MPIDBG_UNKNOWN */
+    int lock_target; /* MPIDBG_ANY after MPI_Win_lock_all */
+    int reserved;    /* 0 */
     char name[MPIDBG_MAX_OBJECT_NAME];
 };
 

@@ -328,8 +328,9 @@ static void show(struct mpich *mpi, struct mpich_request *request)
     if (request->kind == MPICH_REQUEST_OTHER ||
         (request->operation.flags & MPIDBG_OP_INFO_INTERNAL))
         shown->flags |= MPIDBG_REQUEST_INFO_INTERNAL;
-    /* A send or a receive in progress has one reference for the program, and one for MPICH. */
-    if (request->is_explained && !request->is_complete &&
+    /* A send or a receive in progress has one reference for the program, and one for MPICH. On a
+     * communicator of one rank it has only one. */
+    if (comm && comm->size > 1 && request->is_explained && !request->is_complete &&
         request->operation.state == MPIDBG_STATE_PENDING &&
         view_int(&request->view, MPICH_OBJECT_REFERENCES) == 1)
         shown->flags |= MPIDBG_REQUEST_INFO_FREED_HANDLE;

@@ -223,8 +223,15 @@ def test_hydras_ranks_on_several_nodes_are_one_job(cluster):
         assert {rank["host"] for rank in ranks} == {"n1", "n2", "n3"}
 
 
-def test_a_proof_that_needs_a_second_reading_is_saved_too(cluster):
-    """No counter shows who has joined MPI_Comm_dup, and each host is watched in its own time."""
+def test_what_a_second_round_has_shown_is_saved_too(cluster):
+    """No counter shows who has joined MPI_Comm_dup, and each host is sampled in its own time. The
+    rounds are too close together to outlast a network's retries, so the deadlock is probable."""
+
+    def assert_probable(result):
+        diagnosis = json.loads(result.stdout)
+        assumed = [assumption["kind"] for assumption in diagnosis["assumptions"]]
+        assert (diagnosis["probable"], assumed) == ("0-2", ["on-the-wire"])
+
     hang = HANGS["dup-skipped-by-one-rank"]
     program = build(MPICHES[0], hang.source)
     preload = f"LD_PRELOAD={BUILD}/lib/mpiq/libmpiq_record_mpich.so"
@@ -237,12 +244,10 @@ def test_a_proof_that_needs_a_second_reading_is_saved_too(cluster):
 
         wait_until(lambda: places() == hang.places(), "the ranks to reach their last calls")
         for _ in range(TRIES):
-            result = cluster.mpiq("--slurm", job, "--format=json", status=3)
-            assert verdict(result) == ("deadlock", "0-2")
+            assert_probable(cluster.mpiq("--slurm", job, "--format=json"))
         saved = cluster.mpiq("snapshot", "--slurm", job, "-o", "-").stdout
     assert len(saved.splitlines()) == 3
-    result = cluster.mpiq("--snapshot", "-", "--format=json", input=saved, status=3)
-    assert verdict(result) == ("deadlock", "0-2")
+    assert_probable(cluster.mpiq("--snapshot", "-", "--format=json", input=saved))
 
 
 def test_of_two_steps_one_must_be_chosen(cluster):

@@ -43,7 +43,7 @@ def job(request):
 
 LISTS = ["queues", "comms", "requests", "errhandlers"]
 PRINTED = {
-    "print exchange": r'comm = \w+ <"ring", rank 1 of 2, Cartesian 2 \(periodic\)>, requests = '
+    "print swap": r'comm = \w+ <"ring", rank 1 of 2, Cartesian 2 \(periodic\)>, requests = '
     r'\{\w+ <pending receive from rank 0 tag 5 12 B on "ring".*>, \w+ <MPI_REQUEST_NULL>\}',
     "print statuses": r"\{\{source 0, tag 40, 8 B.*\}, \{source 0, tag 41, 12 B.*\}\}",
     "print handler": r"<C communicator error handler on_error at named-handles.c:2\d>",
@@ -51,7 +51,7 @@ PRINTED = {
     "print hostile": r'<"a\\x1b\[2J\\x0ab\\ufffd\\u009b%n", rank 1 of 2>',
     "print (MPI_Comm) 4660": r"<no live communicator>",
     "print/r no_comm": r"^(?!.*MPI_COMM_NULL)",
-    "mpi handle comm exchange.comm": r'rank 1: "ring", 2 members',
+    "mpi handle comm swap.comm": r'rank 1: "ring", 2 members',
     "mpi handle comm MPI_COMM_WORLD": r"rank 1: MPI_COMM_WORLD, 2 members",
     "mpi handle comm --fortran fortran_ring": r'rank 1: "ring"',
     "mpi handle request halo[3 - 2]": r"pending send +to rank 0 +tag 6",
@@ -149,22 +149,19 @@ def test_fortran_handles_are_understood_in_a_fortran_frame(mpi):
     assert re.search(r"receive +from rank 0 +tag 5", answers[4])
 
 
+@pytest.mark.parametrize("recorded", [True, False], ids=["recorded", "stock"])
 @pytest.mark.parametrize("mpi", MPICHES[:1], ids=str)
-def test_integer_handles_are_described_under_the_recorder_and_left_alone_without_it(mpi):
+def test_integer_handles_are_described(mpi, recorded):
     program = build(mpi, "named-handles.c")
-    commands = ["print exchange", "print statuses[1]", "print (MPI_Comm) 7", "mpi handle comm ring"]
-    recorder = {"LD_PRELOAD": str(BUILD / "lib/mpiq/libmpiq_record_mpich.so")}
-    with Job(mpi, 1, program, env=recorder) as running:
+    commands = ["print swap", "print statuses[1]", "print (MPI_Comm) 7", "mpi handle comm ring"]
+    env = {"LD_PRELOAD": str(BUILD / "lib/mpiq/libmpiq_record_mpich.so")} if recorded else {}
+    with Job(mpi, 1, program, env=env) as running:
         answers = gdb(commands, "-p", running.wait_for().pids()[0])
-    assert re.search(r'comm = -\d+ <"ring", .*<started receive from rank 0 tag 5', answers[0])
+    assert re.search(r'comm = -\d+ <"ring", .*<pending receive from rank 0 tag 5', answers[0])
+    assert "freed" not in answers[0]
     assert "{source 0, tag 41, 12 B" in answers[1]
     assert answers[2].endswith("= 7 <no live communicator>")
     assert 'rank 0: "ring"' in answers[3]
-
-    with Job(mpi, 1, program) as running:
-        answers = gdb(commands, "-p", running.wait_for().pids()[0])
-    assert "<" not in "".join(answers[:3]) and "MPI_TAG = 41" in answers[1]
-    assert answers[3].startswith("mpiq: cannot tell") and "mpiq run" in answers[3]
 
 
 def test_a_stripped_program_and_a_front_end_get_answers_too():

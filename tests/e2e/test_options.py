@@ -51,7 +51,7 @@ def test_help_and_version():
 
 
 def test_a_command_takes_the_options_that_its_help_lists_and_no_other():
-    values = {"FORMAT": "json", "NAME": "none", "": None}
+    values = {"FORMAT": "json", "NAME": "none", "LEVEL": "probable", "": None}
     everything = {name: value for command in commands() for name, value in options(command).items()}
     for command in commands():
         for name, value in everything.items():

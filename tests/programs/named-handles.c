@@ -16,7 +16,7 @@ struct exchange {
     int step;
     MPI_Comm comm;
     MPI_Request requests[2];
-} exchange;
+} swap;
 
 static void on_error(MPI_Comm *comm, int *code, ...)
 {
@@ -84,7 +84,7 @@ int main(int argc, char **argv)
     MPI_Recv_init(in, 1, MPI_INT, left, 14, hostile, &idle);
     MPI_Irecv(in, 3, MPI_INT, left, 5, ring, &halo[0]);
     MPI_Issend(out, 3, MPI_INT, right, 6, ring, &halo[1]);
-    exchange = (struct exchange){1, ring, {halo[0], MPI_REQUEST_NULL}};
+    swap = (struct exchange){1, ring, {halo[0], MPI_REQUEST_NULL}};
     if (rank == 0) {
         printf("ring %#jx %d\n", (uintmax_t)(uintptr_t)ring, (int)fortran_ring);
         printf("handler %#jx %d\n", (uintmax_t)(uintptr_t)handler,
