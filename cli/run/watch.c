@@ -56,8 +56,9 @@ static struct watched_job *meet_job(struct watcher *watcher, const char *id)
         job++;
     if (job == end) {
         job = vector_append(&watcher->jobs);
-        *job = (struct watched_job){
-            .inspection = {watcher->options, watcher->state, watcher->sampler.guard}};
+        *job = (struct watched_job){.inspection = {.options = watcher->options,
+                                                   .state = watcher->state,
+                                                   .guard = watcher->sampler.guard}};
         snprintf(job->id, sizeof job->id, "%s", or_empty(id));
         inspection_note_movement(&job->inspection);
     }
