@@ -131,7 +131,9 @@ def test_probable_deadlock_reads_like_a_proved_one_and_says_what_it_assumes(runt
     hang = HANGS["polling-with-wrong-tag"]
     with hang.start(runtime, "-O0") as job:
         diagnosis = why_settled(job, hang.places(), may_deadlock=False)
-        text = mpiq("why", "--interval", 0.05, *job.target).stdout
+        # The vote on polling may miss, as in `why_settled`.
+        texts = (mpiq("why", "--interval", 0.05, *job.target).stdout for _ in range(3))
+        text = next((text for text in texts if not text.startswith("WAITING")), "")
     assert (diagnosis["verdict"], diagnosis["deadlocked"]) == ("stalled", "")
     assert (diagnosis["probable"], diagnosis["cycles"]) == ("0-2", [[0, 1]])
     assert [(each["kind"], each["ranks"]) for each in diagnosis["assumptions"]] == [
