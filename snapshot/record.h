@@ -55,12 +55,41 @@ enum call_kind {
     CALL_KIND_FINALIZE,
 };
 
-/* A call that a thread is in. A request's origin and a past collective have only its first five
- * members. */
+/* What one member gives to a collective, or expects from it: `count` items for each peer in that
+ * direction or, for the v and w forms, `counts[i]` for rank i (for a neighbourhood collective, for
+ * its i-th destination or source). Bytes are items times `type_size`. The w forms count bytes, with
+ * a `type_size` of 1. `counts` is unknown for all but the latest few such calls. */
+struct amount_record {
+    OBJECT_HEADER;
+    struct number count, type_size;
+    number_list counts;
+    const char *datatype;
+};
+
+/* The arguments of MPI_Intercomm_create. Only the local leader has more than `local_leader`. */
+struct leaders_record {
+    OBJECT_HEADER;
+    struct number local_leader;                       /* a rank of the call's communicator */
+    struct number remote_leader, world_remote_leader; /* the first is of `peer_communicator` */
+    const char *peer_communicator;                    /* an id */
+};
+
+/* A call that a thread is in. A request's origin and a past collective have only the members before
+ * `kind`. */
 struct call_record {
     OBJECT_HEADER;
     const char *name, *location;
     struct number sequence, root, bytes;
+    /* Of two calls or past messages of one rank, on whatever objects, the later has the higher
+     * `order`. It means nothing between ranks. */
+    struct number order;
+    bool nonblocking;
+    /* NULL where this member sends, or receives, nothing by its role, or the call has no data. */
+    struct amount_record *sent, *received;
+    const char *operation; /* of a reduction: as "MPI_SUM", or "user" for the program's own */
+    struct leaders_record *leaders;
+    struct number tag; /* of MPI_Comm_create_group, and of the leader in MPI_Intercomm_create */
+    const char *group; /* the world ranks given to MPI_Comm_create_group, while it is in progress */
     enum call_kind kind;
     struct number thread;
     struct address stack_address;
@@ -68,6 +97,15 @@ struct call_record {
     const char *communicator, *object; /* ids */
 };
 typedef LIST_OF(struct call_record) call_list;
+
+/* All the collectives on one object that one place in the program has started, however long ago.
+ * A line may have several such places. `first` and `last` are sequence numbers. */
+struct call_site_record {
+    OBJECT_HEADER;
+    const char *name, *location;
+    struct number calls, first, last;
+};
+typedef LIST_OF(struct call_site_record) call_site_list; /* by `first`; partial if too many */
 
 /* ---- Communicators ---- */
 
@@ -114,6 +152,16 @@ struct derived_record {
     struct number collectives;
     const char *errhandler;
     struct lock_record lock;
+    const char *location; /* where it was made */
+    struct number fences;
+    /* World ranks, as in a communicator's `group`. The first is present from the start of
+     * MPI_Win_start to the end of MPI_Win_complete, the second from MPI_Win_post to the end of
+     * MPI_Win_wait or a successful MPI_Win_test. */
+    const char *access_group, *exposure_group;
+    /* Its latest collectives, oldest first, the one in progress included. The calls that open and
+     * close those epochs are among them, without a `sequence`. */
+    call_list recent;
+    call_site_list sites;
 };
 typedef LIST_OF(struct derived_record) derived_list;
 
@@ -123,7 +171,8 @@ struct collectives_record {
     enum truth in_progress;
     const char *name;
     struct number root;
-    call_list recent;
+    call_list recent; /* oldest first, with those in progress */
+    call_site_list sites;
 };
 
 struct peer_traffic_record {
@@ -145,7 +194,11 @@ struct past_message_record {
     enum message_direction direction;
     struct number peer, world_peer, tag, bytes, sequence;
     const char *location;
+    struct number order;      /* as in a call: when it was sent, or when its receive ended */
+    bool any_source, any_tag; /* the receive or probe had this wildcard */
+    bool synchronous, buffered;
 };
+typedef LIST_OF(struct past_message_record) past_message_list;
 
 struct comm_record {
     OBJECT_HEADER;
@@ -166,7 +219,12 @@ struct comm_record {
     struct collectives_record collectives;
     vendor_list vendor;
     struct traffic_record traffic;
-    LIST_OF(struct past_message_record) history;
+    /* Where the rank sees matching, `sequence` here still counts only the program's messages with
+     * that peer, and is not that of `traffic` and the queues. */
+    past_message_list history;
+    past_message_list probed; /* what the latest probes with a wildcard found; no `sequence` */
+    derived_list freed_windows, closed_files; /* the latest few */
+    struct call_record *origin; /* the call that made it; `communicator` is the parent, if any */
 };
 
 /* ---- Requests, statuses and error handlers ---- */
@@ -223,6 +281,10 @@ struct request_record {
     struct generalized_record *generalized;
     vendor_list vendor;
     const char *name; /* of a predefined request that was looked up by it */
+    /* Only in `freed_requests`: where MPI_Request_free was called, and whether a wait or a test in
+     * progress was given the stale handle. */
+    const char *freed_location;
+    bool awaited;
 };
 
 enum errhandler_kind {
@@ -392,6 +454,9 @@ struct rank_record {
     vendor_list vendor;
     LIST_OF(struct comm_record) communicators;
     LIST_OF(struct request_record) requests;
+    /* The latest that the program gave to MPI_Request_free, oldest first. The `state` is inactive
+     * for one that was not started, and unknown for one that was: it may have ended since. */
+    LIST_OF(struct request_record) freed_requests;
     LIST_OF(struct errhandler_record) errhandlers;
     struct word_set sees; /* bits of enum runtime_sees */
     struct address progress;

@@ -113,9 +113,30 @@ OBJECT(static, operation,
     KEYED("receives", queues[mqs_pending_receives], LIST(operation), .parts = (part)),             \
     KEYED("unexpected", queues[mqs_unexpected_messages], LIST(operation), .parts = (part))
 
+#define OWNER struct amount_record
+OBJECT(static, amount,
+    PLAIN(count), TYPED(counts, LIST(number)), PLAIN(datatype), PLAIN(type_size));
+#undef OWNER
+
+#define OWNER struct leaders_record
+OBJECT(static, leaders,
+    PLAIN(local_leader), PLAIN(peer_communicator), PLAIN(remote_leader),
+    PLAIN(world_remote_leader));
+#undef OWNER
+
+#define OWNER struct call_site_record
+OBJECT(static, call_site, PLAIN(name), PLAIN(location), PLAIN(calls), PLAIN(first), PLAIN(last));
+#undef OWNER
+
 #define OWNER struct call_record
 OBJECT(static, call,
     PLAIN(name), PLAIN(location), PLAIN(sequence), TYPED(root, &peer), PLAIN(bytes),
+    PLAIN_IN(order, PART_EVIDENCE), PLAIN_IN(nonblocking, PART_EVIDENCE),
+    TYPED(sent, POINTER(amount), .parts = PART_EVIDENCE),
+    TYPED(received, POINTER(amount), .parts = PART_EVIDENCE),
+    PLAIN_IN(operation, PART_EVIDENCE),
+    TYPED(leaders, POINTER(leaders), .parts = PART_EVIDENCE),
+    PLAIN_IN(tag, PART_EVIDENCE), PLAIN_IN(group, PART_EVIDENCE),
     TYPED(kind, ONE_OF(call_kinds)),
     PLAIN(thread), PLAIN(stack_address),
     TYPED(requests, LIST(address)),
@@ -148,13 +169,18 @@ OBJECT(static, lock, TYPED(mode, ONE_OF(lock_modes)), TYPED(target, &peer));
 #define OWNER struct derived_record
 OBJECT(static, derived,
     PLAIN(id), PLAIN(handle), PLAIN(name), PLAIN(collectives), PLAIN(errhandler),
-    TYPED(lock, &lock));
+    TYPED(lock, &lock),
+    PLAIN_IN(location, PART_EVIDENCE), PLAIN_IN(fences, PART_EVIDENCE),
+    PLAIN_IN(access_group, PART_EVIDENCE), PLAIN_IN(exposure_group, PART_EVIDENCE),
+    TYPED(recent, LIST(call), .parts = PART_EVIDENCE),
+    TYPED(sites, LIST(call_site), .parts = PART_EVIDENCE));
 #undef OWNER
 
 #define OWNER struct collectives_record
 OBJECT(static, collectives,
     PLAIN(started), TYPED(in_progress, &truth), PLAIN(name), TYPED(root, &peer),
-    TYPED(recent, LIST(call)));
+    TYPED(recent, LIST(call)),
+    TYPED(sites, LIST(call_site), .parts = PART_EVIDENCE));
 #undef OWNER
 
 #define OWNER struct peer_traffic_record
@@ -170,7 +196,8 @@ OBJECT(static, traffic, PLAIN(bits), TYPED(peers, LIST(peer_traffic)));
 #define OWNER struct past_message_record
 OBJECT(static, past_message,
     TYPED(direction, ONE_OF(WORDS("sent", "received"))),
-    ENVELOPE(), PLAIN(sequence), PLAIN(location));
+    ENVELOPE(), PLAIN(sequence), PLAIN(location), PLAIN(order),
+    PLAIN(any_source), PLAIN(any_tag), PLAIN(synchronous), PLAIN(buffered));
 #undef OWNER
 
 #define OWNER struct comm_record
@@ -189,7 +216,11 @@ OBJECT(, comm_schema,
     TYPED(collectives, &collectives, .parts = PART_COMM_DETAILS),
     TYPED(vendor, MAP(text), .parts = PART_COMM_DETAILS),
     TYPED(traffic, &traffic, .parts = PART_EVIDENCE),
-    TYPED(history, LIST(past_message), .parts = PART_EVIDENCE));
+    TYPED(history, LIST(past_message), .parts = PART_EVIDENCE),
+    TYPED(probed, LIST(past_message), .parts = PART_EVIDENCE),
+    TYPED(freed_windows, LIST(derived), .parts = PART_EVIDENCE),
+    TYPED(closed_files, LIST(derived), .parts = PART_EVIDENCE),
+    TYPED(origin, POINTER(call), .parts = PART_EVIDENCE));
 #undef OWNER
 
 /* ---- Requests, statuses and error handlers ---- */
@@ -224,7 +255,7 @@ OBJECT(static, request,
     TYPED(status, POINTER(status)),
     TYPED(generalized, POINTER(generalized)),
     TYPED(vendor, MAP(text)),
-    PLAIN(name));
+    PLAIN(name), PLAIN(freed_location), PLAIN(awaited));
 #undef OWNER
 
 #define OWNER struct errhandler_record
@@ -319,6 +350,7 @@ OBJECT(, rank_schema,
     TYPED(vendor, MAP(text), .parts = PART_COMM_DETAILS),
     TYPED(communicators, LIST(comm_schema)),
     TYPED(requests, LIST(request), .parts = PART_REQUESTS),
+    TYPED(freed_requests, LIST(request), .parts = PART_EVIDENCE),
     TYPED(errhandlers, LIST(errhandler), .parts = PART_ERRHANDLERS),
     TYPED(sees,
           SOME_OF(WORDS("matching", "calls", "collective-messages", "queues", "all-requests")),
