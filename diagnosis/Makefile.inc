@@ -1,5 +1,6 @@
 noinst_LTLIBRARIES += diagnosis/libdiagnosis.la
 diagnosis_libdiagnosis_la_SOURCES = \
+	diagnosis/candidates.c diagnosis/candidates.h \
 	diagnosis/causes.c diagnosis/causes.h \
 	diagnosis/causes_collectives.c \
 	diagnosis/causes_messages.c \

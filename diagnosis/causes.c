@@ -5,61 +5,6 @@
 
 #include <stdlib.h>
 
-#define WRONG_PEER_KIND                                                                            \
-    {                                                                                              \
-        "wrong-peer", "wrong peer",                                                                \
-            "Check both ranks, which count within the communicator, not within MPI_COMM_WORLD."    \
-    }
-
-/* The likeliest first. */
-static const struct {
-    enum cause cause;
-    struct finding_kind kind;
-} kinds[CAUSE_COUNT] = {
-    {PEER_DIED,
-     {"peer-died", "a peer has died",
-      "Look in the job's output for why it ended, and call MPI_Abort on fatal errors."}},
-    {WRONG_COMMUNICATOR,
-     {"wrong-communicator", "wrong communicator", "Send and receive on the same communicator."}},
-    {TAG_MISMATCH,
-     {"tag-mismatch", "tag mismatch",
-      "Use the same tag on both sides or, if both are meant, receive in the order of sending."}},
-    {NOT_STARTED,
-     {"send-not-started", "a persistent send was not started",
-      "Call MPI_Start before every wait: waiting on an inactive request returns at once."}},
-    {WRONG_PEER, WRONG_PEER_KIND},
-
-    {PEER_FINALIZED,
-     {"peer-finalized", "a peer has finalized",
-      "Find the path that ends early. After an error on some ranks only, call MPI_Abort."}},
-    {SEND_ASTRAY, WRONG_PEER_KIND},
-    {BUFFERING,
-     {"relies-on-buffering", "sends that rely on buffering",
-      "Post the receives first with MPI_Irecv, or use MPI_Sendrecv."}},
-    {LOCK_HELD,
-     {"lock-held", "a window lock is held",
-      "Unlock before waiting for other ranks, and take locks in the same order everywhere."}},
-    {ROOT_MISMATCH,
-     {"collective-root-mismatch", "roots disagree", "Pass the same root on every member."}},
-    {KIND_MISMATCH,
-     {"collective-mismatch", "mismatched collectives",
-      "Make every member call the same collectives in the same order; look for an "
-      "early return or a loop count that differs by rank."}},
-    {COMMUNICATOR_MISMATCH,
-     {"collective-communicator-mismatch", "collectives on different communicators",
-      "Pass the same communicator, and use communicators in the same order on every rank."}},
-    {RECEIVE_CYCLE,
-     {"receive-cycle", "a cycle of receives",
-      "Let one rank send first, or use MPI_Irecv or MPI_Sendrecv."}},
-    {MISSING_SEND,
-     {"missing-send", "a missing send",
-      "Make the sender and the receiver agree on who sends how many messages."}},
-    {SKIPPED,
-     {"collective-skipped", "a skipped collective",
-      "Call it on every member, even one with no data, or on a communicator of those "
-      "that take part."}},
-};
-
 /* The program's operation that this entry shows to need another rank, or NULL. */
 static const struct operation *holding_up(const struct job *job, const struct call *call,
                                           int awaited)
@@ -138,15 +83,28 @@ static void for_each_stuck_call(struct search *search, bool behind,
     }
 }
 
+static struct search search_begin(struct job *job)
+{
+    return (struct search){.job = job,
+                           .set_seen = xcalloc(job->sets.count, sizeof(bool)),
+                           .receiver_explained = xcalloc(job->size, sizeof(bool)),
+                           .sender_explained = xcalloc(job->size, sizeof(bool))};
+}
+
+static void search_end(struct search *search, struct diagnosis *diagnosis)
+{
+    choose_causes(diagnosis, &search->candidates);
+    free(search->set_seen);
+    free(search->receiver_explained);
+    free(search->sender_explained);
+}
+
 void find_causes(struct diagnosis *diagnosis)
 {
-    struct search search = {.job = diagnosis->facts};
-    search.set_seen = xcalloc(search.job->sets.count, sizeof *search.set_seen);
-    search.receiver_explained = xcalloc(search.job->size, sizeof(bool));
-    search.sender_explained = xcalloc(search.job->size, sizeof(bool));
+    struct search search = search_begin(diagnosis->facts);
     for_each_stuck_call(&search, false, examine_envelopes);
     for_each_stuck_call(&search, false, examine_peers);
-    if (!search.cases[WRONG_PEER].count)
+    if (!has_candidate(&search.candidates, SUPPORT_SHOWN))
         for_each_stuck_call(&search, true, examine_peers);
     for_each_stuck_call(&search, false, examine_call);
     /* Where what the others wait for cannot be seen, those behind them are all there is to go by.
@@ -155,9 +113,22 @@ void find_causes(struct diagnosis *diagnosis)
         for_each_stuck_call(&search, true, examine_call);
     for (size_t i = 0; i < diagnosis->cycles.count; i++)
         examine_cycle(&search, &diagnosis->cycles.items[i]);
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        add_finding(diagnosis, &kinds[i].kind, &search.cases[kinds[i].cause], FINDING_CAUSE);
-    free(search.set_seen);
-    free(search.receiver_explained);
-    free(search.sender_explained);
+    search_end(&search, diagnosis);
+}
+
+static void examine_dead_peers(struct search *search, const struct call *call)
+{
+    FOR_SPAN (i, call->links) {
+        const struct link *link = &search->job->links.items[i];
+        if (!link->is_set && !call->any && rank_at(search->job, link->target)->state == RANK_EXITED)
+            find_gone_peer(search, call, link->target);
+    }
+}
+
+/* The job may be healthy and slow, so these rules name only what would be a mistake even then. */
+void find_causes_of_stall(struct diagnosis *diagnosis)
+{
+    struct search search = search_begin(diagnosis->facts);
+    for_each_stuck_call(&search, false, examine_dead_peers);
+    search_end(&search, diagnosis);
 }

@@ -2,38 +2,26 @@
 #ifndef MPIQ_DIAGNOSIS_CAUSES_H
 #define MPIQ_DIAGNOSIS_CAUSES_H
 
+#include "diagnosis/candidates.h"
 #include "diagnosis/collectives.h"
-
-#include "diagnosis/findings.h"
 #include "diagnosis/messages.h"
 #include "diagnosis/sets.h"
 
-enum cause {
-    PEER_DIED,
-    WRONG_COMMUNICATOR,
-    TAG_MISMATCH,
-    NOT_STARTED,
-    WRONG_PEER,
-    PEER_FINALIZED,
-    SEND_ASTRAY,
-    BUFFERING,
-    LOCK_HELD,
-    ROOT_MISMATCH,
-    KIND_MISMATCH,
-    COMMUNICATOR_MISMATCH,
-    RECEIVE_CYCLE,
-    MISSING_SEND,
-    SKIPPED,
-    CAUSE_COUNT
-};
-
 struct search {
     struct job *job;
-    struct cases cases[CAUSE_COUNT];
+    struct candidates candidates;
     bool *set_seen;
     /* By rank: a mismatch explains a receive of it, or has found a message of it unwanted. */
     bool *receiver_explained, *sender_explained;
 };
+
+/* As `propose`, for a case with no evidence besides what is seen: gives the words for that. */
+static inline struct words *propose_case(struct search *search, const struct cause_kind *kind,
+                                         enum support support, int rank, int other)
+{
+    struct candidate *candidate = propose(&search->candidates, kind, support, rank, other);
+    return candidate ? &candidate->seen : NULL;
+}
 
 /* ---- causes_peers.c ---- */
 

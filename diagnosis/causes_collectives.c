@@ -1,6 +1,24 @@
 /* Causes that show in collectives and locks. */
 #include "diagnosis/causes.h"
 
+static const struct cause_kind lock_held = {
+    "lock-held", "a window lock is held",
+    "Unlock before waiting for other ranks, and take locks in the same order everywhere.", NULL};
+static const struct cause_kind root_mismatch = {"collective-root-mismatch", "roots disagree",
+                                                "Pass the same root on every member.", NULL};
+static const struct cause_kind kind_mismatch = {
+    "collective-mismatch", "mismatched collectives",
+    "Make every member call the same collectives in the same order; look for an early return or a "
+    "loop count that differs by rank.",
+    NULL};
+static const struct cause_kind communicator_mismatch = {
+    "collective-communicator-mismatch", "collectives on different communicators",
+    "Pass the same communicator, and use communicators in the same order on every rank.", NULL};
+static const struct cause_kind skipped = {
+    "collective-skipped", "a skipped collective",
+    "Call it on every member, even one with no data, or on a communicator of those that take part.",
+    "See whether every member's path leads to the collective."};
+
 static void say_step(struct words *words, const struct job *job, const struct step *step, int view)
 {
     say(words, "%s on %s", *step->name ? step->name : "a nonblocking collective",
@@ -18,11 +36,11 @@ static void examine_absentee(struct search *search, const struct collective *col
                       *its_step = other ? step_of(job, other, step->sequence) : NULL;
     const struct call *its = first_blocked_call(job, number);
     int its_view = other ? (int)(other - job->views.items) : NONE;
-    enum cause cause = SKIPPED;
+    const struct cause_kind *cause = &skipped;
     if (!its_step && number >= 0 && number < job->size && search->receiver_explained[number])
         return;
     if (its_step) {
-        cause = its_step->type.identity == step->type.identity ? ROOT_MISMATCH : KIND_MISMATCH;
+        cause = its_step->type.identity == step->type.identity ? &root_mismatch : &kind_mismatch;
     } else if (find_gone_peer(search, collective->call, number) || !rank_at(job, number)->stuck) {
         if (!rank_at(job, number)->finalizing)
             return;
@@ -35,16 +53,17 @@ static void examine_absentee(struct search *search, const struct collective *col
             return; /* it is still in an earlier one */
         its_step = &its->step;
         its_view = its->view;
-        cause = same_object ? (its->step.name == step->name ? ROOT_MISMATCH : KIND_MISMATCH)
-                : its->step.type.class == step->type.class ? COMMUNICATOR_MISMATCH
-                                                           : SKIPPED;
+        cause = same_object ? (its->step.name == step->name ? &root_mismatch : &kind_mismatch)
+                : its->step.type.class == step->type.class ? &communicator_mismatch
+                                                           : &skipped;
     }
-    struct words *words = add_case(&search->cases[cause], view->rank, number);
+    struct words *words = propose_case(
+        search, cause, cause == &skipped ? SUPPORT_FITS : SUPPORT_SHOWN, view->rank, number);
     if (!words)
         return;
     say(words, "Rank %d has called ", view->rank);
     say_step(words, job, step, collective->view);
-    if (cause == SKIPPED) {
+    if (cause == &skipped) {
         say(words, ", but rank %d ", number);
         say_whereabouts(words, job, number);
     } else {
@@ -85,8 +104,8 @@ void examine_collective(struct search *search, const struct collective *collecti
         return;
     }
     bool rooted = is_rooted(call->step.type.flow);
-    struct words *words =
-        add_case(&search->cases[rooted ? ROOT_MISMATCH : KIND_MISMATCH], call->rank, link->target);
+    struct words *words = propose_case(search, rooted ? &root_mismatch : &kind_mismatch,
+                                       SUPPORT_LIKELY, call->rank, link->target);
     if (words)
         say(words,
             "Every member of %s is in %s, yet rank %d waits for rank %d, so their %s differ.",
@@ -96,7 +115,7 @@ void examine_collective(struct search *search, const struct collective *collecti
 
 void examine_lock(struct search *search, const struct call *call)
 {
-    struct words *words = add_case(&search->cases[LOCK_HELD], call->rank, call->holder);
+    struct words *words = propose_case(search, &lock_held, SUPPORT_SHOWN, call->rank, call->holder);
     if (words) {
         say(words, "Rank %d needs a lock on %s that rank %d holds while it ", call->rank,
             view_label(search->job, call->view), call->holder);

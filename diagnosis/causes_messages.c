@@ -3,6 +3,27 @@
 
 #include <stdlib.h>
 
+static const struct cause_kind wrong_communicator = {
+    "wrong-communicator", "wrong communicator", "Send and receive on the same communicator.", NULL};
+static const struct cause_kind tag_mismatch = {
+    "tag-mismatch", "tag mismatch",
+    "Use the same tag on both sides or, if both are meant, receive in the order of sending.", NULL};
+static const struct cause_kind not_started = {
+    "send-not-started", "a persistent send was not started",
+    "Call MPI_Start before every wait: waiting on an inactive request returns at once.", NULL};
+static const struct cause_kind wrong_peer = {
+    "wrong-peer", "wrong peer",
+    "Check both ranks, which count within the communicator, not within MPI_COMM_WORLD.", NULL};
+static const struct cause_kind buffering = {
+    "relies-on-buffering", "sends that rely on buffering",
+    "Post the receives first with MPI_Irecv, or use MPI_Sendrecv.", NULL};
+static const struct cause_kind receive_cycle = {
+    "receive-cycle", "a cycle of receives",
+    "Let one rank send first, or use MPI_Irecv or MPI_Sendrecv.", NULL};
+static const struct cause_kind missing_send = {
+    "missing-send", "a missing send",
+    "Make the sender and the receiver agree on who sends how many messages.", NULL};
+
 static void say_wish(struct words *words, const struct operation *receive)
 {
     say(words, "Rank %d wants ", receive->rank);
@@ -25,13 +46,13 @@ static const struct operation *stray(const struct job *job, const char *id, int 
                                                    : NULL;
 }
 
-static struct words *explain(struct search *search, enum cause cause,
+static struct words *explain(struct search *search, const struct cause_kind *cause,
                              const struct operation *receive, int sender)
 {
     search->receiver_explained[receive->rank] = true;
     if (sender < search->job->size)
         search->sender_explained[sender] = true;
-    struct words *words = add_case(&search->cases[cause], receive->rank, sender);
+    struct words *words = propose_case(search, cause, SUPPORT_SHOWN, receive->rank, sender);
     if (words)
         say_wish(words, receive);
     return words;
@@ -48,14 +69,14 @@ void find_near_miss(struct search *search, const struct operation *receive)
         own && own->inactive != NONE ? &job->operations.items[own->inactive] : NULL;
     struct words *words;
     if (message) {
-        if ((words = explain(search, WRONG_COMMUNICATOR, receive, message->peer))) {
+        if ((words = explain(search, &wrong_communicator, receive, message->peer))) {
             say(words, " on %s, but rank %d sent it on %s", view_label(job, receive->view),
                 message->peer, view_label(job, message->view));
             say_origin(words, message);
             say_text(words, ".");
         }
     } else if ((message = stray(job, id, receive->rank, receive->peer, ANY))) {
-        if ((words = explain(search, TAG_MISMATCH, receive, message->peer))) {
+        if ((words = explain(search, &tag_mismatch, receive, message->peer))) {
             if (receive->peer == ANY)
                 say(words, ", but the message from rank %d has tag %d", message->peer,
                     message->tag);
@@ -65,18 +86,18 @@ void find_near_miss(struct search *search, const struct operation *receive)
             say_text(words, ".");
         }
     } else if (inactive) {
-        if ((words = explain(search, NOT_STARTED, receive, inactive->rank)))
+        if ((words = explain(search, &not_started, receive, inactive->rank)))
             say(words, ". Rank %d has a persistent send that fits, but it is inactive.",
                 inactive->rank);
     }
 }
 
-static void say_misplaced(struct search *search, enum cause cause, const struct operation *receive,
-                          const struct operation *message)
+static void say_misplaced(struct search *search, const struct cause_kind *cause,
+                          const struct operation *receive, const struct operation *message)
 {
     const struct job *job = search->job;
     struct words *words = explain(search, cause, receive, message->peer);
-    *vector_append(&search->cases[cause].ranks) = message->rank;
+    propose_rank(&search->candidates, cause, SUPPORT_SHOWN, message->rank);
     if (!words)
         return;
     const struct view *there = &job->views.items[message->view];
@@ -101,7 +122,7 @@ void find_wrong_peer(struct search *search, const struct operation *receive)
     if (!message)
         message = stray(job, id, receive->rank, ANY, receive->tag);
     if (message && !search->receiver_explained[receive->rank])
-        say_misplaced(search, WRONG_PEER, receive, message);
+        say_misplaced(search, &wrong_peer, receive, message);
 }
 
 /* Whether a send would fit the receive but for its destination. *message then stands for it at that
@@ -138,7 +159,7 @@ void find_send_astray(struct search *search, const struct operation *receive)
         return;
     const struct call *its = first_blocked_call(job, message->rank);
     if (!its || waits_for_group(its->step.type.class))
-        say_misplaced(search, SEND_ASTRAY, receive, message);
+        say_misplaced(search, &wrong_peer, receive, message);
 }
 
 /* Whether the wanted message may be among old ones whose tags are lost. */
@@ -155,7 +176,8 @@ static void examine_sender(struct search *search, const struct call *call,
         !waits_for_group(its->step.type.class) || its->step.type.class == CALL_LOCK ||
         may_have_been_sent(receive) || !rank_at(search->job, receive->rank)->has_queues)
         return;
-    struct words *words = add_case(&search->cases[MISSING_SEND], receive->rank, sender);
+    struct words *words =
+        propose_case(search, &missing_send, SUPPORT_LIKELY, receive->rank, sender);
     if (!words)
         return;
     say_wish(words, receive);
@@ -187,7 +209,7 @@ void examine_send(struct search *search, const struct call *call, const struct o
 {
     if (find_gone_peer(search, call, send->peer) || search->sender_explained[send->rank])
         return;
-    struct words *words = add_case(&search->cases[BUFFERING], send->rank, send->peer);
+    struct words *words = propose_case(search, &buffering, SUPPORT_SHOWN, send->rank, send->peer);
     if (words && send->peer == send->rank) {
         say(words, "Rank %d's send to itself cannot end, since it has posted no receive for it.",
             send->rank);
@@ -208,10 +230,11 @@ void examine_cycle(struct search *search, const struct rank_set *cycle)
         receiving += operation && operation->kind == OP_RECEIVE && is_waiting_for_peer(operation) &&
                      !may_have_been_sent(operation) && !search->receiver_explained[ranks[i]];
     }
-    struct cases *cases = &search->cases[RECEIVE_CYCLE];
-    struct words *words = receiving == cycle->count ? add_case(cases, ranks[0], NONE) : NULL;
+    struct words *words = receiving == cycle->count
+                              ? propose_case(search, &receive_cycle, SUPPORT_SHOWN, ranks[0], NONE)
+                              : NULL;
     for (int i = 1; receiving == cycle->count && i < cycle->count; i++)
-        *vector_append(&cases->ranks) = ranks[i];
+        propose_rank(&search->candidates, &receive_cycle, SUPPORT_SHOWN, ranks[i]);
     if (words && cycle->count == 1)
         say(words, "Rank %d waits for a message from itself.", ranks[0]);
     else if (words)

@@ -1,14 +1,23 @@
 /* The cause that any kind of wait can have: a peer that has died or finalized. */
 #include "diagnosis/causes.h"
 
+static const struct cause_kind peer_died = {
+    "peer-died", "a peer has died",
+    "Look in the job's output for why it ended, and call MPI_Abort on fatal errors.", NULL};
+static const struct cause_kind peer_finalized = {
+    "peer-finalized", "a peer has finalized",
+    "Find the path that ends early. After an error on some ranks only, call MPI_Abort.", NULL};
+
 bool find_gone_peer(struct search *search, const struct call *call, int peer)
 {
     const struct rank *rank = rank_at(search->job, peer);
     if (rank->state != RANK_EXITED && !rank->finalizing)
         return false;
-    struct words *words =
-        add_case(&search->cases[rank->finalizing ? PEER_FINALIZED : PEER_DIED], call->rank, peer);
-    if (words) {
+    struct candidate *candidate =
+        propose(&search->candidates, rank->finalizing ? &peer_finalized : &peer_died,
+                rank->finalizing ? SUPPORT_SHOWN : SUPPORT_CERTAIN, call->rank, peer);
+    if (candidate) {
+        struct words *words = &candidate->seen;
         say(words, "Rank %d waits in %s for rank %d, which ", call->rank, call->step.name, peer);
         say_whereabouts(words, search->job, peer);
         say_text(words, rank->finalizing ? " and will send and receive nothing more." : ".");

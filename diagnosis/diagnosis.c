@@ -62,6 +62,8 @@ void diagnosis_destroy(struct diagnosis *diagnosis)
     for (size_t i = 0; i < diagnosis->findings.count; i++) {
         rank_set_deinit(&diagnosis->findings.items[i].ranks);
         free(diagnosis->findings.items[i].text);
+        free(diagnosis->findings.items[i].pros.items);
+        free(diagnosis->findings.items[i].cons.items);
     }
     free(diagnosis->cycles.items);
     free(diagnosis->findings.items);
@@ -133,6 +135,9 @@ void diagnosis_finish(struct diagnosis *diagnosis)
             ranks_add(&diagnosis->unread, number);
     }
     find_verdict(diagnosis);
+    if (diagnosis->verdict == VERDICT_STALLED && !diagnosis->probable.count &&
+        !diagnosis->findings.count)
+        find_causes_of_stall(diagnosis);
     find_gaps(diagnosis);
 }
 

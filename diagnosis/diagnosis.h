@@ -35,6 +35,17 @@ enum finding_role {
     FINDING_ASSUMPTION, /* the same, where a probable deadlock does without it */
 };
 
+/* How far the evidence goes for a cause. A greater value is more. */
+enum support {
+    SUPPORT_WEAK = 1,    /* it is possible, but something speaks against it */
+    SUPPORT_FITS = 2,    /* it would look like this, and so might others */
+    SUPPORT_LIKELY = 3,  /* something tells it from the others that would look like this */
+    SUPPORT_SHOWN = 4,   /* the mistake is in view: a message with another tag, say */
+    SUPPORT_CERTAIN = 5, /* the ranks' records contradict each other, or a rank has died */
+};
+
+typedef VECTOR_OF(const char *) text_vector;
+
 struct finding {
     const char *kind;  /* "tag-mismatch" */
     const char *title; /* "tag mismatch" */
@@ -45,6 +56,11 @@ struct finding {
     char *text;             /* the evidence, from the first rank that it fits */
     const char *assumption; /* NULL unless that is its role */
     size_t cases;
+    /* Of a cause. */
+    enum support support;
+    text_vector pros, cons; /* sentences of evidence besides `text` */
+    size_t rivals;          /* of `undecided`: it stands for so many findings that follow it */
+    bool is_rival;          /* it is one of those */
 };
 
 struct group_line {

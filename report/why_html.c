@@ -128,13 +128,16 @@ static void print_answer(FILE *out, const struct diagnosis *diagnosis)
                       finding->assumption ? why_assumption_words(finding)
                                           : why_finding_words(finding),
                       "<br>");
+        if (finding->pros.count || finding->cons.count)
+            print_between(out, "", why_evidence_words(finding), "<br>");
         const char *relaunch = why_relaunch(diagnosis, finding);
+        if (!relaunch)
+            fprintf(out, "<b>%s:</b> ", why_advice_label(finding));
         if (relaunch)
             print_between(out, "To see more, relaunch under the recorder: <code>",
                           xstrdup(relaunch), "</code></p>\n");
         else
-            print_between(out, finding->role == FINDING_CAUSE ? "<b>Fix:</b> " : "<b>Try:</b> ",
-                          xstrdup(finding->fix), "</p>\n");
+            print_between(out, "", xstrdup(finding->fix), "</p>\n");
     }
 }
 

@@ -17,14 +17,17 @@ static void write_and_free_text(struct json_writer *writer, const char *key, cha
     free(text);
 }
 
-static void write_finding(struct json_writer *writer, const struct finding *finding)
+static void write_finding(struct json_writer *writer, const struct diagnosis *diagnosis,
+                          size_t index)
 {
+    const struct finding *finding = &diagnosis->findings.items[index];
     json_begin_object(writer, NULL);
     json_write_text(writer, "kind", finding->kind);
     write_and_free_text(writer, "ranks", rank_set_text(&finding->ranks));
     write_and_free_text(writer, "text", why_finding_words(finding));
     json_write_text(writer, "fix", finding->fix);
     json_write_bool(writer, "cause", finding->role == FINDING_CAUSE);
+    why_write_evidence(writer, diagnosis, index);
     json_end_object(writer);
 }
 
@@ -74,8 +77,8 @@ static void write_summary(struct json_writer *writer, const struct diagnosis *di
     }
     json_end_array(writer);
     json_begin_array(writer, "findings");
-    FOR_EACH_ITEM (finding, diagnosis->findings)
-        write_finding(writer, finding);
+    for (size_t i = 0; i < diagnosis->findings.count; i++)
+        write_finding(writer, diagnosis, i);
     json_end_array(writer);
 }
 

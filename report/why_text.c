@@ -158,7 +158,7 @@ static void print_findings(const struct page *page)
     for (size_t i = 0; i < diagnosis->findings.count; i++) {
         const struct finding *finding = &diagnosis->findings.items[i];
         bool is_cause = finding->role == FINDING_CAUSE;
-        if (is_cause && i >= CAUSES_SHOWN && !page->options->all) {
+        if (is_cause && i >= CAUSES_SHOWN && !finding->is_rival && !page->options->all) {
             left_out++;
             continue;
         }
@@ -170,6 +170,8 @@ static void print_findings(const struct page *page)
                       finding->assumption ? why_assumption_words(finding)
                                           : why_finding_words(finding));
         free(lead);
+        if (finding->pros.count || finding->cons.count)
+            print_wrapped(page->out, fprintf(page->out, " "), why_evidence_words(finding));
         const char *relaunch = why_relaunch(diagnosis, finding);
         if (relaunch && relaunch_shown)
             continue;
@@ -179,7 +181,7 @@ static void print_findings(const struct page *page)
             text_print(page->out, relaunch);
             fputc('\n', page->out);
         } else {
-            print_wrapped(page->out, fprintf(page->out, is_cause ? "  Fix:" : "  Try:"),
+            print_wrapped(page->out, fprintf(page->out, "  %s:", why_advice_label(finding)),
                           xstrdup(finding->fix));
         }
     }

@@ -78,16 +78,6 @@ char *why_cycle_words(const struct rank_set *cycle, bool whole)
     return words;
 }
 
-const char *why_finding_label(const struct diagnosis *diagnosis, size_t index)
-{
-    enum finding_role role = diagnosis->findings.items[index].role;
-    if (role == FINDING_ASSUMPTION)
-        return "Assumes";
-    if (role != FINDING_CAUSE)
-        return role == FINDING_GAP ? "Not proved" : "Note";
-    return index ? "Also" : why_shows_deadlock(diagnosis) ? "Likely cause" : "Possible cause";
-}
-
 char *why_finding_words(const struct finding *finding)
 {
     if (finding->cases == 1 || finding->ranks.count <= 2)

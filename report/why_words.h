@@ -3,6 +3,7 @@
 #define MPIQ_REPORT_WHY_WORDS_H
 
 #include "report/why.h"
+#include "report/why_findings.h"
 
 /* "DEADLOCK" */
 const char *why_verdict_word(const struct diagnosis *diagnosis);
@@ -12,8 +13,6 @@ char *why_job_words(const struct diagnosis *diagnosis);
 char *why_summary(const struct diagnosis *diagnosis);
 /* "0 -> 1 -> 0"; a long one is cut in the middle unless `whole`. */
 char *why_cycle_words(const struct rank_set *cycle, bool whole);
-/* "Likely cause", "Also" or the like, for the finding at this index. */
-const char *why_finding_label(const struct diagnosis *diagnosis, size_t index);
 /* The finding's evidence, and how many more cases there are. */
 char *why_finding_words(const struct finding *finding);
 /* The exact command, if this finding is mended by a relaunch; otherwise NULL. Not to be freed. */

@@ -86,7 +86,7 @@ def test_json_has_the_documented_members(halo, records):
         **{key: records[0][key] for key in ("job", "size", "runtime")},
     }
     assert (finding["kind"], finding["ranks"], finding["cause"]) == ("tag-mismatch", "0-1", True)
-    assert set(finding) == {"kind", "ranks", "cause", "text", "fix"}
+    assert set(finding) == {"kind", "ranks", "cause", "text", "fix", "support", "for", "against"}
     call = {"thread": records[2]["pid"], "name": "MPI_Barrier", "location": BARRIER}
     call |= {"communicator": "0", "waits_for": {"mode": "all", "ranks": "0-1"}}
     assert ranks[2] == {"rank": 2, "state": "blocked", "calls": [call]}

@@ -1,7 +1,6 @@
 /* ranks: 3
  * verdict: deadlock
  * finding: wrong-peer
- * listed after: peer-finalized
  * behind: 1
  * rank 0: blocked in MPI_Send on MPI_COMM_WORLD, dest 2, tag 5
  * rank 1: blocked in MPI_Recv on MPI_COMM_WORLD, source 0, tag 5; not part of the cycle
