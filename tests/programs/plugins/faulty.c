@@ -1,6 +1,6 @@
 /* A small message-queue plugin with one fault, which the variable FAULT chooses; sound without.
  * It reports one communicator of two ranks, and one receive whose tag it reads from the target's
- * `exchange.step`. With -DINCOMPLETE it lacks an export. */
+ * `swap.step`. With -DINCOMPLETE it lacks an export. */
 #include "mqs_interface.h"
 
 #include <signal.h>
@@ -28,9 +28,9 @@ static bool has(const char *fault)
     return chosen && strcmp(chosen, fault) == 0;
 }
 
-static int find_exchange(mqs_image *image, mqs_taddr_t *address)
+static int find_swap(mqs_image *image, mqs_taddr_t *address)
 {
-    int code = images->mqs_find_symbol_fp(image, "exchange", address);
+    int code = images->mqs_find_symbol_fp(image, "swap", address);
     if (code != mqs_ok && has("needs-symbols"))
         raise(SIGSEGV);
     return code;
@@ -82,7 +82,7 @@ int mqs_setup_image(mqs_image *image, const mqs_image_callbacks *callbacks)
 int mqs_image_has_queues(mqs_image *image, char **message)
 {
     *message = has("format") ? "no %s in %s%n\n" : NULL;
-    int code = find_exchange(image, NULL);
+    int code = find_swap(image, NULL);
     return has("format") ? mqs_first_user_code : code;
 }
 
@@ -183,7 +183,7 @@ int mqs_setup_operation_iterator(mqs_process *process, int queue)
 static int read_tag(mqs_process *process, const mqs_process_callbacks *callbacks, int *tag)
 {
     mqs_taddr_t address;
-    int code = find_exchange(callbacks->mqs_get_image_fp(process), &address);
+    int code = find_swap(callbacks->mqs_get_image_fp(process), &address);
     return code == mqs_ok ? callbacks->mqs_fetch_data_fp(process, address, sizeof *tag, tag) : code;
 }
 
