@@ -1,6 +1,7 @@
 #include "collect/steadiness.h"
 
 #include "collect/shared_pages.h"
+#include "debugger_shim/processors/processor.h"
 #include "debugger_shim/stacks/mpi_calls.h"
 #include "mpi_functions/call_types.h"
 
@@ -51,7 +52,7 @@ static uint64_t digest_of_call(const struct stack *stack, const struct frame *ca
 {
     uint64_t digest = mix(mix(stack->thread, caller->pc), caller->sp);
     for (int number = 0; number < REGISTER_LIMIT; number++)
-        if ((caller->registers.known & preserved_registers) >> number & 1)
+        if ((caller->registers.known & stack->processor->preserved) >> number & 1)
             digest = mix(digest, caller->registers.values[number]);
     return digest;
 }

@@ -26,6 +26,10 @@ debugger_shim_libshim_la_SOURCES = \
 	debugger_shim/process/procfs.c debugger_shim/process/procfs.h \
 	debugger_shim/process/recorder_bypass.c debugger_shim/process/recorder_bypass.h \
 	debugger_shim/process/tracer.c debugger_shim/process/tracer.h \
+	debugger_shim/processors/aarch64.c debugger_shim/processors/aarch64.h \
+	debugger_shim/processors/processor.h \
+	debugger_shim/processors/signed_returns.c debugger_shim/processors/signed_returns.h \
+	debugger_shim/processors/x86_64.c debugger_shim/processors/x86_64.h \
 	debugger_shim/stacks/callees.c debugger_shim/stacks/callees.h \
 	debugger_shim/stacks/mpi_calls.c debugger_shim/stacks/mpi_calls.h \
 	debugger_shim/stacks/mpi_names.c debugger_shim/stacks/mpi_names.h \

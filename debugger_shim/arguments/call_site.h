@@ -32,6 +32,9 @@ struct frame_exposure {
     bool has_frame_pointer;
     bool is_whole;  /* any slot may have a pointer to it */
     int64_t lowest; /* or else only those from this offset from the frame pointer upwards */
+    /* Where slots are addressed from the stack pointer: how far the instructions so far have moved
+     * that down, and how far they had when they set the frame pointer. */
+    int64_t depth, frame_pointer_depth;
 };
 
 struct call_site {

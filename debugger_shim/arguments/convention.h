@@ -1,6 +1,5 @@
-/* All that the recovery of arguments needs to know of a processor. To add one, write a file with
- * its table, declare that here, and list it in call_site.c. Registers have DWARF's numbers. Only
- * 64-bit little-endian processors are provided for. */
+/* All that the recovery of arguments needs to know of a processor, whose table in processors/
+ * points to it. Registers have DWARF's numbers. */
 #ifndef MPIQ_DEBUGGER_SHIM_ARGUMENTS_CONVENTION_H
 #define MPIQ_DEBUGGER_SHIM_ARGUMENTS_CONVENTION_H
 
@@ -26,7 +25,9 @@ struct control {
 };
 
 struct calling_convention {
-    int machine; /* as in the ELF header */
+    /* Where all instructions have one size, Capstone is not asked, as it knows none that are newer
+     * than itself. Of a cs_insn, only the address, the size and the bytes are then filled in. */
+    unsigned instruction_size;
     cs_arch architecture;
     cs_mode mode;
 
@@ -47,6 +48,6 @@ struct calling_convention {
     bool (*execute)(struct call_site *site, const cs_insn *instruction);
 };
 
-extern const struct calling_convention x86_64_convention;
+extern const struct calling_convention x86_64_convention, aarch64_convention;
 
 #endif

@@ -137,6 +137,23 @@ static bool is_expected_call(const struct survey *survey, enum control_kind kind
     return kind == CONTROL_BRANCH || kind == CONTROL_JUMP || kind == CONTROL_JUMP_THROUGH_SLOT;
 }
 
+/* Decodes the instruction that `code` begins with, and moves `code` and `address` past it. */
+static bool take_instruction(const struct survey *survey, struct bytes *code, uint64_t *address,
+                             cs_insn *instruction)
+{
+    unsigned size = survey->site->convention->instruction_size;
+    if (size == 0)
+        return cs_disasm_iter(survey->capstone, &code->data, &code->size, address, instruction);
+    if (code->size < size)
+        return false;
+    instruction->address = *address;
+    instruction->size = size;
+    memcpy(instruction->bytes, code->data, size);
+    *code = (struct bytes){code->data + size, code->size - size};
+    *address += size;
+    return true;
+}
+
 static bool survey_piece(struct survey *survey, const struct piece *piece)
 {
     const struct calling_convention *convention = survey->site->convention;
@@ -148,7 +165,7 @@ static bool survey_piece(struct survey *survey, const struct piece *piece)
     const cs_insn *previous = NULL;
     for (uint64_t next = piece->start, turn = 0; code.size > 0; turn ^= 1) {
         cs_insn *instruction = survey->instructions[turn];
-        if (!cs_disasm_iter(survey->capstone, &code.data, &code.size, &next, instruction))
+        if (!take_instruction(survey, &code, &next, instruction))
             return false;
         struct control control = convention->control_of(instruction);
         if (!note_control(survey, piece, control))
@@ -200,7 +217,7 @@ static size_t trace_block(struct survey *survey, uint64_t start, size_t skipped)
     struct bytes code = elf_file_bytes_at(survey->file, start);
     size_t count = 0;
     for (; start < survey->call; count++) {
-        if (!cs_disasm_iter(survey->capstone, &code.data, &code.size, &start, instruction))
+        if (!take_instruction(survey, &code, &start, instruction))
             return SIZE_MAX;
         if (count >= skipped && site->convention->control_of(instruction).kind != CONTROL_BRANCH &&
             !site->convention->execute(site, instruction))
@@ -220,20 +237,32 @@ static void trace_call(struct survey *survey)
     trace_block(survey, survey->block, skipped);
 }
 
+static void survey_and_trace(struct survey *survey)
+{
+    if (!survey_function(survey))
+        return;
+    survey->site->entry = survey->pieces[0].start;
+    survey->site->has_no_other_exit = survey->exits == (survey->is_tail_call ? 1 : 0);
+    trace_call(survey);
+}
+
 void decode_call_site(struct call_site *site, struct elf_file *file, uint64_t address,
                       bool is_tail_call)
 {
     struct survey survey = {site, file, .address = address, .is_tail_call = is_tail_call};
+    if (site->convention->instruction_size) {
+        cs_insn instructions[COUNT_OF(survey.instructions)];
+        for (size_t i = 0; i < COUNT_OF(survey.instructions); i++)
+            survey.instructions[i] = &instructions[i];
+        survey_and_trace(&survey);
+        return;
+    }
     if (cs_open(site->convention->architecture, site->convention->mode, &survey.capstone))
         return;
     cs_option(survey.capstone, CS_OPT_DETAIL, CS_OPT_ON);
     for (size_t i = 0; i < COUNT_OF(survey.instructions); i++)
         survey.instructions[i] = allocated(cs_malloc(survey.capstone));
-    if (survey_function(&survey)) {
-        site->entry = survey.pieces[0].start;
-        site->has_no_other_exit = survey.exits == (is_tail_call ? 1 : 0);
-        trace_call(&survey);
-    }
+    survey_and_trace(&survey);
     for (size_t i = 0; i < COUNT_OF(survey.instructions); i++)
         cs_free(survey.instructions[i], 1);
     cs_close(&survey.capstone);

@@ -60,6 +60,12 @@ term_id term_not(term_table *terms, term_id truth)
     return term_binary(terms, TERM_XOR, truth, term_constant(terms, 1));
 }
 
+term_id term_choice(term_table *terms, term_id truth, term_id if_true, term_id if_false)
+{
+    term_id change = term_binary(terms, TERM_SUBTRACT, if_true, if_false);
+    return term_binary(terms, TERM_ADD, if_false, term_binary(terms, TERM_MULTIPLY, change, truth));
+}
+
 uint64_t zero_extended(uint64_t value, unsigned size)
 {
     return size >= sizeof value ? value : value & ((UINT64_C(1) << 8 * size) - 1);

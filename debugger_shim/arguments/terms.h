@@ -59,8 +59,9 @@ term_id term_opaque(term_table *terms);
 term_id term_extend(term_table *terms, enum term_kind kind, term_id value, unsigned size);
 term_id term_binary(term_table *terms, enum term_kind kind, term_id left, term_id right);
 term_id term_offset(term_table *terms, term_id base, uint64_t offset);
-/* For a value that is 1 or 0. */
+/* For a `truth` that is 1 or 0. */
 term_id term_not(term_table *terms, term_id truth);
+term_id term_choice(term_table *terms, term_id truth, term_id if_true, term_id if_false);
 
 uint64_t zero_extended(uint64_t value, unsigned size);
 uint64_t sign_extended(uint64_t value, unsigned size);

@@ -1,9 +1,11 @@
 /* The System V convention for x86-64, and the instructions that compilers set up arguments with.
  * Capstone's word on what an instruction writes is incomplete, so an instruction is either
  * understood here or ends the trace. */
+#include "debugger_shim/processors/x86_64.h"
 #include "debugger_shim/arguments/convention.h"
+#include "debugger_shim/arguments/trace.h"
 
-enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15, NOT_GENERAL };
+enum { NOT_GENERAL = R15 + 1 };
 
 #define CLASSIC(name, low_byte)                                                                    \
     {                                                                                              \
@@ -141,19 +143,6 @@ static term_id address_of(const struct step *step, const x86_op_mem *memory)
     return term_offset(terms, address, memory->disp);
 }
 
-static term_id load(const struct step *step, term_id address, unsigned size)
-{
-    return term_of(step->terms, (struct term){.kind = TERM_LOAD,
-                                              .size = size,
-                                              .left = address,
-                                              .number = step->trace->stores.count});
-}
-
-static void store(const struct step *step, term_id address, term_id value, unsigned size)
-{
-    *vector_append(&step->trace->stores) = (struct store){address, value, size};
-}
-
 /* Only as many low bytes as the operand has are meaningful. */
 static term_id read_operand(const struct step *step, unsigned index)
 {
@@ -162,7 +151,7 @@ static term_id read_operand(const struct step *step, unsigned index)
         return term_constant(step->terms, operand->imm);
     if (operand->type == X86_OP_REG)
         return register_value(step, operand->reg);
-    return load(step, address_of(step, &operand->mem), operand->size);
+    return trace_load(step->terms, step->trace, address_of(step, &operand->mem), operand->size);
 }
 
 static term_id read_extended(const struct step *step, unsigned index, enum term_kind extension)
@@ -186,7 +175,7 @@ static bool write_result(const struct step *step, term_id value)
 {
     const cs_x86_op *operand = step->operands;
     if (operand->type == X86_OP_MEM)
-        store(step, address_of(step, &operand->mem), value, operand->size);
+        trace_store(step->trace, address_of(step, &operand->mem), value, operand->size);
     else if (operand->type == X86_OP_REG && number_of(operand->reg) != NOT_GENERAL)
         write_register(step, number_of(operand->reg), value, operand->size);
     else
@@ -195,8 +184,6 @@ static bool write_result(const struct step *step, term_id value)
 }
 
 /* ---- Conditions ---- */
-
-enum condition { IS_EQUAL, IS_LESS, IS_GREATER, IS_BELOW, IS_ABOVE, IS_NEGATIVE };
 
 #define BOTH_WAYS(yes, no, condition)                                                              \
     {X86_INS_SET##yes, X86_INS_CMOV##yes, condition, false},                                       \
@@ -213,39 +200,16 @@ static const struct conditional {
     BOTH_WAYS(B, AE, IS_BELOW), BOTH_WAYS(A, BE, IS_ABOVE), BOTH_WAYS(S, NS, IS_NEGATIVE),
 };
 
-static term_id truth_of_condition(const struct step *step, enum condition condition)
-{
-    term_table *terms = step->terms;
-    struct comparison flags = step->trace->flags;
-    bool needs_order = condition != IS_EQUAL && condition != IS_NEGATIVE;
-    if (flags.left == NO_TERM || (needs_order && flags.has_no_order))
-        return term_opaque(terms);
-    if (condition == IS_NEGATIVE) {
-        flags.left = term_binary(terms, TERM_SUBTRACT, flags.left, flags.right);
-        flags.right = term_constant(terms, 0);
-    }
-    bool is_unsigned = condition == IS_BELOW || condition == IS_ABOVE;
-    enum term_kind extension = is_unsigned ? TERM_ZERO_EXTEND : TERM_SIGN_EXTEND;
-    enum term_kind order = is_unsigned ? TERM_LESS : TERM_LESS_SIGNED;
-    term_id first = term_extend(terms, extension, flags.left, flags.size);
-    term_id second = term_extend(terms, extension, flags.right, flags.size);
-    if (condition == IS_GREATER || condition == IS_ABOVE)
-        return term_binary(terms, order, second, first);
-    return term_binary(terms, condition == IS_EQUAL ? TERM_EQUAL : order, first, second);
-}
-
 static bool execute_conditional(const struct step *step, const struct conditional *conditional)
 {
     term_table *terms = step->terms;
-    term_id truth = truth_of_condition(step, conditional->condition);
+    term_id truth = trace_condition(terms, step->trace, conditional->condition);
     if (conditional->is_negated)
         truth = term_not(terms, truth);
     if (step->instruction->id == conditional->set)
         return write_result(step, truth);
     term_id old = read_operand(step, 0);
-    term_id change = term_binary(terms, TERM_SUBTRACT, read_operand(step, 1), old);
-    change = term_binary(terms, TERM_MULTIPLY, change, truth);
-    return write_result(step, term_binary(terms, TERM_ADD, old, change));
+    return write_result(step, term_choice(terms, truth, read_operand(step, 1), old));
 }
 
 /* ---- Arithmetic ---- */
@@ -321,14 +285,14 @@ static bool push(const struct step *step)
     term_id *sp = &step->trace->registers[RSP];
     term_id value = read_operand(step, 0);
     *sp = term_offset(step->terms, *sp, -(uint64_t)STACK_SLOT_SIZE);
-    store(step, *sp, value, STACK_SLOT_SIZE);
+    trace_store(step->trace, *sp, value, STACK_SLOT_SIZE);
     return step->instruction->detail->x86.prefix[2] != X86_PREFIX_OPSIZE;
 }
 
 static bool pop(const struct step *step)
 {
     term_id *sp = &step->trace->registers[RSP];
-    term_id value = load(step, *sp, STACK_SLOT_SIZE);
+    term_id value = trace_load(step->terms, step->trace, *sp, STACK_SLOT_SIZE);
     *sp = term_offset(step->terms, *sp, STACK_SLOT_SIZE);
     return step->operands[0].size == STACK_SLOT_SIZE && write_result(step, value);
 }
@@ -456,14 +420,13 @@ static bool execute(struct call_site *site, const cs_insn *instruction)
 }
 
 const struct calling_convention x86_64_convention = {
-    .machine = EM_X86_64,
     .architecture = CS_ARCH_X86,
     .mode = CS_MODE_64,
     .argument_registers = {RDI, RSI, RDX, RCX, R8, R9},
     .argument_register_count = 6,
     .stack_pointer = RSP,
     .frame_pointer = RBP,
-    .preserved = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
+    .preserved = PRESERVED_REGISTERS,
     .return_address_size = 8,
     .control_of = control_of,
     .note_exposure = note_exposure,

@@ -129,8 +129,16 @@ static void take_thread(struct process *process, struct bytes note)
     struct thread *thread = vector_append(&process->threads);
     thread->id = decode_unsigned(note.data + id_at, 4, process->facts.big_endian);
     if (word == sizeof(void *))
-        registers_from_kernel(&thread->registers, process->machine, note.data + registers_at,
-                              note.size - registers_at);
+        registers_from_kernel(&thread->registers, process->machine, NT_PRSTATUS,
+                              (struct bytes){note.data + registers_at, note.size - registers_at});
+}
+
+/* A thread's further sets of registers follow its status. */
+static void take_register_set(struct process *process, unsigned set, struct bytes note)
+{
+    if (process->threads.count && process->facts.pointer_size == sizeof(void *))
+        registers_from_kernel(&process->threads.items[process->threads.count - 1].registers,
+                              process->machine, set, note);
 }
 
 /* struct elf_prpsinfo begins differently on each machine, and ends with four ids, the name and
@@ -190,6 +198,8 @@ static void take_notes(struct core *core, Elf_Data *data, struct notes *notes)
     while (data && (at = gelf_getnote(data, at, &header, &name, &description))) {
         const unsigned char *base = data->d_buf;
         struct bytes note = {base + description, header.n_descsz};
+        if (header.n_namesz >= 5 && memcmp(base + name, "LINUX", 5) == 0)
+            take_register_set(&core->process, header.n_type, note);
         if (header.n_namesz < 4 || memcmp(base + name, "CORE", 4) != 0)
             continue;
         if (header.n_type == NT_PRSTATUS)

@@ -1,5 +1,6 @@
-/* All that depends on the processor: registers, and the instructions that call functions. Stacks
- * are unwound only for the host's own kind of processor. */
+/* Registers, and the instructions that call functions. The answers come from the table in
+ * processors/ that the target's ELF header chooses. Stacks are unwound only for the host's own kind
+ * of processor, which libunwind is built for. */
 #ifndef MPIQ_DEBUGGER_SHIM_PROCESS_MACHINE_H
 #define MPIQ_DEBUGGER_SHIM_PROCESS_MACHINE_H
 
@@ -10,15 +11,24 @@ enum { REGISTER_LIMIT = 33 };
 /* By libunwind's numbers. */
 struct registers {
     uint64_t values[REGISTER_LIMIT];
-    uint64_t known;          /* a bit for each */
-    uint64_t thread_pointer; /* the C library's record of the thread; 0 if unknown */
+    uint64_t known; /* a bit for each */
+    /* The rest is filled in for a thread, and not for its frames. */
+    const struct processor *processor; /* NULL if no register is known */
+    uint64_t thread_pointer;           /* 0 if unknown */
+    uint64_t signature_bits;           /* those of a return address that are no part of it */
+    /* The system call by which the thread entered the kernel, where the registers keep it. */
+    bool entered_by_system_call;
+    uint64_t system_call;
 };
 
-/* The registers that a function keeps for its caller, a bit for each. */
-extern const uint64_t preserved_registers;
+/* The sets of registers that a thread is read from, such as NT_PRSTATUS. The list ends in 0. */
+enum { REGISTER_SET_LIMIT = 3 };
+void register_sets_of(int machine, unsigned sets[REGISTER_SET_LIMIT + 1]);
 
-/* From an elf_gregset_t, or from only two of them. Both leave none known for another machine. */
-void registers_from_kernel(struct registers *registers, int machine, const void *set, size_t size);
+/* Adds what one set holds, or else only two registers. Both leave none known for a machine whose
+ * stacks cannot be unwound here. */
+void registers_from_kernel(struct registers *registers, int machine, unsigned set,
+                           struct bytes words);
 void registers_from_position(struct registers *registers, int machine, uint64_t pc, uint64_t sp);
 
 /* The registers as the arguments of a wait on a futex, whether or not the thread is in one. */

@@ -17,6 +17,7 @@
 #include <string.h>
 #include <sys/procfs.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -162,12 +163,17 @@ static bool stop_all_threads(struct tracer *tracer)
 static void read_registers(const struct process *process, const struct tracee *tracee,
                            struct registers *registers)
 {
-    elf_gregset_t set;
-    struct iovec buffer = {&set, sizeof set};
-    if (ptrace(PTRACE_GETREGSET, tracee->id, (long)NT_PRSTATUS, &buffer) == 0) {
-        registers_from_kernel(registers, process->machine, &set, buffer.iov_len);
-        return;
+    unsigned sets[REGISTER_SET_LIMIT + 1];
+    register_sets_of(process->machine, sets);
+    for (const unsigned *set = sets; *set; set++) {
+        elf_gregset_t words; /* no set that is asked for is larger */
+        struct iovec buffer = {&words, sizeof words};
+        if (ptrace(PTRACE_GETREGSET, tracee->id, (long)*set, &buffer) == 0)
+            registers_from_kernel(registers, process->machine, *set,
+                                  (struct bytes){buffer.iov_base, buffer.iov_len});
     }
+    if (registers->known)
+        return;
     /* The kernel still tells where a sleeping thread is: the line ends in "SP PC". */
     char *text = procfs_read(tracee->id, "syscall", NULL);
     char *pc = text ? strrchr(text, ' ') : NULL;
@@ -207,7 +213,7 @@ static void wait_for(sem_t *semaphore)
 static void *trace(void *argument)
 {
     struct tracer *tracer = argument;
-    tracer->thread_id = gettid();
+    tracer->thread_id = (pid_t)syscall(SYS_gettid);
     tracer->succeeded = stop_all_threads(tracer) && list_threads(tracer);
     sem_post(&tracer->stopped);
     wait_for(&tracer->released);
@@ -268,7 +274,7 @@ void tracer_release(struct tracer *tracer)
     for (size_t i = 0; i < tracer->tracees.count; i++)
         some_never_stopped |= tracer->tracees.items[i].state != TRACEE_STOPPED;
     for (double start = seconds_now();
-         some_never_stopped && tgkill(getpid(), tracer->thread_id, 0) == 0;)
+         some_never_stopped && syscall(SYS_tgkill, getpid(), tracer->thread_id, 0) == 0;)
         back_off(start);
     destroy_tracer(tracer);
 }

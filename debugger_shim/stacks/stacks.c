@@ -5,6 +5,8 @@
 #include "debugger_shim/elf/symbols.h"
 #include "debugger_shim/elf/unwind_table.h"
 #include "debugger_shim/process/process_private.h"
+#include "debugger_shim/processors/processor.h"
+#include "debugger_shim/processors/signed_returns.h"
 
 #include <libunwind.h>
 #include <stdlib.h>
@@ -26,6 +28,7 @@ struct unwinder {
     struct bytes table;
     const struct module *module; /* whose table that is */
     bool found_info;             /* in the latest search */
+    struct signing_marks marks;  /* in the entry that it found */
     uint64_t page_address;       /* of `page`, or 1 */
     unsigned char page[PAGE];
 };
@@ -41,6 +44,8 @@ static int find_proc_info(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t
     const struct unwind_table *table = unwind_table_of(module->file);
     unwinder->table = table->entries;
     unwinder->module = module;
+    if (unwinder->registers->processor->signature_bits.set)
+        signing_marks_find(&unwinder->marks, module, pc);
     unw_dyn_info_t description = {
         .start_ip = module->start,
         .end_ip = module->end,
@@ -69,6 +74,7 @@ static bool read_unwind_data(const struct unwinder *unwinder, uint64_t address, 
     *value = 0;
     if (bytes.size)
         memcpy(value, bytes.data, bytes.size < sizeof *value ? bytes.size : sizeof *value);
+    signing_marks_hide(&unwinder->marks, address, value);
     return bytes.size > 0;
 }
 
@@ -88,6 +94,7 @@ static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *va
     if (unwinder->page_address != page || offset > PAGE - sizeof *value)
         return process_read(unwinder->process, address, value, sizeof *value) ? 0 : -UNW_EINVAL;
     memcpy(value, unwinder->page + offset, sizeof *value);
+    *value = without_signature(unwinder->process, unwinder->registers, *value);
     return 0;
 }
 
@@ -95,10 +102,11 @@ static int access_reg(unw_addr_space_t space, unw_regnum_t number, unw_word_t *v
                       void *context)
 {
     (void)space;
-    const struct registers *registers = ((struct unwinder *)context)->registers;
+    const struct unwinder *unwinder = context;
+    const struct registers *registers = unwinder->registers;
     if (write || number < 0 || number >= REGISTER_LIMIT || !(registers->known >> number & 1))
         return -UNW_EBADREG;
-    *value = registers->values[number];
+    *value = without_signature(unwinder->process, registers, registers->values[number]);
     return 0;
 }
 
@@ -125,18 +133,16 @@ uint64_t frame_address(const struct frame *frame)
     return frame->pc - frame->is_return_address;
 }
 
-static bool read_frame(struct unwinder *unwinder, unw_cursor_t *cursor, bool is_first,
+static bool read_frame(struct unwinder *unwinder, unw_cursor_t *cursor, bool interrupted,
                        struct frame *frame)
 {
     unw_word_t pc, sp, value;
     if (unw_get_reg(cursor, UNW_REG_IP, &pc) < 0 || unw_get_reg(cursor, UNW_REG_SP, &sp) < 0)
         return false;
-    /* After a step, this tells whether the frame just left was a signal trampoline. */
-    bool interrupted = is_first || unw_is_signal_frame(cursor) > 0;
     *frame = (struct frame){.pc = pc, .sp = sp, .is_return_address = !interrupted};
     frame->module = module_at(unwinder->process, frame_address(frame));
     uint64_t wanted =
-        interrupted ? unwinder->registers->known | preserved_registers : preserved_registers;
+        unwinder->registers->processor->preserved | (interrupted ? unwinder->registers->known : 0);
     for (int number = 0; number < REGISTER_LIMIT; number++) {
         if (wanted >> number & 1 && unw_get_reg(cursor, number, &value) == 0) {
             frame->registers.values[number] = value;
@@ -149,6 +155,25 @@ static bool read_frame(struct unwinder *unwinder, unw_cursor_t *cursor, bool is_
     return true;
 }
 
+/* Goes to the caller's frame, and tells whether a signal interrupted that. */
+static int step(const struct processor *processor, unw_cursor_t *cursor, bool *interrupted)
+{
+    bool asks_first = processor->unwinder_names_current_trampoline;
+    *interrupted = asks_first && unw_is_signal_frame(cursor) > 0;
+    int result = unw_step(cursor);
+    *interrupted |= !asks_first && result > 0 && unw_is_signal_frame(cursor) > 0;
+    return result;
+}
+
+/* Where there is no table, libunwind guesses from the frame pointer or the link register. */
+static bool is_likely_caller(const struct unwinder *unwinder, const struct frame *caller,
+                             const struct frame *callee)
+{
+    bool is_outside =
+        caller->sp > callee->sp || (caller->sp == callee->sp && caller->pc != callee->pc);
+    return is_outside && (unwinder->found_info || caller->module);
+}
+
 static void unwind(struct unwinder *unwinder, unw_addr_space_t space, struct stack *stack)
 {
     unw_cursor_t cursor;
@@ -156,15 +181,14 @@ static void unwind(struct unwinder *unwinder, unw_addr_space_t space, struct sta
     stack->cut_short = true;
     if (unw_init_remote(&cursor, space, unwinder) < 0)
         return;
+    bool interrupted = true;
     while (stack->frames.count < FRAME_LIMIT &&
-           read_frame(unwinder, &cursor, stack->frames.count == 0, &frame)) {
-        /* Where there is no table, libunwind guesses from the frame pointer. Keep only a caller
-         * that makes sense. */
-        if (frame.is_return_address && ((!unwinder->found_info && !frame.module) ||
-                                        frame.sp < stack->frames.items[stack->frames.count - 1].sp))
+           read_frame(unwinder, &cursor, interrupted, &frame)) {
+        if (!interrupted &&
+            !is_likely_caller(unwinder, &frame, &stack->frames.items[stack->frames.count - 1]))
             return;
         *vector_append(&stack->frames) = frame;
-        int result = unw_step(&cursor);
+        int result = step(unwinder->registers->processor, &cursor, &interrupted);
         if (result <= 0) {
             stack->cut_short = result < 0 || !unwinder->found_info;
             return;
@@ -186,11 +210,11 @@ static void copy_words(struct process *process, struct stack *stack)
         stack->words.count = count;
 }
 
-/* glibc describes the members of its record of a thread to debuggers, each by its width in bits,
- * a count and its offset. Gives 0 for a member that it does not describe. */
-static uint64_t thread_member_offset(struct process *process, const char *description)
+/* glibc describes its record of a thread to debuggers, in constant arrays of 32-bit numbers. Gives
+ * one of those numbers, or 0 if the C library has no such description. */
+static uint64_t described_by_libc(struct process *process, const char *description, size_t index)
 {
-    uint32_t words[3];
+    uint32_t number;
     for (size_t i = 0; i < process->modules.count; i++) {
         const struct module *module = &process->modules.items[i];
         const struct symbol *symbol = module->file && (i == 0 || is_c_library(module->path))
@@ -198,12 +222,26 @@ static uint64_t thread_member_offset(struct process *process, const char *descri
                                           : NULL;
         struct bytes bytes =
             symbol ? elf_file_bytes_at(module->file, symbol->address) : (struct bytes){0};
-        if (bytes.size >= sizeof words) {
-            memcpy(words, bytes.data, sizeof words);
-            return words[2];
+        if (bytes.size >= (index + 1) * sizeof number) {
+            memcpy(&number, bytes.data + index * sizeof number, sizeof number);
+            return number;
         }
     }
     return 0;
+}
+
+/* A member is described by its width in bits, a count and its offset. */
+static uint64_t thread_member_offset(struct process *process, const char *description)
+{
+    return described_by_libc(process, description, 2);
+}
+
+static uint64_t find_thread_record(struct process *process, const struct registers *registers)
+{
+    if (!registers->thread_pointer || !registers->processor->thread_record_lies_below)
+        return registers->thread_pointer;
+    uint64_t size = described_by_libc(process, "_thread_db_sizeof_pthread", 0);
+    return size ? registers->thread_pointer - size : 0;
 }
 
 static uint64_t read_start_routine(struct process *process, const struct stack *stack)
@@ -241,7 +279,8 @@ struct stacks *stacks_capture(struct process *process)
         if (space && unwinder.registers->known)
             unwind(&unwinder, space, stack);
         if (stack->frames.count) {
-            stack->thread_pointer = unwinder.registers->thread_pointer;
+            stack->processor = unwinder.registers->processor;
+            stack->thread_pointer = find_thread_record(process, unwinder.registers);
             stack->start_routine = read_start_routine(process, stack);
             stack->futex = futex_wait_in(unwinder.registers);
             copy_words(process, stack);

@@ -19,9 +19,10 @@ struct stack {
     pid_t thread;
     VECTOR_OF(struct frame) frames; /* innermost first; none if it cannot be unwound */
     bool cut_short;
-    uint64_t thread_pointer;   /* the C library's record of the thread; 0 if unknown */
-    uint64_t start_routine;    /* what pthread_create was given; 0 if unknown */
-    struct futex_wait futex;   /* what it waits for, if it is in such a wait */
+    const struct processor *processor; /* NULL if there are no frames */
+    uint64_t thread_pointer;           /* the C library's record of the thread; 0 if unknown */
+    uint64_t start_routine;            /* what pthread_create was given; 0 if unknown */
+    struct futex_wait futex;           /* what it waits for, if it is in such a wait */
     VECTOR_OF(uint64_t) words; /* a bounded copy of the stack, from the first frame's sp up */
     python_frames python;
 };
