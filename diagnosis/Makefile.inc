@@ -17,6 +17,7 @@ diagnosis_libdiagnosis_la_SOURCES = \
 	diagnosis/intake.c diagnosis/intake.h \
 	diagnosis/intake_arguments.c \
 	diagnosis/intake_calls.c \
+	diagnosis/intake_collectives.c \
 	diagnosis/intake_comms.c \
 	diagnosis/intake_parts.h \
 	diagnosis/intake_stacks.c \
@@ -25,6 +26,7 @@ diagnosis_libdiagnosis_la_SOURCES = \
 	diagnosis/messages.c diagnosis/messages.h \
 	diagnosis/operation_nodes.c diagnosis/operation_nodes.h \
 	diagnosis/passes.h \
+	diagnosis/prospects.c diagnosis/prospects.h \
 	diagnosis/sends.c diagnosis/sends.h \
 	diagnosis/sets.c diagnosis/sets.h \
 	diagnosis/text_builder.c diagnosis/text_builder.h \

@@ -36,6 +36,7 @@ static struct call *add_call(struct intake *intake, const struct call_record *na
     /* Where the MPI's own queues can be read, its waiting loop is known too. */
     if (intake->rank->sees_matching && !call->waiting && call->step.type.class != CALL_FINALIZE)
         call->doubts |= DOUBT(NOT_WAITING);
+    intake_calls_around(intake, call, &thread->mpi_call);
     intake->rank->calls.count++;
     return call;
 }
@@ -164,8 +165,10 @@ void intake_calls(struct intake *intake)
         return;
     }
 
-    FOR_EACH_ITEM (thread, record->threads)
+    FOR_EACH_ITEM (thread, record->threads) {
         intake->threads_in_mpi += is_known(thread->mpi_call);
+        rank->program_threads += thread->role != THREAD_OF_RUNTIME;
+    }
 
     bool has_listed_call[THREAD_LIMIT + 1] = {false};
     FOR_EACH_ITEM (listed, record->calls) {

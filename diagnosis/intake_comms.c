@@ -159,23 +159,51 @@ static enum lock lock_of(const struct lock_record *lock)
     return lock->mode == LOCK_MODE_EXCLUSIVE ? LOCK_EXCLUSIVE : LOCK_SHARED;
 }
 
+static void add_history(struct intake *intake, int view, const call_list *recent,
+                        const call_site_list *sites)
+{
+    struct job *job = intake->job;
+    int first = (int)job->steps.count;
+    FOR_EACH_ITEM (call, *recent) {
+        struct step step = intake_step(intake, call);
+        note_step(job, view, &step);
+    }
+    job->views.items[view].history = (struct span){first, (int)job->steps.count - first};
+    job->views.items[view].sites = intake_sites(intake, sites);
+}
+
+static const char *derived_label(struct intake *intake, const struct derived_record *object,
+                                 const char *noun, const char *parent)
+{
+    if (*or_empty(object->name))
+        return intake_printf(intake, "%s \"%s\"", noun, object->name);
+    if (*or_empty(object->location))
+        return intake_printf(intake, "the %s made at %s", noun, object->location);
+    return intake_printf(intake, "a %s of %s", noun, parent);
+}
+
 static void add_derived(struct intake *intake, int parent, const derived_list *objects,
-                        const char *noun)
+                        enum object_kind kind)
 {
     FOR_EACH_ITEM (object, *objects) {
-
         if (!text_is_known(object->id))
             continue;
         struct view view = intake->job->views.items[parent];
         view.id = derived_id(intake, view.id, object->id);
-        view.label = *or_empty(object->name)
-                         ? intake_printf(intake, "%s \"%s\"", noun, object->name)
-                         : intake_printf(intake, "a %s of %s", noun, view.label);
+        view.kind = kind;
+        view.label =
+            derived_label(intake, object, kind == ON_WINDOW ? "window" : "file", view.label);
         view.started = number_or(object->collectives, -1);
+        view.fences = number_or(object->fences, -1);
+        view.knows_epochs = is_known(object->recent);
+        view.knows_neighbours = false;
+        view.access_group = object->access_group ? intake_text(intake, object->access_group) : NULL;
+        view.exposure_group =
+            object->exposure_group ? intake_text(intake, object->exposure_group) : NULL;
         view.lock = lock_of(&object->lock);
         view.lock_target = intake_peer(object->lock.target);
         view.transfers.count = 0;
-        add_view(intake, view);
+        add_history(intake, add_view(intake, view), &object->recent, &object->sites);
     }
 }
 
@@ -206,11 +234,9 @@ static const char *label_of(struct intake *intake, const struct comm_record *com
 static void add_collectives(struct intake *intake, int view,
                             const struct collectives_record *collectives)
 {
-    FOR_EACH_ITEM (call, collectives->recent) {
-        struct step step = intake_step(intake, call);
-        note_step(intake->job, view, &step);
-    }
-    if (number_or(collectives->started, 0) > 0) {
+    add_history(intake, view, &collectives->recent, &collectives->sites);
+    int64_t started = number_or(collectives->started, 0);
+    if (started > 0 && !hash_find(&intake->job->step_indexes, {started, view})) {
         struct step newest =
             intake_step(intake, &(struct call_record){.name = collectives->name,
                                                       .sequence = collectives->started,
@@ -250,9 +276,12 @@ void intake_communicator(struct intake *intake, const struct comm_record *comm)
     view->counted = add_traffic(intake, view, &comm->traffic);
     for (size_t i = 0; !intake->rank->sees_matching && i < comm->history.count; i++)
         add_past_message(intake, view, &comm->history.items[i]);
+    intake_neighbours(intake, view, comm);
     add_collectives(intake, index, &comm->collectives);
-    add_derived(intake, index, &comm->windows, "window");
-    add_derived(intake, index, &comm->files, "file");
+    add_derived(intake, index, &comm->windows, ON_WINDOW);
+    add_derived(intake, index, &comm->freed_windows, ON_WINDOW);
+    add_derived(intake, index, &comm->files, ON_FILE);
+    add_derived(intake, index, &comm->closed_files, ON_FILE);
 }
 
 void intake_request(struct intake *intake, const struct request_record *request)

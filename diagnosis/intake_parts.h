@@ -22,7 +22,6 @@ __attribute__((format(printf, 2, 3))) const char *intake_printf(struct intake *i
 /* A peer or a root, and a tag: a number, ANY, NOBODY or UNTOLD. */
 int intake_peer(struct number peer);
 int intake_tag(struct number tag);
-struct step intake_step(struct intake *intake, const struct call_record *call);
 /* Remembers which collective a view has had under the step's number. */
 void note_step(struct job *job, int view, const struct step *step);
 /* NONE if the rank has no such request. */
@@ -33,6 +32,15 @@ const char *derived_id(struct intake *intake, const char *id, const char *object
  */
 int view_with_id(struct intake *intake, const char *id, const char *object);
 bool is_on_stack(const struct thread_record *thread, struct address address);
+
+/* ---- intake_collectives.c ---- */
+
+struct step intake_step(struct intake *intake, const struct call_record *call);
+/* Gives none unless all are known. */
+struct span intake_sites(struct intake *intake, const call_site_list *sites);
+void intake_neighbours(struct intake *intake, struct view *view, const struct comm_record *comm);
+void intake_calls_around(struct intake *intake, struct call *call,
+                         const struct stack_call_record *seen);
 
 /* ---- intake_comms.c ---- */
 

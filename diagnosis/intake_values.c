@@ -33,21 +33,16 @@ int intake_tag(struct number tag)
     return value == MPIDBG_ANY ? ANY : value > UNTOLD && value <= INT32_MAX ? (int)value : UNTOLD;
 }
 
-struct step intake_step(struct intake *intake, const struct call_record *call)
-{
-    const char *name = intake_text(intake, call->name);
-    return (struct step){.name = name,
-                         .type = call_type_of(name),
-                         .sequence = intake->rank->bypassed ? -1 : number_or(call->sequence, -1),
-                         .bytes = number_or(call->bytes, -1),
-                         .root = intake_peer(call->root)};
-}
-
 void note_step(struct job *job, int view, const struct step *step)
 {
     if (view == NONE || step->sequence <= 0 || step->type.identity < 0)
         return;
-    *hash_insert(&job->step_indexes, NULL, {step->sequence, view}) = (int)job->steps.count;
+    /* The history comes first, and says at least as much as a call or a request. */
+    bool is_new;
+    int *index = hash_insert(&job->step_indexes, &is_new, {step->sequence, view});
+    if (!is_new && job->steps.items[*index].details != NONE)
+        return;
+    *index = (int)job->steps.count;
     *vector_append(&job->steps) = *step;
 }
 

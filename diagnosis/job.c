@@ -44,6 +44,10 @@ void job_destroy(struct job *job)
                       job->rank_indexes};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
+    free(job->details.items);
+    free(job->sites.items);
+    free(job->nearby_calls.items);
+    free(job->numbers.items);
     hash_deinit(&job->ranks_seen);
     hash_deinit(&job->view_indexes);
     hash_deinit(&job->step_indexes);

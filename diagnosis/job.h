@@ -48,6 +48,7 @@ struct rank {
     bool steady;  /* it ran, and many samples of it were alike */
     bool polls;   /* it is not blocked, but does little else than poll */
     int64_t pause_ms;
+    int program_threads;
     bool stuck;             /* among the ranks that the latest pass has found unable to go on */
     const char *sample_id;  /* equal on ranks that were sampled together; "" if unknown */
     uint64_t progress_mark; /* differs between two rounds if it has moved; 0 if unknown */
@@ -60,6 +61,8 @@ struct rank {
 
 enum lock { LOCK_NONE, LOCK_SHARED, LOCK_EXCLUSIVE };
 
+enum object_kind { ON_COMMUNICATOR, ON_WINDOW, ON_FILE };
+
 /* One rank's view of a communicator, a window or a file. */
 struct view {
     int rank, position;
@@ -70,6 +73,13 @@ struct view {
     bool counted;  /* its traffic is known, and its queues are whole */
     int counter_bits;
     int64_t started; /* collectives; negative if unknown */
+    enum object_kind kind;
+    struct span history; /* its latest collectives, in job->steps, oldest first */
+    struct span sites;
+    int64_t fences;
+    const char *access_group, *exposure_group; /* of a window's open epochs, or NULL */
+    bool knows_epochs, knows_neighbours;
+    struct span sources, destinations; /* positions or NOBODY, in job->numbers */
     enum lock lock;
     int lock_target;
     struct span transfers; /* its sends and receives */
@@ -87,6 +97,37 @@ struct step {
     struct call_type type;
     int64_t sequence, bytes; /* negative if unknown */
     int root;                /* a position in the group */
+    int details;             /* or NONE */
+    const char *location;    /* of the MPI call itself, which may be in a library */
+};
+
+/* What a member sends to each of the others in a collective, or expects from each. */
+struct amount {
+    bool exists;
+    int64_t count, type_size; /* negative if unknown */
+    struct span counts;       /* of a v or w form, in job->numbers */
+    const char *datatype;
+};
+
+struct step_details {
+    struct amount sent, received;
+    const char *operation;
+    /* Of calls that make a communicator. The local leader is a position, and the remote one a rank.
+     */
+    const char *group, *peer_communicator;
+    int local_leader, remote_leader, tag;
+};
+
+/* The collectives that one line has started on one view. `first` and `last` are their numbers. */
+struct site {
+    const char *name, *location;
+    int64_t calls, first, last;
+};
+
+/* An MPI call that a thread's code has before or after its present one. */
+struct nearby_call {
+    const char *name, *location;
+    bool soon;
 };
 
 /* A request, or a message that has been sent to `rank` and not received. A message or a receive
@@ -137,6 +178,8 @@ struct call {
     doubt_set doubts;        /* that it waits for its `awaited` */
     doubt_set hidden_doubts; /* about those of them that the report does not show */
     struct span awaited, links;
+    struct span earlier_calls, later_calls; /* in job->nearby_calls */
+    bool knows_later_calls, in_loop;
     int absent; /* the set of members that are elsewhere */
     int holder; /* the rank that has the lock it wants */
 };
@@ -247,6 +290,10 @@ struct job {
     VECTOR_OF(struct view) views;
     VECTOR_OF(struct operation) operations;
     VECTOR_OF(struct step) steps;
+    VECTOR_OF(struct step_details) details;
+    VECTOR_OF(struct site) sites;
+    VECTOR_OF(struct nearby_call) nearby_calls;
+    VECTOR_OF(int) numbers;
     VECTOR_OF(struct call) calls;
     VECTOR_OF(struct awaited) awaited;
     VECTOR_OF(struct link) links;

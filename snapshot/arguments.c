@@ -1,6 +1,7 @@
 /* Decides when memory is read. What the values mean is left to snapshot/argument_values.c. */
 #include "snapshot/arguments.h"
 
+#include "debugger_shim/arguments/calls_around.h"
 #include "debugger_shim/process/process_private.h"
 #include "mpi_functions/call_types.h"
 #include "snapshot/argument_values.h"
@@ -69,15 +70,45 @@ static bool recover(struct recovery *recovery, const struct unfinished_call *cal
     return memory.needs_stop && lacks_argument(call->arguments);
 }
 
+static nearby_call_list list_calls(struct rank_record *record, const nearby_call_vector *calls)
+{
+    nearby_call_list list;
+    list_allocate(&record->arena, &list, calls->count);
+    for (size_t i = 0; i < calls->count; i++)
+        list.items[i] =
+            (struct nearby_call_record){.presence = VALUE_KNOWN,
+                                        .name = record_text(record, calls->items[i].function.name),
+                                        .location = record_text(record, calls->items[i].location),
+                                        .soon = calls->items[i].soon};
+    return list;
+}
+
+static void add_calls_around(struct recovery *recovery, struct stack_call_record *described,
+                             const struct stack *stack, const struct mpi_call *call)
+{
+    struct calls_around found = find_calls_around(recovery->process, recovery->sites, stack, call);
+    if (found.earlier.count)
+        described->earlier_calls = list_calls(recovery->context.record, &found.earlier);
+    described->later_calls = list_calls(recovery->context.record, &found.later);
+    if (found.is_partial)
+        described->later_calls.presence = found.later.count ? VALUE_PARTIAL : VALUE_UNKNOWN;
+    described->in_loop = found.in_loop;
+    calls_around_deinit(&found);
+}
+
 static void add_to_thread(struct recovery *recovery, struct thread_record *thread,
                           const struct stack *stack)
 {
-    if (!is_present(thread->mpi_call) ||
-        !argument_positions_of(or_empty(thread->mpi_call.name), &(struct argument_positions){0}))
+    const char *name = or_empty(thread->mpi_call.name);
+    if (!is_present(thread->mpi_call))
+        return;
+    struct mpi_call made = find_mpi_call(recovery->process, stack);
+    if (*name && call_type_of(name).class != CALL_LOCAL)
+        add_calls_around(recovery, &thread->mpi_call, stack, &made);
+    if (!argument_positions_of(name, &(struct argument_positions){0}))
         return;
     struct unfinished_call call = {
-        arena_allocate(&recovery->context.record->arena, sizeof *call.arguments), stack,
-        find_mpi_call(recovery->process, stack)};
+        arena_allocate(&recovery->context.record->arena, sizeof *call.arguments), stack, made};
     thread->mpi_call.arguments = call.arguments;
     if (recover(recovery, &call, process_facts(recovery->process)->is_core))
         *vector_append(&recovery->unfinished) = call;

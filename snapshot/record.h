@@ -356,12 +356,22 @@ struct arguments_record {
     struct word_set may_have_changed;
 };
 
+/* A call that the thread's machine code has before or after its present one. */
+struct nearby_call_record {
+    OBJECT_HEADER;
+    const char *name, *location;
+    bool soon; /* within the present turn of every loop that the thread is in */
+};
+typedef LIST_OF(struct nearby_call_record) nearby_call_list;
+
 /* The MPI call that a stack shows. */
 struct stack_call_record {
     OBJECT_HEADER;
     const char *name, *location;
     struct number frame;
     struct arguments_record *arguments;
+    nearby_call_list earlier_calls, later_calls;
+    bool in_loop;
 };
 
 /* The objects that the MPI's frames point to. */

@@ -300,10 +300,17 @@ OBJECT(static, arguments,
                         "communicator", "requests"))));
 #undef OWNER
 
+#define OWNER struct nearby_call_record
+OBJECT(static, nearby_call, PLAIN(name), PLAIN(location), PLAIN(soon));
+#undef OWNER
+
 #define OWNER struct stack_call_record
 OBJECT(static, stack_call,
     PLAIN(name), PLAIN(location), PLAIN(frame),
-    TYPED(arguments, POINTER(arguments), .parts = PART_EVIDENCE));
+    TYPED(arguments, POINTER(arguments), .parts = PART_EVIDENCE),
+    TYPED(earlier_calls, LIST(nearby_call), .parts = PART_EVIDENCE),
+    TYPED(later_calls, LIST(nearby_call), .parts = PART_EVIDENCE),
+    PLAIN_IN(in_loop, PART_EVIDENCE));
 #undef OWNER
 
 #define OWNER struct stack_references_record

@@ -6,6 +6,7 @@ debugger_shim_arguments_libarguments_la_SOURCES = \
 	debugger_shim/arguments/dwarf_expression.c debugger_shim/arguments/dwarf_expression.h \
 	debugger_shim/arguments/dwarf_values.c debugger_shim/arguments/dwarf_values.h \
 	debugger_shim/arguments/evaluate.c debugger_shim/arguments/evaluate.h \
+	debugger_shim/arguments/calls_around.c debugger_shim/arguments/calls_around.h \
 	debugger_shim/arguments/stopped_memory.c debugger_shim/arguments/stopped_memory.h \
 	debugger_shim/arguments/terms.c debugger_shim/arguments/terms.h \
 	debugger_shim/arguments/trace.c debugger_shim/arguments/trace.h \

@@ -1,5 +1,6 @@
 #include "debugger_shim/arguments/call_site.h"
 
+#include "debugger_shim/arguments/calls_around.h"
 #include "debugger_shim/arguments/convention.h"
 #include "debugger_shim/arguments/decoder.h"
 #include "debugger_shim/arguments/dwarf_values.h"
@@ -15,6 +16,7 @@ struct site_key {
 
 struct call_sites {
     HASH_TABLE_OF(struct site_key, struct call_site *) known;
+    HASH_TABLE_OF(struct site_key, struct calls_around) around;
 };
 
 struct call_sites *call_sites_create(void)
@@ -31,7 +33,10 @@ void call_sites_destroy(struct call_sites *sites)
         free(known->value->trace.stores.items);
         free(known->value);
     }
+    FOR_EACH_ITEM (around, sites->around)
+        calls_around_deinit(&around->value);
     hash_deinit(&sites->known);
+    hash_deinit(&sites->around);
     free(sites);
 }
 
@@ -51,4 +56,10 @@ const struct call_site *call_site_at(struct call_sites *sites, struct elf_file *
         read_described_arguments(site, file, address + 1);
     decode_call_site(site, file, address, is_tail_call);
     return site;
+}
+
+struct calls_around *calls_around_at(struct call_sites *sites, struct elf_file *file,
+                                     uint64_t address, bool *is_new)
+{
+    return hash_insert(&sites->around, is_new, {file, address, false});
 }

@@ -60,4 +60,9 @@ void call_sites_destroy(struct call_sites *sites);
 const struct call_site *call_site_at(struct call_sites *sites, struct elf_file *file,
                                      uint64_t address, bool is_tail_call);
 
+/* Where calls_around.c remembers what surrounds the call that returns to an address. The result is
+ * zeroed if it is new, and lasts until the next call. */
+struct calls_around *calls_around_at(struct call_sites *sites, struct elf_file *file,
+                                     uint64_t address, bool *is_new);
+
 #endif

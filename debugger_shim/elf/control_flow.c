@@ -9,20 +9,9 @@
 
 enum { FUNCTION_BYTES_LIMIT = 1 << 18, SWEEP_LIMIT = 64 };
 
-/* An instruction's successors, by their index. One that it lacks is the count of instructions. */
-struct successors {
-    size_t next, jump;
-};
-
-struct function {
-    flow_step_vector steps;
-    struct successors *successors;
-    struct function_exits exits;
-};
-
 /* Functions are kept by their start, and loops by the address that was asked for. */
 struct control_flow {
-    HASH_TABLE_OF(uint64_t, struct function *) functions;
+    HASH_TABLE_OF(uint64_t, struct function_flow *) functions;
     HASH_TABLE_OF(uint64_t, struct loop *) loops;
 };
 
@@ -38,7 +27,7 @@ void control_flow_destroy(struct control_flow *flow)
     if (!flow)
         return;
     for (size_t i = 0; i < flow->functions.count; i++) {
-        struct function *function = flow->functions.items[i].value;
+        struct function_flow *function = flow->functions.items[i].value;
         free(function->steps.items);
         free(function->successors);
         free(function->exits.calls.items);
@@ -54,8 +43,7 @@ void control_flow_destroy(struct control_flow *flow)
     free(flow);
 }
 
-/* The index of the last instruction that begins at or before an address of the function. */
-static size_t step_holding(const flow_step_vector *steps, uint64_t address)
+size_t step_holding(const flow_step_vector *steps, uint64_t address)
 {
     size_t low = 0, high = steps->count;
     while (high - low > 1) {
@@ -80,7 +68,8 @@ static bool never_returns(struct elf_file *file, struct branch call)
     return false;
 }
 
-static void link_steps(struct elf_file *file, struct code_range range, struct function *function)
+static void link_steps(struct elf_file *file, struct code_range range,
+                       struct function_flow *function)
 {
     size_t count = function->steps.count;
     function->successors = xcalloc(count + 1, sizeof *function->successors);
@@ -104,10 +93,11 @@ static void link_steps(struct elf_file *file, struct code_range range, struct fu
     }
 }
 
-static const struct function *function_at(struct elf_file *file, uint64_t address)
+const struct function_flow *function_flow_at(struct elf_file *file, uint64_t address)
 {
     struct code_range range = unwind_range_at(file, address);
-    struct function **function = hash_insert(&control_flow_of(file)->functions, NULL, range.start);
+    struct function_flow **function =
+        hash_insert(&control_flow_of(file)->functions, NULL, range.start);
     if (!*function) {
         *function = xcalloc(1, sizeof **function);
         if (range.size <= FUNCTION_BYTES_LIMIT)
@@ -119,7 +109,7 @@ static const struct function *function_at(struct elf_file *file, uint64_t addres
 
 const struct function_exits *function_exits_at(struct elf_file *file, uint64_t address)
 {
-    return &function_at(file, address)->exits;
+    return &function_flow_at(file, address)->exits;
 }
 
 enum { AFTER_START = 1, BEFORE_START = 2 };
@@ -133,7 +123,7 @@ static bool set_mark(unsigned char *marks, size_t index, unsigned mark)
 
 /* Marks the instructions that `start` leads to, and those that lead to it. A sweep follows all the
  * edges that point forward, and one more that points back. */
-static void mark_paths(const struct function *function, size_t start, unsigned char *marks)
+static void mark_paths(const struct function_flow *function, size_t start, unsigned char *marks)
 {
     size_t count = function->steps.count;
     bool changed = true;
@@ -154,7 +144,7 @@ static void mark_paths(const struct function *function, size_t start, unsigned c
     }
 }
 
-static void find_loop(const struct function *function, uint64_t address, struct loop *loop)
+static void find_loop(const struct function_flow *function, uint64_t address, struct loop *loop)
 {
     if (function->steps.count == 0)
         return;
@@ -176,7 +166,7 @@ const struct loop *loop_at(struct elf_file *file, uint64_t address)
     struct loop **loop = hash_insert(&control_flow_of(file)->loops, NULL, address);
     if (!*loop) {
         *loop = xcalloc(1, sizeof **loop);
-        find_loop(function_at(file, address), address, *loop);
+        find_loop(function_flow_at(file, address), address, *loop);
     }
     return *loop;
 }

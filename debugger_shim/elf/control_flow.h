@@ -16,6 +16,23 @@ struct function_exits {
 /* Of the function that holds an address. Never NULL, but empty if the function is not known. */
 const struct function_exits *function_exits_at(struct elf_file *file, uint64_t address);
 
+/* An instruction's successors, by their index. One that it lacks is the count of instructions. */
+struct successors {
+    size_t next, jump;
+};
+
+struct function_flow {
+    flow_step_vector steps;
+    struct successors *successors;
+    struct function_exits exits;
+};
+
+/* Of the function that holds an address. Never NULL, but without steps if that is not known. */
+const struct function_flow *function_flow_at(struct elf_file *file, uint64_t address);
+
+/* The index of the last instruction that begins at or before an address of the function. */
+size_t step_holding(const flow_step_vector *steps, uint64_t address);
+
 /* All the code that an instruction leads to and that leads back to it, within its function. */
 struct loop {
     bool exists;
