@@ -157,8 +157,14 @@ static struct span nearby_calls_of(struct intake *intake, const nearby_call_list
     struct span span = {(int)intake->job->nearby_calls.count, 0};
     for (; span.count < (int)calls->count && span.count < NEARBY_LIMIT; span.count++) {
         const struct nearby_call_record *call = &calls->items[span.count];
-        *vector_append(&intake->job->nearby_calls) = (struct nearby_call){
-            intake_text(intake, call->name), intake_text(intake, call->location), call->soon};
+        *vector_append(&intake->job->nearby_calls) =
+            (struct nearby_call){intake_text(intake, call->name),
+                                 intake_text(intake, call->location),
+                                 call->soon,
+                                 intake_peer(call->destination),
+                                 intake_tag(call->send_tag),
+                                 intake_peer(call->source),
+                                 intake_tag(call->receive_tag)};
     }
     return span;
 }

@@ -128,6 +128,8 @@ struct site {
 struct nearby_call {
     const char *name, *location;
     bool soon;
+    int destination, send_tag, source,
+        receive_tag; /* UNTOLD unless constant; peers are positions */
 };
 
 /* A request, or a message that has been sent to `rank` and not received. A message or a receive

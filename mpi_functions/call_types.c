@@ -10,7 +10,7 @@ struct row {
     const char *name; /* without "MPI_" */
     enum call_class class;
     enum data_flow flow;
-    bool takes_tag;
+    bool takes_tag, drains_buffer;
     bool has_identity;
     const char *meets; /* the function whose identity it shares, or NULL */
 };
@@ -36,6 +36,7 @@ struct row {
 #define DERIVED OF_CLASS(CALL_DERIVED, )
 #define DERIVED_AS(twin) OF_CLASS(CALL_DERIVED, .meets = #twin)
 #define OPAQUE OF_CLASS(CALL_OPAQUE, )
+#define DRAINS_BUFFER (.class = CALL_OPAQUE, .drains_buffer = true)
 /* Opaque, and never evidence that ranks make their collective calls in different orders. */
 #define UNORDERED_OPAQUE (.class = CALL_OPAQUE)
 
@@ -103,7 +104,8 @@ struct call_type call_type_of(const char *name)
     return (struct call_type){.class = row->class,
                               .flow = row->flow,
                               .identity = row->has_identity ? (int)(row - rows) : -1,
-                              .takes_tag = row->takes_tag};
+                              .takes_tag = row->takes_tag,
+                              .drains_buffer = row->drains_buffer};
 }
 
 bool is_listed_function(const char *name)

@@ -37,7 +37,8 @@ struct call_type {
     /* Equal for functions that may meet in one collective, such as MPI_Bcast and MPI_Bcast_c;
      * negative for an unknown function, and for one that is never compared with another. */
     int identity;
-    bool takes_tag; /* it exchanges messages with the program's tag, on its communicator */
+    bool takes_tag;     /* it exchanges messages with the program's tag, on its communicator */
+    bool drains_buffer; /* it waits until the process's buffered sends have been delivered */
 };
 
 /* `name` is the C name, or "" if it is not known. A function that mpi_functions/table.h does not

@@ -70,16 +70,25 @@ static bool recover(struct recovery *recovery, const struct unfinished_call *cal
     return memory.needs_stop && lacks_argument(call->arguments);
 }
 
+static struct number number_of(struct constant constant)
+{
+    return constant.is_known ? known_number(constant.value) : (struct number){0};
+}
+
 static nearby_call_list list_calls(struct rank_record *record, const nearby_call_vector *calls)
 {
     nearby_call_list list;
     list_allocate(&record->arena, &list, calls->count);
     for (size_t i = 0; i < calls->count; i++)
-        list.items[i] =
-            (struct nearby_call_record){.presence = VALUE_KNOWN,
-                                        .name = record_text(record, calls->items[i].function.name),
-                                        .location = record_text(record, calls->items[i].location),
-                                        .soon = calls->items[i].soon};
+        list.items[i] = (struct nearby_call_record){
+            .presence = VALUE_KNOWN,
+            .name = record_text(record, calls->items[i].function.name),
+            .location = record_text(record, calls->items[i].location),
+            .soon = calls->items[i].soon,
+            .destination = number_of(calls->items[i].envelope.destination),
+            .send_tag = number_of(calls->items[i].envelope.send_tag),
+            .source = number_of(calls->items[i].envelope.source),
+            .receive_tag = number_of(calls->items[i].envelope.receive_tag)};
     return list;
 }
 

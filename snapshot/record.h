@@ -361,6 +361,7 @@ struct nearby_call_record {
     OBJECT_HEADER;
     const char *name, *location;
     bool soon; /* within the present turn of every loop that the thread is in */
+    struct number destination, send_tag, source, receive_tag; /* present if they are constants */
 };
 typedef LIST_OF(struct nearby_call_record) nearby_call_list;
 

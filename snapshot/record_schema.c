@@ -301,7 +301,8 @@ OBJECT(static, arguments,
 #undef OWNER
 
 #define OWNER struct nearby_call_record
-OBJECT(static, nearby_call, PLAIN(name), PLAIN(location), PLAIN(soon));
+OBJECT(static, nearby_call, PLAIN(name), PLAIN(location), PLAIN(soon),
+    PLAIN(destination), PLAIN(send_tag), PLAIN(source), PLAIN(receive_tag));
 #undef OWNER
 
 #define OWNER struct stack_call_record

@@ -10,6 +10,7 @@ debugger_shim_arguments_libarguments_la_SOURCES = \
 	debugger_shim/arguments/stopped_memory.c debugger_shim/arguments/stopped_memory.h \
 	debugger_shim/arguments/terms.c debugger_shim/arguments/terms.h \
 	debugger_shim/arguments/trace.c debugger_shim/arguments/trace.h \
+	debugger_shim/arguments/constant_envelope.c debugger_shim/arguments/constant_envelope.h \
 	debugger_shim/arguments/convention.h debugger_shim/arguments/x86_64.c \
 	debugger_shim/arguments/aarch64.c debugger_shim/arguments/aarch64_frame.c
 debugger_shim_arguments_libarguments_la_CPPFLAGS = $(SHIM_CPPFLAGS)

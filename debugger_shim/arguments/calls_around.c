@@ -9,6 +9,7 @@
 
 /* These keep the cost small for a program of any size. */
 enum { FRAME_LIMIT = 16, CALL_LIMIT = 64, EARLIER_LIMIT = 8 };
+enum { SEPARATE_CALL_LIMIT = 24, DECODED_BYTES_LIMIT = 256 << 10 };
 enum { FOLLOWED_BYTES_LIMIT = 32 << 10, SWEEP_LIMIT = 64 };
 
 /* ---- Which instructions of one function come earlier or later ---- */
@@ -89,10 +90,11 @@ static void mark_ways_back(struct walk *walk, size_t start)
 
 struct survey {
     struct process *process;
+    struct call_sites *sites;
     const struct module *module;
     struct calls_around *found;
     HASH_TABLE_OF(uint64_t, bool) followed; /* functions, by their start */
-    uint64_t followed_bytes;
+    uint64_t followed_bytes, decoded_bytes;
     uint64_t address; /* of the instruction in the frame's function that is being followed */
     bool soon;
 };
@@ -101,8 +103,11 @@ struct survey {
 static bool add_call(nearby_call_vector *calls, struct nearby_call call)
 {
     FOR_EACH_ITEM (listed, *calls) {
-        if (!strcmp(listed->function.name, call.function.name)) {
+        bool is_same = listed->site == call.site;
+        if (!strcmp(listed->function.name, call.function.name) &&
+            (is_same || calls->count >= SEPARATE_CALL_LIMIT)) {
             *listed = call.soon && !listed->soon ? call : *listed;
+            listed->envelope = is_same ? listed->envelope : (struct constant_envelope){0};
             return true;
         }
     }
@@ -146,7 +151,21 @@ static bool runs_program_code(const char *name)
     return false;
 }
 
-static void follow_branch(struct survey *survey, struct branch branch);
+/* Each call site costs a pass over its function. */
+static void add_envelope(struct survey *survey, const struct flow_step *step, const char *symbol,
+                         struct nearby_call *call)
+{
+    struct elf_file *file = survey->module->file;
+    call->site = step->address;
+    survey->decoded_bytes += unwind_range_at(file, step->address).size;
+    if (survey->decoded_bytes <= DECODED_BYTES_LIMIT &&
+        survey->found->later.count < SEPARATE_CALL_LIMIT)
+        call->envelope =
+            constant_envelope_at(survey->sites, file, step->address, step->kind != FLOW_CALL,
+                                 call->function.name, !strstr(symbol, call->function.name));
+}
+
+static void follow_branch(struct survey *survey, const struct flow_step *step);
 
 static void follow_function(struct survey *survey, uint64_t address)
 {
@@ -168,17 +187,19 @@ static void follow_function(struct survey *survey, uint64_t address)
     FOR_EACH_ITEM (step, flow->steps) {
         if (step->kind != FLOW_PLAIN && step->kind != FLOW_END &&
             step->target.code - range.start >= range.size)
-            follow_branch(survey, step->target);
+            follow_branch(survey, step);
     }
 }
 
-static void follow_branch(struct survey *survey, struct branch branch)
+static void follow_branch(struct survey *survey, const struct flow_step *step)
 {
-    struct callee callee = callee_of_branch(survey->module, branch);
+    struct callee callee = callee_of_branch(survey->module, step->target);
     struct mpi_function function = mpi_function_at(survey->process, &callee);
     if (function.name[0]) {
         struct nearby_call call = {function, location_at(survey->module, survey->address),
-                                   survey->soon};
+                                   .soon = survey->soon};
+        if (has_envelope_arguments(function.name))
+            add_envelope(survey, step, callee.name, &call);
         survey->found->is_partial |= !add_call(&survey->found->later, call);
     } else if (callee.module == survey->module) {
         follow_function(survey, callee.address - survey->module->bias);
@@ -201,7 +222,7 @@ static void follow_queued(struct survey *survey, const struct walk *walk, bool s
         if (leaves &&
             soon == (!survey->found->in_loop || (walk->marks[index] & in_turn) == in_turn)) {
             survey->address = step->address;
-            follow_branch(survey, step->target);
+            follow_branch(survey, step);
         }
     }
 }
@@ -222,14 +243,14 @@ static void find_earlier(struct survey *survey, struct walk *walk, size_t start)
             continue;
         tried++;
         if (is_unavoidable(walk, i, start))
-            add_call(
-                &survey->found->earlier,
-                (struct nearby_call){function, location_at(survey->module, step->address), false});
+            add_call(&survey->found->earlier,
+                     (struct nearby_call){function, location_at(survey->module, step->address),
+                                          .soon = false});
     }
 }
 
-static void survey_frame(struct process *process, const struct frame *frame,
-                         struct calls_around *found)
+static void survey_frame(struct process *process, struct call_sites *sites,
+                         const struct frame *frame, struct calls_around *found)
 {
     const struct module *module = frame->module;
     uint64_t address = frame_address(frame) - module->bias;
@@ -243,7 +264,7 @@ static void survey_frame(struct process *process, const struct frame *frame,
                         xcalloc(count, sizeof(size_t)), 0};
     size_t start = step_holding(&flow->steps, address);
     mark_way_in(&walk, start);
-    struct survey survey = {process, module, .found = found};
+    struct survey survey = {process, sites, module, .found = found};
     find_earlier(&survey, &walk, start);
     mark_ways_back(&walk, start);
     spread(&walk, start, REACHED_IN_TURN, ON_WAY_IN);
@@ -279,12 +300,12 @@ struct calls_around find_calls_around(struct process *process, struct call_sites
         struct calls_around *own =
             calls_around_at(sites, module->file, frame->pc - module->bias, &is_new);
         if (is_new)
-            survey_frame(process, frame, own);
+            survey_frame(process, sites, frame, own);
         FOR_EACH_ITEM (earlier, own->earlier)
             add_call(&all.earlier, *earlier);
         FOR_EACH_ITEM (later, own->later) {
-            struct nearby_call seen = {later->function, later->location,
-                                       later->soon && !all.in_loop};
+            struct nearby_call seen = *later;
+            seen.soon &= !all.in_loop;
             all.is_partial |= !add_call(&all.later, seen);
         }
         all.is_partial |= own->is_partial;

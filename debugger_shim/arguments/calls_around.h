@@ -3,18 +3,21 @@
 #ifndef MPIQ_DEBUGGER_SHIM_ARGUMENTS_CALLS_AROUND_H
 #define MPIQ_DEBUGGER_SHIM_ARGUMENTS_CALLS_AROUND_H
 
-#include "debugger_shim/arguments/call_site.h"
+#include "debugger_shim/arguments/constant_envelope.h"
 #include "debugger_shim/stacks/mpi_calls.h"
 
 struct nearby_call {
     struct mpi_function function;
     const char *location; /* of the call, or of the one that leads to it; NULL if unknown */
-    bool soon; /* a later one within the present turn of every loop that the thread is in */
+    bool soon;     /* a later one within the present turn of every loop that the thread is in */
+    uint64_t site; /* tells apart the sends or receives of one function; 0 for other calls */
+    struct constant_envelope envelope;
 };
 
 typedef VECTOR_OF(struct nearby_call) nearby_call_vector;
 
-/* In each list a function stands once, with its nearest call. */
+/* In each list a function stands once, with its nearest call. The nearest sends and receives each
+ * stand by themselves. */
 struct calls_around {
     /* Some of the calls that lie on every way to the present one, so that the thread has made them.
      */
