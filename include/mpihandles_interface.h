@@ -191,6 +191,23 @@ struct mpidbg_message_t {
     int tag;
 };
 
+enum mpidbg_past_message_info_bitmap_t {
+    MPIDBG_PAST_MESSAGE_INFO_ANY_SOURCE = 0x01, /* the receive or the probe had this wildcard */
+    MPIDBG_PAST_MESSAGE_INFO_ANY_TAG = 0x02,
+    MPIDBG_PAST_MESSAGE_INFO_SYNCHRONOUS = 0x04, /* a send of that mode */
+    MPIDBG_PAST_MESSAGE_INFO_BUFFERED = 0x08,
+    MPIDBG_PAST_MESSAGE_INFO_PROBED = 0x10 /* a probe found it, and left it; it has no sequence */
+};
+
+/* A message that the program has sent, received or probed. Its sequence counts only the program's
+ * messages, so it differs from mpidbg_traffic_t where that counts the MPI's own too. */
+struct mpidbg_past_message_t {
+    struct mpidbg_message_t message;
+    int64_t order; /* as in mpidbg_past_call_t: when it was sent, or when its receive ended */
+    int flags;     /* enum mpidbg_past_message_info_bitmap_t */
+    int reserved;  /* 0 */
+};
+
 /* ---- Calls in progress (all added) ---- */
 
 enum mpidbg_call_kind_t {
@@ -331,6 +348,82 @@ struct mpidbg_derived_t {
     char name[MPIDBG_MAX_OBJECT_NAME];
 };
 
+/* ---- Journals: what the program did on a communicator, a window or a file (all added) ---- */
+
+/* What one member gives to a collective, or expects from it: `count` items for each peer or, if
+ * that is MPIDBG_UNKNOWN, counts[i] for rank i, or for the i-th neighbour. The forms with a
+ * datatype for each peer count bytes. */
+struct mpidbg_amount_t {
+    int64_t count;
+    int64_t type_size; /* 0 if there are no items at all */
+    int64_t *counts;
+    int num_counts; /* MPIDBG_UNKNOWN if they are not kept, or if there is a `count` */
+    int reserved;   /* 0 */
+    char datatype[MPIDBG_MAX_SHORT_NAME];
+};
+
+enum mpidbg_past_call_info_bitmap_t {
+    MPIDBG_PAST_CALL_INFO_NONBLOCKING = 0x01,
+    /* Each of these says that members apply. */
+    MPIDBG_PAST_CALL_INFO_SENDS = 0x02,    /* sent */
+    MPIDBG_PAST_CALL_INFO_RECEIVES = 0x04, /* received */
+    MPIDBG_PAST_CALL_INFO_TAGGED = 0x08,   /* tag */
+    MPIDBG_PAST_CALL_INFO_BRIDGES = 0x10,  /* local_leader, of MPI_Intercomm_create */
+    MPIDBG_PAST_CALL_INFO_LEADS = 0x20     /* peer_comm, remote_leader and world_remote_leader */
+};
+
+/* A call that has begun, and may have ended. */
+struct mpidbg_past_call_t {
+    struct mpidbg_call_t call; /* its thread, name, call site, sequence, bytes and root */
+    int64_t order;             /* higher for a later call of this process, on whatever object */
+    struct mpidbg_amount_t sent;
+    struct mpidbg_amount_t received;
+    mqs_taddr_t peer_comm; /* 0 if it is gone */
+    int *group;            /* the world ranks of MPI_Comm_create_group, while it is in progress */
+    int group_size;
+    int flags; /* enum mpidbg_past_call_info_bitmap_t */
+    int tag;
+    int local_leader;
+    int remote_leader;
+    int world_remote_leader;
+    int64_t reserved[4];                   /* 0 */
+    char operation[MPIDBG_MAX_SHORT_NAME]; /* "MPI_SUM", "user", or empty */
+};
+
+/* All the calls of a journal that one place in the program has made, however long ago. */
+struct mpidbg_call_site_t {
+    int64_t calls;
+    int64_t first; /* sequence numbers */
+    int64_t last;
+    mqs_taddr_t call_site;
+    char name[MPIDBG_MAX_SHORT_NAME];
+};
+
+enum mpidbg_journal_info_bitmap_t {
+    MPIDBG_JOURNAL_INFO_FREED = 0x01,         /* the window is freed, or the file closed */
+    MPIDBG_JOURNAL_INFO_SITES_PARTIAL = 0x02, /* there were more sites than are kept */
+    MPIDBG_JOURNAL_INFO_ACCESS = 0x04,        /* from MPI_Win_start to the end of its epoch */
+    MPIDBG_JOURNAL_INFO_EXPOSURE = 0x08       /* from MPI_Win_post to the end of its epoch */
+};
+
+/* The calls are an object's collectives and, without a sequence, those that only some members make:
+ * MPI_Comm_create_group, and the calls that open and close the two kinds of epoch. */
+struct mpidbg_journal_t {
+    struct mpidbg_derived_t object; /* for the communicator itself only `kind` is set */
+    struct mpidbg_call_t origin;    /* what made it: name, call site and, as `comm`, its parent */
+    int64_t fences;
+    struct mpidbg_past_call_t *calls; /* the latest, oldest first */
+    struct mpidbg_call_site_t *sites; /* in the order of their first calls */
+    int *access_group;                /* world ranks */
+    int *exposure_group;
+    int num_calls;
+    int num_sites;
+    int access_group_size;
+    int exposure_group_size;
+    int flags;       /* enum mpidbg_journal_info_bitmap_t */
+    int reserved[7]; /* 0 */
+};
+
 /* ---- Requests ---- */
 
 enum mpidbg_request_capabilities_t { MPIDBG_REQUEST_CAP_BASIC = 0x01, MPIDBG_REQUEST_CAP_MAX };
@@ -366,6 +459,17 @@ struct mpidbg_request_handle_t {
     mqs_process *process;
     mqs_process_info *process_info;
     mqs_taddr_t c_request;
+};
+
+/* Added: a request as it was when the program freed it. */
+struct mpidbg_freed_request_t {
+    struct mpidbg_operation_t operation; /* `request` and `state` serve every kind */
+    struct mpidbg_call_t origin;         /* name, call site and communicator */
+    mqs_taddr_t freed_site;              /* return address of MPI_Request_free */
+    int kind;                            /* enum mpidbg_request_kind_t */
+    int flags;                           /* enum mpidbg_request_info_bitmap_t */
+    int awaited;                         /* a call in progress was given its stale handle */
+    int reserved;                        /* 0 */
 };
 
 /* ---- Statuses ---- */
@@ -512,6 +616,10 @@ int mpidbg_process_query_progress(struct mpidbg_process_handle_t *handle, uint64
 int mpidbg_process_query_calls(struct mpidbg_process_handle_t *handle, int *num_calls,
                                struct mpidbg_call_t **calls);
 
+/* The latest, oldest first. Earlier plugins lack this function. */
+int mpidbg_process_query_freed_requests(struct mpidbg_process_handle_t *handle, int *num_requests,
+                                        struct mpidbg_freed_request_t **requests);
+
 int mpidbg_process_query_vendor(struct mpidbg_process_handle_t *handle, int *num_pairs,
                                 struct mpidbg_vendor_pair_t **pairs);
 
@@ -593,6 +701,16 @@ int mpidbg_comm_query_traffic(struct mpidbg_comm_handle_t *handle, int *counter_
 /* Added: the latest messages, oldest first. */
 int mpidbg_comm_query_history(struct mpidbg_comm_handle_t *handle, int *num_messages,
                               struct mpidbg_message_t **messages);
+
+/* Added: the latest sends, then receives, then what probes with a wildcard found, each oldest
+ * first. Earlier plugins lack this function and the next. */
+int mpidbg_comm_query_past_messages(struct mpidbg_comm_handle_t *handle, int *num_messages,
+                                    struct mpidbg_past_message_t **messages);
+
+/* Added: the communicator's own journal, then those of its windows and files, with the latest few
+ * that are freed or closed. */
+int mpidbg_comm_query_journals(struct mpidbg_comm_handle_t *handle, int *num_journals,
+                               struct mpidbg_journal_t **journals);
 
 /* Added: the objects of mpidbg_comm_query_derived, described. */
 int mpidbg_comm_query_derived_details(struct mpidbg_comm_handle_t *handle, int *num_objects,

@@ -137,7 +137,10 @@ struct mpiq_derived {
     int32_t kind; /* MPIDBG_OBJECT_WINDOW or MPIDBG_OBJECT_FILE */
     int32_t lock; /* enum mpidbg_lock_t */
     int32_t lock_target;
-    int32_t reserved[5];
+    union {
+        int32_t reserved[5];
+        int32_t has_journal; /* the record is the `object` of a struct mpiq_journaled */
+    };
     char name[MPIDBG_MAX_OBJECT_NAME];
 };
 
@@ -227,11 +230,96 @@ struct mpiq_comm {
     /* Kept by mpiq_collective_begin and mpiq_collective_end. */
     int64_t collectives;
     struct mpiq_collective recent_collectives[MPIQ_RECENT_COLLECTIVES];
-    uint64_t reserved[4];
+    union {
+        uint64_t reserved[4];
+        struct mpiq_comm_journal *journal; /* or NULL */
+    };
     uint32_t collective_calls[MPIQ_COLLECTIVE_KINDS];
     uint32_t collectives_active[MPIQ_COLLECTIVE_KINDS];
     struct mpiq_topology topology;
     char name[MPIDBG_MAX_OBJECT_NAME];
+};
+
+/* ---- Journals. They are optional, and help to name the cause of a hang. The structures of the
+ * same names in mpihandles_interface.h say what the members mean. An `order` is the value that
+ * mpiq_registry.progress had. Communicators go by their ids here, since they may be gone. ---- */
+
+struct mpiq_amount {
+    const char *datatype;  /* its name, or NULL */
+    const int64_t *counts; /* NULL if they are not kept, or if there is a `count` */
+    int64_t count;
+    int64_t type_size;
+    int32_t peers; /* the number of counts */
+    int32_t reserved;
+};
+
+struct mpiq_past_call {
+    const char *name;
+    const void *call_site;
+    const char *operation;          /* or NULL */
+    const struct mpiq_group *group; /* or NULL */
+    int64_t thread;
+    int64_t order;
+    int64_t sequence;
+    int64_t bytes;
+    struct mpiq_amount sent, received;
+    uint64_t peer_comm;
+    int32_t root;
+    int32_t flags; /* enum mpidbg_past_call_info_bitmap_t */
+    int32_t tag;
+    int32_t local_leader;
+    int32_t remote_leader;
+    int32_t world_remote_leader;
+    uint64_t reserved[2];
+};
+
+struct mpiq_call_site {
+    const char *name;
+    const void *call_site;
+    int64_t calls, first, last;
+};
+
+struct mpiq_journal {
+    /* A ring. Call n, from 0, is at n % call_slots, and the slot of the next one is never read. */
+    struct mpiq_past_call *calls;
+    struct mpiq_call_site *sites;
+    const char *origin; /* the function that made the object, or NULL */
+    const void *origin_site;
+    int64_t call_count;
+    int32_t call_slots;
+    int32_t site_count;
+    int32_t flags; /* enum mpidbg_journal_info_bitmap_t */
+    int32_t reserved[5];
+};
+
+/* A window or a file with its journal. */
+struct mpiq_journaled {
+    struct mpiq_derived object;
+    struct mpiq_journal journal;
+    struct mpiq_group access_group, exposure_group; /* read only if the journal's flags say so */
+    int64_t fences;
+    uint64_t reserved[2];
+};
+
+/* A message's note is its order, shifted left by this, plus mpidbg_past_message_info_bitmap_t. */
+enum { MPIQ_NOTE_SHIFT = 8 };
+
+struct mpiq_comm_journal {
+    struct mpiq_journal journal;
+    struct mpiq_history probed;
+    /* Beside each ring of messages, a ring of their notes. Set it before the first is counted. */
+    const uint64_t *sent_notes, *received_notes, *probed_notes;
+    struct mpiq_list freed_derived; /* the latest few, of struct mpiq_journaled */
+    int64_t parent;                 /* or MPIDBG_UNKNOWN */
+    uint64_t reserved[4];
+};
+
+struct mpiq_freed_request {
+    struct mpiq_request request; /* in mpiq_registry.freed_requests; its `comm` is not read */
+    const void *freed_site;
+    int64_t comm;       /* or MPIDBG_UNKNOWN */
+    int64_t awaited_by; /* the id of a thread whose call was given the stale handle, or 0 */
+    uint64_t reserved[2];
 };
 
 /* ---- Threads and their calls ---- */
@@ -316,7 +404,10 @@ struct mpiq_registry {
     const char *const *vendor;
     struct mpiq_list comms, requests, errhandlers, threads;
     struct mpiq_status_layout status;
-    uint64_t reserved[8];
+    union {
+        uint64_t reserved[8];
+        struct mpiq_list freed_requests; /* the latest few, oldest first */
+    };
     char runtime[MPIDBG_MAX_OBJECT_NAME];
 };
 

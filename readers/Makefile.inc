@@ -35,7 +35,7 @@ readers_libreaders_la_SOURCES = \
 	readers/ucx/stacks.c readers/ucx/transports.c readers/ucx/ucx.h readers/ucx/workers.c \
 	mqs/iterators.c mqs/operation.c mqs/operation.h mqs/setup.c \
 	handles/answer.c handles/answer.h handles/handle.c handles/handle.h \
-	handles/comm.c handles/errhandler.c handles/life_cycle.c handles/process.c \
+	handles/comm.c handles/errhandler.c handles/journal.c handles/life_cycle.c handles/process.c \
 	handles/request.c handles/status.c
 
 module_LTLIBRARIES += lib/mpiq/libmpiq_dll.la

@@ -63,6 +63,8 @@ struct model_comm {
     int counter_bits;
     LIST_OF(struct mpidbg_traffic_t) traffic;
     LIST_OF(struct mpidbg_message_t) history;
+    LIST_OF(struct mpidbg_past_message_t) past_messages;
+    LIST_OF(struct mpidbg_journal_t) journals;
     struct model_collectives collectives;
     struct model_topology topology;
     LIST_OF(struct model_attribute) attributes;
@@ -127,6 +129,7 @@ struct model {
 
     LIST_OF(struct model_comm) comms;
     LIST_OF(struct model_request) requests;
+    LIST_OF(struct mpidbg_freed_request_t) freed_requests;
     LIST_OF(struct model_errhandler) errhandlers;
     LIST_OF(struct model_predefined) predefined;
     LIST_OF(struct mpidbg_call_t) calls;

@@ -73,6 +73,11 @@ static inline bool may_be_datatype(word handle)
     return handle && handle != HANDLE(MPI_DATATYPE_NULL);
 }
 
+static inline bool may_be_group(word handle)
+{
+    return handle && handle != HANDLE(MPI_GROUP_NULL);
+}
+
 /* Whether the MPI gives this one handle to many operations that are over when they return. */
 static inline bool is_shared_request(word handle)
 {
@@ -118,6 +123,11 @@ enum { STORAGE_SHIFT = 30, STORAGE_BUILT_IN = 1, KIND_MASK = 0x3c000000 };
 static inline bool may_be_datatype(word handle)
 {
     return handle >> STORAGE_SHIFT && (handle & KIND_MASK) == MPI_DATATYPE_NULL;
+}
+
+static inline bool may_be_group(word handle)
+{
+    return handle >> STORAGE_SHIFT && (handle & KIND_MASK) == MPI_GROUP_NULL;
 }
 
 static inline bool is_shared_request(word handle)

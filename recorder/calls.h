@@ -15,6 +15,21 @@ struct binding {
     bool direct; /* there is a `real` and no `tool` */
 };
 
+/* How the arguments of a collective give its data. */
+enum data_form {
+    DATA_NONE,
+    DATA_BROADCAST,      /* buffer, count, datatype */
+    DATA_REDUCE,         /* two buffers, count, datatype, operation */
+    DATA_REDUCE_SCATTER, /* the same with counts */
+    /* These have the sending side and then the receiving one. */
+    DATA_EQUAL,
+    DATA_SENDS_VARY,
+    DATA_RECEIVES_VARY,
+    DATA_BOTH_VARY,
+    DATA_EACH_TYPE_VARIES,
+    DATA_OF_NEIGHBOURS = 0x10 /* may be added to those */
+};
+
 /* A row of mpi_functions/table.h. Positions of arguments count from 1, and 0 means that there is
  * none. */
 struct function {
@@ -24,7 +39,7 @@ struct function {
     int8_t arity;
     bool large;    /* counts are MPI_Count */
     bool sequence; /* it is collective over its window or file */
-    bool repeats;  /* see repeats.h */
+    int8_t data;   /* enum data_form */
     int8_t kind;   /* what its handler tells functions apart by */
     int8_t mode;   /* enum mpidbg_operation_info_bitmap_t */
     int8_t object; /* the communicator, window or file */

@@ -1,38 +1,62 @@
 /* Collectives on communicators: blocking, nonblocking and persistent. */
 #include "recorder/records.h"
 
-static int root_of(const struct function *function, const word *arguments)
+/* This process's share of the data, where every member has one that is as large. */
+static int64_t share_of(const struct function *function, const struct comm *comm,
+                        const struct mpiq_past_call *call)
 {
-    return function->root ? plain_rank((int)ARGUMENT(function, arguments, root)) : MPIDBG_UNKNOWN;
+    if (!function->count || comm->record.remote_group.size)
+        return 0;
+    bool is_root = function->root && call->root == comm->record.rank;
+    bool is_sent = function->kind == MPIQ_BCAST || function->kind == MPIQ_SCATTER
+                       ? is_root
+                       : function->root && !is_root;
+    const struct mpiq_amount *amount = is_sent ? &call->sent : &call->received;
+    return bytes_of(&(struct datatype){.size = amount->type_size}, amount->count);
 }
 
-/* This process's share of the data. Only arguments that count on this rank may be looked at. */
-static int64_t share_of(struct frame *frame, const struct function *function, const word *arguments)
+static struct mpiq_past_call describe(struct frame *frame, const struct function *function,
+                                      const word *arguments)
 {
-    if (!function->count)
-        return 0;
+    struct mpiq_past_call call = plain_call();
+    if (function->root)
+        call.root = plain_rank((int)ARGUMENT(function, arguments, root));
+    if (function->data == DATA_NONE)
+        return call;
     records_open();
-    const struct comm *comm = comm_find(ARGUMENT(function, arguments, object));
-    int rank = comm && !comm->record.remote_group.size ? comm->record.rank : -1;
+    struct comm *comm = comm_find(ARGUMENT(function, arguments, object));
     records_close();
-    if (rank < 0)
-        return 0;
-    bool as_root = function->root_count && root_of(function, arguments) == rank;
-    const word *data = &arguments[(as_root ? function->root_count : function->count) - 1];
-    int64_t count = count_of(function, data[0]);
-    return count ? bytes_of(datatype_of(frame->thread, data[1]), count) : 0;
+    if (comm) {
+        describe_amounts(frame->thread, function, arguments, comm, &call);
+        call.bytes = share_of(function, comm, &call);
+    }
+    return call;
+}
+
+/* Needs the records open. */
+static void begin(struct frame *frame, struct comm *comm, enum mpiq_collective_kind kind,
+                  struct mpiq_past_call *details)
+{
+    details->sequence = mpiq_collective_begin(&comm->record, kind, frame->call.name, details->root);
+    journal_add(&comm->journal.journal, &comm->journal_state, frame, details);
 }
 
 struct comm *collective_enter(struct frame *frame, word handle, enum mpiq_collective_kind kind,
-                              int root, int64_t bytes)
+                              struct mpiq_past_call *details)
 {
+    struct mpiq_past_call plain;
+    if (!details) {
+        plain = plain_call();
+        details = &plain;
+    }
     records_open();
     struct comm *comm = comm_find(handle);
     if (comm) {
         comm->references++;
-        frame->call.sequence = mpiq_collective_begin(&comm->record, kind, frame->call.name, root);
-        frame->call.root = root;
-        frame->call.bytes = bytes;
+        begin(frame, comm, kind, details);
+        frame->call.sequence = details->sequence;
+        frame->call.root = details->root;
+        frame->call.bytes = details->bytes;
     }
     show_call(frame, comm && !comm->outside ? MPIDBG_CALL_COLLECTIVE : MPIDBG_CALL_OTHER,
               comm ? &comm->record : NULL, NULL, 0);
@@ -51,16 +75,18 @@ void collective_leave(struct frame *frame, struct comm *comm, enum mpiq_collecti
 }
 
 struct request *collective_request(struct frame *frame, word handle, enum mpiq_collective_kind kind,
-                                   int root, int64_t bytes)
+                                   struct mpiq_past_call *details)
 {
     struct comm *comm = comm_find(handle);
     struct request *request = comm ? request_create(frame, MPIDBG_REQUEST_COLLECTIVE, comm) : NULL;
     if (!request)
         return NULL;
     request->collective = kind;
-    request->record.sequence = mpiq_collective_begin(&comm->record, kind, frame->call.name, root);
-    request->record.peer = root;
-    request->record.bytes = bytes;
+    details->flags |= MPIDBG_PAST_CALL_INFO_NONBLOCKING;
+    begin(frame, comm, kind, details);
+    request->record.sequence = details->sequence;
+    request->record.peer = details->root;
+    request->record.bytes = details->bytes;
     return request;
 }
 
@@ -74,9 +100,9 @@ static int check(int result, bool counted)
 
 int record_collective(struct frame *frame, const struct function *function, word *arguments)
 {
+    struct mpiq_past_call details = describe(frame, function, arguments);
     struct comm *comm =
-        collective_enter(frame, ARGUMENT(function, arguments, object), function->kind,
-                         root_of(function, arguments), share_of(frame, function, arguments));
+        collective_enter(frame, ARGUMENT(function, arguments, object), function->kind, &details);
     int result = check(forward(function, arguments), comm);
     records_open();
     collective_leave(frame, comm, function->kind);
@@ -86,11 +112,10 @@ int record_collective(struct frame *frame, const struct function *function, word
 
 int record_icollective(struct frame *frame, const struct function *function, word *arguments)
 {
-    int64_t bytes = share_of(frame, function, arguments);
+    struct mpiq_past_call details = describe(frame, function, arguments);
     records_open();
     struct request *request =
-        collective_request(frame, ARGUMENT(function, arguments, object), function->kind,
-                           root_of(function, arguments), bytes);
+        collective_request(frame, ARGUMENT(function, arguments, object), function->kind, &details);
     records_close();
     int result = check(record_other(frame, function, arguments), request);
     if (request) {
@@ -105,8 +130,10 @@ int record_icollective(struct frame *frame, const struct function *function, wor
  * so a started one has no sequence number, and nothing is claimed about what it waits for. */
 int record_collective_init(struct frame *frame, const struct function *function, word *arguments)
 {
+    struct mpiq_past_call details = describe(frame, function, arguments);
+    details.bytes = 0;
     struct comm *comm = collective_enter(frame, ARGUMENT(function, arguments, object),
-                                         MPIQ_OTHER_COLLECTIVE, root_of(function, arguments), 0);
+                                         MPIQ_OTHER_COLLECTIVE, &details);
     int result = check(forward(function, arguments), comm);
     records_open();
     struct request *request = request_create(frame, MPIDBG_REQUEST_OTHER, comm);

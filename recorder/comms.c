@@ -49,6 +49,8 @@ static struct comm *comm_create(word handle, const struct mpiq_comm *like)
         struct mpiq_comm *record = &comm->record;
         mpiq_comm_init(record);
         record->handle = handle;
+        record->journal = &comm->journal;
+        comm->journal.parent = MPIDBG_UNKNOWN;
         record->unknown = MPIQ_UNKNOWN_TOPOLOGY | MPIQ_UNKNOWN_ATTRIBUTES;
         if (like ? copy_members(record, like) : ask_for_members(record))
             return comm;
@@ -79,6 +81,14 @@ static void comm_publish(struct comm *comm, uint64_t id)
     index_add(&comms_by_handle, &comm->entry, record->handle);
     mpiq_append(&mpiq_registry.comms, &record->link);
     records_close();
+}
+
+/* Call it before the communicator is published. `parent` may be NULL. */
+static void set_origin(struct comm *comm, const struct frame *frame, const struct comm *parent)
+{
+    journal_set_origin(&comm->journal.journal, frame);
+    if (parent)
+        comm->journal.parent = (int64_t)parent->record.id;
 }
 
 static void ask_for_name(struct comm *comm)
@@ -118,6 +128,14 @@ static struct comm *add_predefined(MPI_Comm handle, const struct mpiq_comm *like
 void comms_start(MPI_Group world)
 {
     world_group = world;
+}
+
+bool group_from_argument(struct mpiq_group *group, word argument)
+{
+    /* Asking about a bad group would raise its error on another handler than the program expects.
+     */
+    return recorder.recording && may_be_group(HANDLE(argument)) &&
+           group_translate(group, AS(MPI_Group, argument), world_group);
 }
 
 void comms_add_predefined(void)
@@ -174,8 +192,8 @@ static uint64_t child_id(const struct comm *parent, int64_t sequence, const stru
 /* The new handle is the last argument, or the one at `count` where error codes follow it. */
 int record_comm_create(struct frame *frame, const struct function *function, word *arguments)
 {
-    struct comm *parent = collective_enter(frame, ARGUMENT(function, arguments, object),
-                                           MPIQ_OTHER_COLLECTIVE, MPIDBG_UNKNOWN, 0);
+    struct comm *parent =
+        collective_enter(frame, ARGUMENT(function, arguments, object), MPIQ_OTHER_COLLECTIVE, NULL);
     if (function->kind == COMM_JOINED)
         frame->call.kind = MPIDBG_CALL_OTHER;
     int result = forward(function, arguments);
@@ -186,6 +204,7 @@ int record_comm_create(struct frame *frame, const struct function *function, wor
             handle_at(arguments[(function->count ? function->count : function->arity) - 1]);
         struct comm *comm = comm_create(handle, duplicates ? &parent->record : NULL);
         if (comm) {
+            set_origin(comm, frame, parent);
             comm_publish(comm, child_id(parent, frame->call.sequence, comm));
             comm_describe(comm, duplicates ? parent : NULL);
         }
@@ -201,9 +220,10 @@ int record_comm_create(struct frame *frame, const struct function *function, wor
 /* The record is made at once, since a program may learn of the end without a wait or a test. */
 int record_comm_idup(struct frame *frame, const struct function *function, word *arguments)
 {
+    struct mpiq_past_call details = plain_call();
     records_open();
     struct request *request =
-        collective_request(frame, arguments[0], MPIQ_OTHER_COLLECTIVE, MPIDBG_UNKNOWN, 0);
+        collective_request(frame, arguments[0], MPIQ_OTHER_COLLECTIVE, &details);
     records_close();
     int result = record_other(frame, function, arguments);
     if (!request)
@@ -212,6 +232,7 @@ int record_comm_idup(struct frame *frame, const struct function *function, word 
     if (result == MPI_SUCCESS)
         comm = comm_create(handle_at(arguments[function->arity - 2]), &parent->record);
     if (comm) {
+        set_origin(comm, frame, parent);
         comm_publish(comm, child_id(parent, request->record.sequence, comm));
         comm->references++;
         request->duplicate = comm;
@@ -224,24 +245,74 @@ int record_comm_idup(struct frame *frame, const struct function *function, word 
     return result;
 }
 
-static struct comm *made_by(const struct function *function, const word *arguments, int result)
+static struct comm *made_by(const struct frame *frame, const struct comm *parent,
+                            word handle_pointer, int result)
 {
-    return result == MPI_SUCCESS ? comm_create(handle_at(LAST_ARGUMENT(function, arguments)), NULL)
-                                 : NULL;
+    struct comm *comm = result == MPI_SUCCESS ? comm_create(handle_at(handle_pointer), NULL) : NULL;
+    if (comm)
+        set_origin(comm, frame, parent);
+    return comm;
 }
 
 /* comm, group, tag, new. Only the group takes part, so this is no collective of the parent's. */
 int record_comm_create_group(struct frame *frame, const struct function *function, word *arguments)
 {
+    /* It is not on the stack, which an error handler may unwind without us. */
+    struct mpiq_group *group = calloc(1, sizeof *group);
+    struct mpiq_past_call details = plain_call(), *entry = NULL;
+    details.flags = MPIDBG_PAST_CALL_INFO_TAGGED;
+    details.tag = (int)arguments[2];
+    details.group = group && group_from_argument(group, arguments[1]) ? group : NULL;
     records_open();
-    const struct comm *parent = comm_find(arguments[0]);
-    uint64_t seed = hash_mix(parent ? parent->record.id : 0, (int)arguments[2]);
+    struct comm *parent = comm_find(arguments[0]);
+    uint64_t seed = hash_mix(parent ? parent->record.id : 0, details.tag);
+    if (parent) {
+        parent->references++;
+        entry = journal_add(&parent->journal.journal, &parent->journal_state, frame, &details);
+    }
+    show_call(frame, MPIDBG_CALL_OTHER, parent ? &parent->record : NULL, NULL, 0);
     records_close();
-    int result = record_other(frame, function, arguments);
-    struct comm *comm = made_by(function, arguments, result);
+
+    int result = forward(function, arguments);
+    struct comm *comm = made_by(frame, parent, arguments[3], result);
+
+    records_open();
+    hide_call(frame);
+    mpiq_note_progress();
+    if (entry && entry->group == group)
+        entry->group = NULL;
+    if (parent)
+        comm_release(parent);
+    records_close();
+    if (group)
+        free((void *)group->ranks);
+    free(group);
     if (comm)
         publish_by_tally(comm, seed);
     return result;
+}
+
+/* local communicator, local leader, peer communicator, remote leader, tag. The last three count
+ * only on the leader. */
+static void describe_leaders(const word *arguments, struct mpiq_past_call *call)
+{
+    call->flags = MPIDBG_PAST_CALL_INFO_BRIDGES;
+    call->local_leader = (int)arguments[1];
+    records_open();
+    const struct comm *local = comm_find(arguments[0]), *peer = comm_find(arguments[2]);
+    if (local && local->record.rank == call->local_leader) {
+        int leader = (int)arguments[3];
+        call->flags |= MPIDBG_PAST_CALL_INFO_LEADS | MPIDBG_PAST_CALL_INFO_TAGGED;
+        call->tag = (int)arguments[4];
+        call->remote_leader = leader;
+        call->peer_comm = peer ? peer->record.id : UINT64_MAX;
+        call->world_remote_leader = MPIDBG_UNKNOWN;
+        if (peer && leader >= 0 && leader < peer->peers)
+            call->world_remote_leader = group_member(
+                peer->record.remote_group.size ? &peer->record.remote_group : &peer->record.group,
+                leader);
+    }
+    records_close();
 }
 
 /* The two sides share no parent, and only their leaders know the tag. */
@@ -250,12 +321,15 @@ int record_intercomm_create(struct frame *frame, const struct function *function
     static int in_progress;
     if (__atomic_fetch_add(&in_progress, 1, __ATOMIC_RELAXED))
         give_up_proofs(); /* two threads may finish in another order on another rank */
+    struct mpiq_past_call details = plain_call();
+    if (function->kind == COMM_BRIDGED)
+        describe_leaders(arguments, &details);
     struct comm *local = collective_enter(
         frame, function->object ? ARGUMENT(function, arguments, object) : HANDLE(MPI_COMM_NULL),
-        MPIQ_OTHER_COLLECTIVE, MPIDBG_UNKNOWN, 0);
+        MPIQ_OTHER_COLLECTIVE, &details);
     frame->call.kind = MPIDBG_CALL_OTHER;
     int result = forward(function, arguments);
-    struct comm *comm = made_by(function, arguments, result);
+    struct comm *comm = made_by(frame, local, LAST_ARGUMENT(function, arguments), result);
     if (comm)
         publish_by_tally(comm, INTERCOMM_SEED);
     __atomic_sub_fetch(&in_progress, 1, __ATOMIC_RELAXED);
@@ -269,7 +343,7 @@ int record_intercomm_create(struct frame *frame, const struct function *function
 int record_comm_from_groups(struct frame *frame, const struct function *function, word *arguments)
 {
     int result = record_other(frame, function, arguments);
-    struct comm *comm = made_by(function, arguments, result);
+    struct comm *comm = made_by(frame, NULL, LAST_ARGUMENT(function, arguments), result);
     if (comm)
         publish_by_tally(
             comm, hash_mix(STRING_SEED, hash_text(AS(char *, arguments[function->arity - 4]))));

@@ -29,6 +29,8 @@ INLINE bool claim(struct frame *frame, const struct batch *batch, enum mpidbg_ca
             request->claims++;
             statuses_needed |= needs_status(&request->record);
         }
+        if (UNLIKELY(!request && batch->handles[i] != null))
+            freed_request_await(frame->thread, batch->handles[i]);
         if (kind != MPIDBG_CALL_POLL &&
             UNLIKELY(request ? request->record.comm && comm_of(&request->record)->outside
                              : batch->handles[i] != null))
@@ -134,6 +136,8 @@ INLINE int complete(struct frame *frame, const struct function *function, word *
     for (int i = 0; i < batch.count; i++)
         if (batch.records[i])
             ((struct request *)batch.records[i])->claims--;
+    if (UNLIKELY(freed_requests_by_handle.count))
+        freed_requests_end_wait(frame->thread);
     if (!polls)
         mpiq_note_progress();
     records_close();

@@ -49,7 +49,6 @@ int record_type_change(struct frame *frame, const struct function *function, wor
     __atomic_add_fetch(&recorder.datatype_epoch, 1, __ATOMIC_RELAXED);
     int result = forward_locally(frame, function, arguments);
     __atomic_add_fetch(&recorder.datatype_epoch, 1, __ATOMIC_RELAXED);
-    repeats_forget();
     return result;
 }
 

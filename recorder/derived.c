@@ -1,6 +1,7 @@
 /* Windows and files. */
 #include "recorder/records.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,7 +11,11 @@ struct lock {
 };
 
 struct derived {
-    struct mpiq_derived record;
+    union {
+        struct mpiq_derived record;
+        struct mpiq_journaled journaled; /* which begins with that record */
+    };
+    struct journal_state journal_state;
     struct entry entry;
     struct comm *comm;
     struct lock *locks; /* those held, oldest first */
@@ -43,17 +48,21 @@ struct mpiq_derived *derived_find(enum mpidbg_object_kind_t kind, word argument)
     return (struct mpiq_derived *)find(kind, argument);
 }
 
+/* Of a long name the end is kept, which is where paths differ. */
 static void set_name(struct mpiq_derived *record, const char *name)
 {
-    memset(record->name, 0, sizeof record->name);
-    memcpy(record->name, name, strnlen(name, sizeof record->name - 1));
+    size_t length = strlen(name), room = sizeof record->name - sizeof "...";
+    if (length < sizeof record->name)
+        snprintf(record->name, sizeof record->name, "%s", name);
+    else
+        snprintf(record->name, sizeof record->name, "...%s", name + length - room);
 }
 
 static int create(struct frame *frame, const struct function *function, word *arguments,
                   enum mpidbg_object_kind_t kind, const char *name)
 {
-    struct comm *comm = collective_enter(frame, ARGUMENT(function, arguments, object),
-                                         MPIQ_OTHER_COLLECTIVE, MPIDBG_UNKNOWN, 0);
+    struct comm *comm =
+        collective_enter(frame, ARGUMENT(function, arguments, object), MPIQ_OTHER_COLLECTIVE, NULL);
     int result = forward(function, arguments);
     frame->call.kind = MPIDBG_CALL_OTHER;
     struct derived *object = comm && result == MPI_SUCCESS ? calloc(1, sizeof *object) : NULL;
@@ -64,7 +73,9 @@ static int create(struct frame *frame, const struct function *function, word *ar
             .id = frame->call.sequence,
             .kind = kind,
             .lock_target = MPIDBG_UNKNOWN,
+            .has_journal = true,
         };
+        journal_set_origin(&object->journaled.journal, frame);
         set_name(&object->record, name);
         errhandler_inherit(&object->record.errhandler, kind, object->record.handle);
     } else if (comm && result == MPI_SUCCESS) {
@@ -81,14 +92,52 @@ static int create(struct frame *frame, const struct function *function, word *ar
     return result;
 }
 
+/* Needs the records open. `group` is taken over; NULL ends the epoch. */
+static void set_epoch(struct derived *window, int flag, const struct mpiq_group *group)
+{
+    struct mpiq_journaled *record = &window->journaled;
+    struct mpiq_group *kept =
+        flag == MPIDBG_JOURNAL_INFO_ACCESS ? &record->access_group : &record->exposure_group;
+    record->journal.flags &= ~flag;
+    mpiq_order();
+    free((void *)kept->ranks);
+    *kept = group ? *group : (struct mpiq_group){0};
+    mpiq_order();
+    if (group)
+        record->journal.flags |= flag;
+}
+
+static void drop_oldest_freed(struct comm *comm)
+{
+    struct derived *object = (struct derived *)comm->journal.freed_derived.first;
+    mpiq_unlink(&object->record.link);
+    comm->freed_derived_count--;
+    journal_deinit(&object->journaled.journal);
+    free(object);
+}
+
+void derived_drop_freed(struct comm *comm)
+{
+    while (comm->freed_derived_count)
+        drop_oldest_freed(comm);
+}
+
+/* The record is kept for a while, since another member may still be in a call on the object. */
 static void destroy(struct derived *object)
 {
+    enum { KEPT_FREED = 8 };
+    struct comm *comm = object->comm;
     index_remove(index_for(object->record.kind), &object->entry);
     mpiq_unlink(&object->record.link);
     errhandler_release(&object->record.errhandler);
-    comm_release(object->comm);
+    set_epoch(object, MPIDBG_JOURNAL_INFO_ACCESS, NULL);
+    set_epoch(object, MPIDBG_JOURNAL_INFO_EXPOSURE, NULL);
     free(object->locks);
-    free(object);
+    object->record.lock = MPIDBG_LOCK_NONE;
+    mpiq_append(&comm->journal.freed_derived, &object->record.link);
+    if (++comm->freed_derived_count > KEPT_FREED)
+        drop_oldest_freed(comm);
+    comm_release(comm);
 }
 
 /* The record has room for one lock: the newest exclusive one, which keeps others out for certain,
@@ -131,6 +180,14 @@ static void remove_lock(struct derived *window, int target)
 }
 
 /* Needs the records open. */
+static void add_to_journal(struct frame *frame, struct derived *object, int64_t sequence)
+{
+    struct mpiq_past_call details = plain_call();
+    details.sequence = sequence;
+    journal_add(&object->journaled.journal, &object->journal_state, frame, &details);
+}
+
+/* Needs the records open. */
 static void enter(struct frame *frame, const struct function *function, struct derived *object,
                   int target)
 {
@@ -144,6 +201,8 @@ static void enter(struct frame *frame, const struct function *function, struct d
     frame->call.sequence = function->sequence ? ++object->record.collectives : MPIDBG_UNKNOWN;
     frame->call.bytes = function->sequence ? 0 : MPIDBG_UNKNOWN;
     frame->call.root = target;
+    if (function->sequence)
+        add_to_journal(frame, object, frame->call.sequence);
     show_call(frame, object->comm->outside ? MPIDBG_CALL_OTHER : kind, &object->comm->record, NULL,
               0);
 }
@@ -189,13 +248,16 @@ static bool takes_lock(const struct function *function, const word *arguments, i
  * start of the one that frees it. The call itself names the target that it asks for. */
 int record_window(struct frame *frame, const struct function *function, word *arguments)
 {
-    int target = function->kind == WINDOW_SYNC ? MPIDBG_UNKNOWN : MPIDBG_ANY;
+    bool is_locking = function->kind == WINDOW_LOCK || function->kind == WINDOW_UNLOCK;
+    int target = is_locking ? MPIDBG_ANY : MPIDBG_UNKNOWN;
     if (function->root)
         target = plain_rank((int)ARGUMENT(function, arguments, root));
     records_open();
     struct derived *window = find(MPIDBG_OBJECT_WINDOW, ARGUMENT(function, arguments, object));
     if (window && function->kind == WINDOW_UNLOCK)
         remove_lock(window, target);
+    if (window && function->kind == WINDOW_FENCE)
+        window->journaled.fences++;
     enter(frame, function, window, target);
     records_close();
     int result = forward(function, arguments);
@@ -206,6 +268,53 @@ int record_window(struct frame *frame, const struct function *function, word *ar
         add_lock(window,
                  (struct lock){exclusive ? MPIDBG_LOCK_EXCLUSIVE : MPIDBG_LOCK_SHARED, target});
     }
+    records_close();
+    return result;
+}
+
+/* The calls that open an epoch have a group, an assertion and the window. */
+int record_epoch(struct frame *frame, const struct function *function, word *arguments)
+{
+    bool opens = function->kind == EPOCH_POST || function->kind == EPOCH_START;
+    int flag = function->kind == EPOCH_START || function->kind == EPOCH_COMPLETE
+                   ? MPIDBG_JOURNAL_INFO_ACCESS
+                   : MPIDBG_JOURNAL_INFO_EXPOSURE;
+    struct mpiq_group group = {0};
+    bool has_group = opens && group_from_argument(&group, arguments[0]);
+    records_open();
+    struct derived *window = find(MPIDBG_OBJECT_WINDOW, ARGUMENT(function, arguments, object));
+    if (window)
+        add_to_journal(frame, window, MPIDBG_UNKNOWN);
+    if (window && has_group)
+        set_epoch(window, flag, &group);
+    else
+        free((void *)group.ranks);
+    enter(frame, function, function->kind == EPOCH_POST ? NULL : window, MPIDBG_UNKNOWN);
+    records_close();
+    int result = forward(function, arguments);
+    records_open();
+    leave(frame);
+    if (window && opens != (result == MPI_SUCCESS))
+        set_epoch(window, flag, NULL);
+    records_close();
+    return result;
+}
+
+/* window, flag. Only the test that ends the epoch is noted. */
+int record_window_test(struct frame *frame, const struct function *function, word *arguments)
+{
+    show_call(frame, MPIDBG_CALL_POLL, NULL, NULL, 0);
+    int result = forward(function, arguments);
+    hide_call(frame);
+    if (result != MPI_SUCCESS || !*AS(const int *, arguments[1]))
+        return result;
+    records_open();
+    struct derived *window = find(MPIDBG_OBJECT_WINDOW, arguments[0]);
+    if (window) {
+        add_to_journal(frame, window, MPIDBG_UNKNOWN);
+        set_epoch(window, MPIDBG_JOURNAL_INFO_EXPOSURE, NULL);
+    }
+    mpiq_note_progress();
     records_close();
     return result;
 }

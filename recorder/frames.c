@@ -80,8 +80,6 @@ static void abandon_innermost(struct thread *thread)
     hide_call(frame);
     operation_abandon(&frame->operations[0]);
     operation_abandon(&frame->operations[1]);
-    if (frame == thread->base)
-        repeats_abandon(thread);
     records_close();
     if (frame == thread->base)
         thread->idle = thread->base = frame_create(thread);
@@ -98,7 +96,6 @@ static void thread_destroy(void *data)
     this_thread = NULL;
     while (innermost(thread))
         abandon_innermost(thread);
-    repeats_abandon(thread);
     pthread_mutex_lock(&thread_list);
     mpiq_unlink(&thread->record.link);
     pthread_mutex_unlock(&thread_list);
@@ -148,7 +145,6 @@ static struct frame *next_frame(struct thread *thread, const void *stack)
         frame = thread->idle;
         thread->idle = NULL;
     } else if ((frame = frame_create(thread))) {
-        repeats_forget();
         frame->outer = outer;
         frame->outer_call = thread->record.call;
         thread->nested = frame;

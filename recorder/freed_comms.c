@@ -21,6 +21,13 @@ static void drop_kept(int position)
             (--kept_count - position) * sizeof(struct comm *));
     index_remove(&freed_by_handle, &comm->entry);
     mpiq_comm_deinit(&comm->record);
+    derived_drop_freed(comm);
+    journal_deinit(&comm->journal.journal);
+    free(comm->journal.probed.messages);
+    for (int i = 0; i < KEPT_COUNTS; i++) {
+        free(comm->kept_counts[i].sent.memory);
+        free(comm->kept_counts[i].received.memory);
+    }
     free((void *)comm->record.group.ranks);
     free((void *)comm->record.remote_group.ranks);
     free(comm);
@@ -47,7 +54,6 @@ void comm_destroy(struct comm *comm)
 
 void comm_forget(struct comm *comm)
 {
-    repeats_forget();
     index_remove(&comms_by_handle, &comm->entry);
     index_add(&freed_by_handle, &comm->entry, comm->record.handle);
     attributes_free(comm);

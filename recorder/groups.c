@@ -9,7 +9,7 @@ static int32_t *allocate_ints(size_t count)
     return calloc(count + 1, sizeof(int32_t));
 }
 
-static int member(const struct mpiq_group *group, int index)
+int group_member(const struct mpiq_group *group, int index)
 {
     return group->ranks ? group->ranks[index] : group->first + index * group->stride;
 }
@@ -57,7 +57,7 @@ uint64_t group_hash(const struct mpiq_group *group)
 {
     uint64_t hash = 0;
     for (int i = 0; i < group->size; i++)
-        hash = hash_mix(hash, member(group, i));
+        hash = hash_mix(hash, group_member(group, i));
     return hash;
 }
 

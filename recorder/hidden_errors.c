@@ -25,10 +25,8 @@ static void relay(int index, word object, word code, word extra)
     ((void (*)(word, word, ...))AS(void *, callbacks[index]))(object, code, extra);
     if (failed)
         mpiq_set_call(&thread->record, failed);
-    if (thread && !thread->idle) {
+    if (thread && !thread->idle)
         thread->handler_ran = true;
-        repeats_forget();
-    }
 }
 
 #define EACH_RELAY(X)                                                                              \

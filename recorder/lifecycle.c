@@ -73,7 +73,6 @@ static void describe_recorder(void)
 void expect_threads(void)
 {
     recorder.threaded = true;
-    repeats_forget();
     __atomic_or_fetch(&mpiq_registry.flags, MPIDBG_PROCESS_INFO_THREAD_MULTIPLE, __ATOMIC_RELAXED);
 }
 

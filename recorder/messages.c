@@ -1,6 +1,24 @@
 /* The point-to-point calls other than the plain blocking ones. */
 #include "recorder/messages.h"
 
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool history_create(struct comm *comm, struct mpiq_history *history, const uint64_t **notes)
+{
+    int saved_errno = errno;
+    struct message_ring *ring = calloc(1, sizeof *ring);
+    errno = saved_errno;
+    if (!ring) {
+        distrust_traffic(comm);
+        return false;
+    }
+    *notes = ring->notes;
+    history->messages = ring->messages;
+    return true;
+}
+
 /* Where the arguments of a combined send and receive are. The send's come first. */
 struct exchange {
     int data, source, tag, comm;
@@ -136,6 +154,7 @@ int record_isendrecv(struct frame *frame, const struct function *function, word 
         return record_unknown(frame, function, arguments);
     struct comm *comm = comm_of(&request->record);
     send->call_site = frame->call.call_site;
+    send->operation_flags = 0;
     describe_envelope(send, comm, arguments[PEER], arguments[TAG]);
     count_send(comm, send);
     request->statusless = true;
@@ -164,6 +183,24 @@ static void keep_message(struct frame *frame, struct comm *comm, word handle,
     index_add(&messages_by_handle, &message->entry, handle);
 }
 
+/* A loop may find one message again and again, and only the first time is noted. */
+static void remember_probed(struct comm *comm, const struct mpiq_request *probe,
+                            const MPI_Status *status)
+{
+    struct mpiq_history *history = &comm->journal.probed;
+    int peer = status->MPI_SOURCE;
+    if ((unsigned)peer >= (unsigned)comm->peers)
+        return;
+    /* In place of a sequence number, which debuggers do not read here, it has the next receive's.
+     */
+    struct mpiq_message found = {(int64_t)comm->record.received.count, status_bytes(status),
+                                 (word)probe->call_site, peer, status->MPI_TAG};
+    if (history->count && memcmp(&history->messages[(history->count - 1) % MPIQ_HISTORY_SLOTS],
+                                 &found, sizeof found) == 0)
+        return;
+    remember(comm, history, &comm->journal.probed_notes, found, wildcards_of(probe));
+}
+
 /* source, tag, comm, [flag], [message], status. The kind is that of the call. */
 int record_probe(struct frame *frame, const struct function *function, word *arguments)
 {
@@ -187,8 +224,11 @@ int record_probe(struct frame *frame, const struct function *function, word *arg
     records_open();
     hide_call(frame);
     mpiq_unlink(&probe->link);
-    if (result == MPI_SUCCESS && matches && status && (!polls || *AS(int *, arguments[3])))
+    bool has_found = result == MPI_SUCCESS && status && (!polls || *AS(int *, arguments[3]));
+    if (has_found && matches)
         keep_message(frame, comm, handle_at(arguments[3 + polls]), status);
+    else if (has_found && has_wildcard(probe))
+        remember_probed(comm, probe, status);
     if (!polls)
         mpiq_note_progress();
     comm_check_use(comm);

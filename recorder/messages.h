@@ -43,6 +43,34 @@ INLINE void distrust_traffic(struct comm *comm)
     comm->record.unknown |= MPIQ_UNKNOWN_TRAFFIC;
 }
 
+/* Needs the records open. Gives a history its memory, and says whether it could. */
+bool history_create(struct comm *comm, struct mpiq_history *history, const uint64_t **notes);
+
+/* Needs the records open. `flags` are those of mpidbg_past_message_t. */
+INLINE void remember(struct comm *comm, struct mpiq_history *history, const uint64_t **notes,
+                     struct mpiq_message message, int flags)
+{
+    if (UNLIKELY(!history->messages) && !history_create(comm, history, notes))
+        return;
+    struct message_ring *ring = (struct message_ring *)history->messages;
+    uint64_t count = history->count;
+    ring->messages[count % MPIQ_HISTORY_SLOTS] = message;
+    ring->notes[count % MPIQ_HISTORY_SLOTS] = mpiq_registry.progress << MPIQ_NOTE_SHIFT | flags;
+    mpiq_order();
+    history->count = count + 1;
+}
+
+INLINE int wildcards_of(const struct mpiq_request *operation)
+{
+    return (operation->peer == MPIDBG_ANY ? MPIDBG_PAST_MESSAGE_INFO_ANY_SOURCE : 0) |
+           (operation->tag == MPIDBG_ANY ? MPIDBG_PAST_MESSAGE_INFO_ANY_TAG : 0);
+}
+
+enum { SEND_MODES = MPIDBG_OP_INFO_SYNCHRONOUS | MPIDBG_OP_INFO_BUFFERED };
+_Static_assert(SEND_MODES ==
+                   (MPIDBG_PAST_MESSAGE_INFO_SYNCHRONOUS | MPIDBG_PAST_MESSAGE_INFO_BUFFERED),
+               "a note takes the operation's bits");
+
 /* Needs the records open. Gives the message's sequence number. */
 INLINE int64_t count_send(struct comm *comm, const struct mpiq_request *operation)
 {
@@ -50,9 +78,10 @@ INLINE int64_t count_send(struct comm *comm, const struct mpiq_request *operatio
     if (UNLIKELY((peer | tag) < 0))
         return MPIDBG_UNKNOWN;
     int64_t sequence = mpiq_count_sent(&comm->record, peer, tag);
-    mpiq_remember(
-        &comm->record, &comm->record.sent,
-        (struct mpiq_message){sequence, operation->bytes, (word)operation->call_site, peer, tag});
+    remember(
+        comm, &comm->record.sent, &comm->journal.sent_notes,
+        (struct mpiq_message){sequence, operation->bytes, (word)operation->call_site, peer, tag},
+        operation->operation_flags & SEND_MODES);
     return sequence;
 }
 
@@ -67,10 +96,11 @@ INLINE void count_receive(struct comm *comm, const struct mpiq_request *operatio
             distrust_traffic(comm);
         return;
     }
-    mpiq_remember(&comm->record, &comm->record.received,
-                  (struct mpiq_message){mpiq_count_received(&comm->record, peer, tag),
-                                        status ? status_bytes(status) : MPIDBG_UNKNOWN,
-                                        (word)operation->call_site, peer, tag});
+    remember(comm, &comm->record.received, &comm->journal.received_notes,
+             (struct mpiq_message){mpiq_count_received(&comm->record, peer, tag),
+                                   status ? status_bytes(status) : MPIDBG_UNKNOWN,
+                                   (word)operation->call_site, peer, tag},
+             wildcards_of(operation));
 }
 
 /* Needs the records open. Puts a described operation at the end of its queue. */
@@ -135,6 +165,38 @@ INLINE int record_unknown(struct frame *frame, const struct function *function, 
     records_open();
     hide_call(frame);
     mpiq_note_progress();
+    records_close();
+    return result;
+}
+
+/* MPI_Send, its modes, and MPI_Recv. */
+INLINE int record_blocking(struct frame *frame, const struct function *function, word *arguments)
+{
+    bool is_send = function->kind == MPIDBG_REQUEST_SEND;
+    struct mpiq_request *operation = &frame->operations[0];
+    describe_data(operation, datatype_of(frame->thread, arguments[DATATYPE]), arguments[BUFFER],
+                  count_of(function, arguments[COUNT]));
+    records_open();
+    struct comm *comm = comm_find(arguments[COMM]);
+    if (UNLIKELY(!comm))
+        return record_unknown(frame, function, arguments);
+    post_blocking(frame, operation, comm, function->kind, mode_of(function), arguments[PEER],
+                  arguments[TAG]);
+    enter_blocking(
+        frame, comm,
+        function->mode & MPIDBG_OP_INFO_BUFFERED ? MPIDBG_CALL_POLL : MPIDBG_CALL_WAIT_ALL, 1);
+    records_close();
+
+    MPI_Status spare;
+    const MPI_Status *status =
+        is_send ? NULL
+                : status_for(&LAST_ARGUMENT(function, arguments), has_wildcard(operation), &spare);
+    int result = forward(function, arguments);
+
+    records_open();
+    if (LIKELY(result == MPI_SUCCESS) && !is_send)
+        count_receive(comm, operation, status);
+    leave_blocking(frame, operation, 1, result);
     records_close();
     return result;
 }

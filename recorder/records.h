@@ -3,7 +3,7 @@
 #ifndef MPIQ_RECORDER_RECORDS_H
 #define MPIQ_RECORDER_RECORDS_H
 
-#include "recorder/calls.h"
+#include "recorder/journals.h"
 #include "recorder/record_index.h"
 
 struct comm {
@@ -12,6 +12,17 @@ struct comm {
     int peers;      /* the size of the group that messages go to */
     int references; /* the program's handle, requests, collectives, windows and files */
     bool outside; /* it has members of another job, so nothing is known of what a call waits for */
+    struct mpiq_comm_journal journal;
+    struct journal_state journal_state;
+    struct kept_counts kept_counts[KEPT_COUNTS];
+    unsigned kept_counts_taken;
+    int freed_derived_count;
+};
+
+/* The memory of a history. */
+struct message_ring {
+    struct mpiq_message messages[MPIQ_HISTORY_SLOTS];
+    uint64_t notes[MPIQ_HISTORY_SLOTS];
 };
 
 struct request {
@@ -59,7 +70,7 @@ INLINE int64_t bytes_of(const struct datatype *datatype, int64_t count)
 
 /* ---- comms.c ---- */
 
-enum comm_origin { COMM_DUPLICATE, COMM_SUBSET, COMM_JOINED };
+enum comm_origin { COMM_DUPLICATE, COMM_SUBSET, COMM_JOINED, COMM_BRIDGED };
 
 handler record_comm_create, record_comm_idup, record_comm_create_group, record_intercomm_create,
     record_comm_from_groups, record_comm_free, record_comm_set_name;
@@ -68,6 +79,9 @@ handler record_comm_create, record_comm_idup, record_comm_create_group, record_i
 void comms_start(MPI_Group world);
 void comms_add_predefined(void);
 void comms_stop(bool mpi_has_ended);
+
+/* Fills an empty group with the world ranks of the program's group, and says whether it could. */
+bool group_from_argument(struct mpiq_group *group, word argument);
 
 /* Asks the MPI for what a communicator has inherited from `parent`, which may be NULL. */
 void comm_describe(struct comm *comm, struct comm *parent);
@@ -125,6 +139,7 @@ INLINE void operation_abandon(struct mpiq_request *operation)
 /* Each fills an empty group, and says whether it could. */
 bool group_translate(struct mpiq_group *group, MPI_Group members, MPI_Group world);
 bool group_copy(struct mpiq_group *group, const struct mpiq_group *from);
+int group_member(const struct mpiq_group *group, int index);
 uint64_t group_hash(const struct mpiq_group *group);
 bool group_reaches_outside(const struct mpiq_group *group);
 
@@ -205,41 +220,58 @@ INLINE struct request *request_find(word handle)
 enum completion { COMPLETE_ONE, COMPLETE_ALL, COMPLETE_ANY, COMPLETE_SOME };
 handler record_wait, record_test;
 
-/* ---- messages.c; MPI_Send and MPI_Recv are in repeats.h ---- */
+/* ---- messages.c; MPI_Send and MPI_Recv are in messages.h ---- */
 
 handler record_sendrecv, record_nonblocking, record_persistent, record_isendrecv, record_probe,
     record_mrecv;
 
-/* ---- repeats.c ---- */
+/* ---- freed_requests.c; all of these need the records open ---- */
 
-/* Call it when a handle may change its meaning, and when calls begin to overlap. */
-void repeats_forget(void);
+extern struct record_index freed_requests_by_handle;
 
-/* For a thread that ends or, with the records open, one that has left a call by a jump. */
-void repeats_abandon(const struct thread *thread);
+void freed_request_add(const struct frame *frame, const struct request *request);
+
+/* The MPI has given out this handle, so it is no longer stale. */
+void freed_request_reclaim_handle(word handle);
+
+/* A wait or a test was given a handle that no live request has; and that call has ended. */
+void freed_request_await(const struct thread *thread, word handle);
+void freed_requests_end_wait(const struct thread *thread);
+
+/* ---- amounts.c ---- */
+
+/* Adds a collective's data to `call`, which has its root. */
+void describe_amounts(struct thread *thread, const struct function *function, const word *arguments,
+                      struct comm *comm, struct mpiq_past_call *call);
 
 /* ---- collectives.c ---- */
 
 handler record_collective, record_icollective, record_collective_init;
 
-/* Shows a blocking collective, and gives its communicator if that is known. */
+/* Shows a blocking collective, and gives its communicator if that is known. `details` is as for
+ * journal_add, and gets its sequence number; NULL stands for a plain call. */
 struct comm *collective_enter(struct frame *frame, word comm, enum mpiq_collective_kind kind,
-                              int root, int64_t bytes);
+                              struct mpiq_past_call *details);
 
 /* Needs the records open. `comm` may be NULL. */
 void collective_leave(struct frame *frame, struct comm *comm, enum mpiq_collective_kind kind);
 
 /* Needs the records open. A nonblocking collective that is about to start, or NULL. */
 struct request *collective_request(struct frame *frame, word comm, enum mpiq_collective_kind kind,
-                                   int root, int64_t bytes);
+                                   struct mpiq_past_call *details);
 
 /* ---- derived.c ---- */
 
-enum window_step { WINDOW_SYNC, WINDOW_LOCK, WINDOW_UNLOCK };
-handler record_window_create, record_window, record_window_free, record_window_set_name,
-    record_file_open, record_file, record_file_close, record_derived_request;
+enum window_step { WINDOW_SYNC, WINDOW_FENCE, WINDOW_LOCK, WINDOW_UNLOCK };
+enum epoch_step { EPOCH_POST, EPOCH_START, EPOCH_COMPLETE, EPOCH_WAIT };
+handler record_window_create, record_window, record_epoch, record_window_test, record_window_free,
+    record_window_set_name, record_file_open, record_file, record_file_close,
+    record_derived_request;
 
 /* Needs the records open. NULL if the window or file is unknown. */
 struct mpiq_derived *derived_find(enum mpidbg_object_kind_t kind, word argument);
+
+/* Needs the records open. Ends what a communicator keeps of its freed windows and closed files. */
+void derived_drop_freed(struct comm *comm);
 
 #endif

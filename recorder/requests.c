@@ -118,6 +118,8 @@ void request_publish(struct request *request, int result, word handle_pointer)
     }
     word handle = handle_at(handle_pointer);
     struct request *old = request_find(handle);
+    if (UNLIKELY(freed_requests_by_handle.count))
+        freed_request_reclaim_handle(handle);
     mpiq_note_progress();
     if (old && absorbs(old, request)) {
         request_destroy(request);
@@ -227,7 +229,7 @@ int record_cancel(struct frame *frame, const struct function *function, word *ar
     return record_unknown(frame, function, arguments);
 }
 
-/* Nothing will tell us when a freed request ends, so it is forgotten now. */
+/* Nothing will tell us when a freed request ends, so it leaves its queue now. */
 int record_request_free(struct frame *frame, const struct function *function, word *arguments)
 {
     records_open();
@@ -238,6 +240,7 @@ int record_request_free(struct frame *frame, const struct function *function, wo
             (record->kind == MPIDBG_REQUEST_RECEIVE ||
              record->flags & MPIDBG_REQUEST_INFO_CANCELLED))
             distrust_traffic(comm_of(record));
+        freed_request_add(frame, request);
         request_destroy(request);
     }
     records_close();

@@ -1,6 +1,6 @@
 /* Defines MPI_X and PMPI_X for every wrapped row of mpi_functions/table.h. Both names are needed,
  * since Fortran bindings and other profiling tools call the second. */
-#include "recorder/repeats.h"
+#include "recorder/messages.h"
 
 INLINE int wrap(const struct function *function, handler *record, word *arguments, const void *site,
                 const void *stack, bool profiled)
@@ -35,23 +35,13 @@ INLINE int wrap(const struct function *function, handler *record, word *argument
         const struct function *function = &function_##row;                                         \
         const void *site = __builtin_return_address(0), *stack = __builtin_dwarf_cfa();            \
         word arguments[] = {WORDS_##n(VALUE)};                                                     \
-        if (!function->repeats)                                                                    \
-            return wrap(function, record, arguments, site, stack, profiled);                       \
-        if (LIKELY(is_repeat(function, arguments, site, stack)))                                   \
-            return record_repeat(function, arguments);                                             \
-        return wrap_apart_##row((word[]){WORDS_##n(VALUE)}, site, stack, profiled);                \
+        return wrap(function, record, arguments, site, stack, profiled);                           \
     }
 
-/* A repeated call saves fewer registers if the code for other calls is not in its function. */
 #define DEFINE(row, n, record, ...)                                                                \
     static struct binding binding_##row;                                                           \
     static const struct function function_##row = {                                                \
         .name = "MPI_" #row, .binding = &binding_##row, .arity = (n), __VA_ARGS__};                \
-    __attribute__((noinline)) static int wrap_apart_##row(word *arguments, const void *site,       \
-                                                          const void *stack, bool profiled)        \
-    {                                                                                              \
-        return wrap(&function_##row, record, arguments, site, stack, profiled);                    \
-    }                                                                                              \
     ENTRY(MPI_##row, row, n, record, false)                                                        \
     ENTRY(PMPI_##row, row, n, record, true)
 

@@ -22,6 +22,7 @@ registry/mpiq-registry.pc: registry/mpiq-registry.pc.in Makefile
 	      $(srcdir)/registry/mpiq-registry.pc.in > $@
 
 readers_libreaders_la_SOURCES += readers/registry/calls.c readers/registry/comms.c \
+	readers/registry/journals.c \
 	readers/registry/merge.c readers/registry/merge.h readers/registry/merge_comms.c \
 	readers/registry/merge_requests.c readers/registry/process.c readers/registry/reading.c \
 	readers/registry/reading.h readers/registry/requests.c readers/registry/status.c \

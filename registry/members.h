@@ -56,6 +56,30 @@
            M(registry, capabilities) M(registry, predefined_count) M(registry, predefined)         \
            M(registry, vendor) M(registry, comms) M(registry, requests) M(registry, errhandlers)   \
            M(registry, threads) M(registry, status) M(registry, runtime))
+
+/* The runtimes of the first release lack these. A runtime has all of them or none. */
+#define JOURNAL_RECORDS(RECORD, M)                                                                 \
+    RECORD(amount, M(amount, datatype) M(amount, counts) M(amount, count) M(amount, type_size)     \
+           M(amount, peers))                                                                       \
+    RECORD(past_call, M(past_call, name) M(past_call, call_site) M(past_call, operation)           \
+           M(past_call, group) M(past_call, thread) M(past_call, order) M(past_call, sequence)     \
+           M(past_call, bytes) M(past_call, sent) M(past_call, received) M(past_call, peer_comm)   \
+           M(past_call, root) M(past_call, flags) M(past_call, tag) M(past_call, local_leader)     \
+           M(past_call, remote_leader) M(past_call, world_remote_leader))                          \
+    RECORD(call_site, M(call_site, name) M(call_site, call_site) M(call_site, calls)               \
+           M(call_site, first) M(call_site, last))                                                 \
+    RECORD(journal, M(journal, calls) M(journal, sites) M(journal, origin) M(journal, origin_site) \
+           M(journal, call_count) M(journal, call_slots) M(journal, site_count) M(journal, flags)) \
+    RECORD(journaled, M(journaled, journal) M(journaled, access_group)                             \
+           M(journaled, exposure_group) M(journaled, fences))                                      \
+    RECORD(comm_journal, M(comm_journal, journal) M(comm_journal, probed)                          \
+           M(comm_journal, sent_notes) M(comm_journal, received_notes)                             \
+           M(comm_journal, probed_notes) M(comm_journal, freed_derived) M(comm_journal, parent))   \
+    RECORD(freed_request, M(freed_request, freed_site) M(freed_request, comm)                      \
+           M(freed_request, awaited_by))
+
+/* The members by which older records lead to those. */
+#define JOURNAL_LINKS(M) M(comm, journal) M(derived, has_journal) M(registry, freed_requests)
 /* clang-format on */
 
 #endif

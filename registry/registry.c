@@ -9,7 +9,8 @@
 
 #define RECORD(type, members) {"mpiq_" #type, "", sizeof(struct mpiq_##type)}, members
 #define MEMBER(type, member) {"mpiq_" #type, #member, offsetof(struct mpiq_##type, member)},
-static const struct mpiq_layout_row layout[] = {REGISTRY_RECORDS(RECORD, MEMBER)};
+static const struct mpiq_layout_row layout[] = {
+    REGISTRY_RECORDS(RECORD, MEMBER) JOURNAL_RECORDS(RECORD, MEMBER) JOURNAL_LINKS(MEMBER)};
 
 _Static_assert(offsetof(struct mpiq_registry, layout) == 24, "debuggers rely on the fixed head");
 

@@ -79,7 +79,11 @@
     X(errhandler_query_vendor)
 
 /* These came after the first release of the interface. Each is NULL if the plugin lacks it. */
-#define OPTIONAL_HANDLE_EXPORTS(X) X(request_query_address)
+#define OPTIONAL_HANDLE_EXPORTS(X)                                                                 \
+    X(request_query_address)                                                                       \
+    X(process_query_freed_requests)                                                                \
+    X(comm_query_past_messages)                                                                    \
+    X(comm_query_journals)
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a member's name. */
 struct queue_exports {

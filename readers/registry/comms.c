@@ -27,7 +27,7 @@ static bool copy_ints(struct reading *reading, mqs_taddr_t address, int count, i
     return true;
 }
 
-static bool read_group(struct reading *reading, struct view *record, int at, int_list *group)
+bool registry_read_group(struct reading *reading, struct view *record, int at, int_list *group)
 {
     const struct registry_layout *layout = &reading->layout;
     int world_size = reading->model->world_size;
@@ -70,8 +70,8 @@ static bool read_identity(struct reading *reading, struct view *record, struct m
     comm->rank = view_int(record, layout->comm.rank);
     comm->errhandler = view_unsigned(record, layout->comm.errhandler, 8);
     view_text(record, layout->comm.name, sizeof comm->name, comm->name, sizeof comm->name);
-    if (!read_group(reading, record, layout->comm.group, &comm->group) ||
-        !read_group(reading, record, layout->comm.remote_group, &comm->remote_group))
+    if (!registry_read_group(reading, record, layout->comm.group, &comm->group) ||
+        !registry_read_group(reading, record, layout->comm.remote_group, &comm->remote_group))
         return false;
     comm->size = comm->group.count;
     return registry_check(reading, record) && comm->id <= INT64_MAX && comm->rank >= 0 &&
@@ -190,6 +190,27 @@ static void read_attributes(struct reading *reading, struct view *owner, struct 
     }
 }
 
+bool registry_read_derived(struct reading *reading, struct view *record,
+                           struct mpidbg_derived_t *derived)
+{
+    const struct registry_layout *layout = &reading->layout;
+    *derived = (struct mpidbg_derived_t){
+        .id = view_signed(record, layout->derived.id, 8),
+        .collectives = view_signed(record, layout->derived.collectives, 8),
+        .handle = view_unsigned(record, layout->derived.handle, 8),
+        .errhandler = view_unsigned(record, layout->derived.errhandler, 8),
+        .kind = view_int(record, layout->derived.kind),
+        .lock = view_int(record, layout->derived.lock),
+        .lock_target = view_int(record, layout->derived.lock_target),
+    };
+    view_text(record, layout->derived.name, sizeof derived->name, derived->name,
+              sizeof derived->name);
+    if ((unsigned)derived->lock > MPIDBG_LOCK_EXCLUSIVE)
+        derived->lock = MPIDBG_UNKNOWN;
+    return !record->error &&
+           (derived->kind == MPIDBG_OBJECT_WINDOW || derived->kind == MPIDBG_OBJECT_FILE);
+}
+
 static void read_derived(struct reading *reading, struct view *owner, struct model_comm *comm)
 {
     const struct registry_layout *layout = &reading->layout;
@@ -198,24 +219,11 @@ static void read_derived(struct reading *reading, struct view *owner, struct mod
     comm->derived.extent = records.extent;
     for (size_t i = 0; i < records.count; i++) {
         struct view *record = &records.items[i];
-        struct mpidbg_derived_t derived = {
-            .id = view_signed(record, layout->derived.id, 8),
-            .collectives = view_signed(record, layout->derived.collectives, 8),
-            .handle = view_unsigned(record, layout->derived.handle, 8),
-            .errhandler = view_unsigned(record, layout->derived.errhandler, 8),
-            .kind = view_int(record, layout->derived.kind),
-            .lock = view_int(record, layout->derived.lock),
-            .lock_target = view_int(record, layout->derived.lock_target),
-        };
-        view_text(record, layout->derived.name, sizeof derived.name, derived.name,
-                  sizeof derived.name);
-        if (record->error ||
-            (derived.kind != MPIDBG_OBJECT_WINDOW && derived.kind != MPIDBG_OBJECT_FILE)) {
+        struct mpidbg_derived_t derived;
+        if (!registry_read_derived(reading, record, &derived)) {
             registry_damage(reading, &comm->derived.extent);
             continue;
         }
-        if ((unsigned)derived.lock > MPIDBG_LOCK_EXCLUSIVE)
-            derived.lock = MPIDBG_UNKNOWN;
         struct mpidbg_derived_t *item = list_append(&reading->model->arena, &comm->derived);
         if (!item)
             return;
@@ -248,6 +256,23 @@ static void read_details(struct reading *reading, struct view *record, struct mo
     registry_read_vendor(reading, record, reading->layout.comm.vendor, &comm->vendor);
 }
 
+const struct model_comm *registry_comm_with_id(const struct reading *reading, int64_t id)
+{
+    ptrdiff_t position = id < 0 ? -1 : address_map_find(&reading->comm_ids, (uint64_t)id + 1);
+    return position < 0 ? NULL : &reading->model->comms.items[position];
+}
+
+/* A journal names other communicators, so all of those are read first. */
+static void read_all_journals(struct reading *reading, const view_list *records)
+{
+    for (size_t i = 0; i < records->count; i++) {
+        ptrdiff_t position = address_map_find(&reading->comms, records->items[i].address);
+        if (position >= 0)
+            registry_read_journals(reading, &records->items[i],
+                                   &reading->model->comms.items[position]);
+    }
+}
+
 void registry_read_comms(struct reading *reading)
 {
     const struct registry_layout *layout = &reading->layout;
@@ -268,6 +293,8 @@ void registry_read_comms(struct reading *reading)
         }
         address_map_add(&reading->target->scratch, &reading->comms, record->address,
                         model->comms.count - 1);
+        address_map_add(&reading->target->scratch, &reading->comm_ids, comm->id + 1,
+                        model->comms.count - 1);
         int unknown = view_int(record, layout->comm.unknown);
         registry_read_queues(reading, record, comm);
         if (!(unknown & MPIQ_UNKNOWN_COLLECTIVES))
@@ -277,6 +304,9 @@ void registry_read_comms(struct reading *reading)
     }
     address_map_seal(&reading->comms);
     address_map_seal(&reading->derived);
+    address_map_seal(&reading->comm_ids);
+    if (reading->depth == DEPTH_ALL && layout->has_journals)
+        read_all_journals(reading, &records);
     if (model->comms.extent != EXTENT_WHOLE)
         model->requests.extent = EXTENT_PARTIAL;
 }

@@ -84,6 +84,27 @@ static void merge_calls(struct model *own, struct model *recorded)
     own->flags |= MPIDBG_PROCESS_INFO_SEES_CALLS;
 }
 
+/* The journals have come with their communicators, and still name others by the recorded handles.
+ */
+static void merge_journals(struct model *own, struct model *recorded)
+{
+    for (size_t c = 0; c < recorded->comms.count; c++) {
+        const struct model_comm *comm = &recorded->comms.items[c];
+        for (size_t j = 0; j < comm->journals.count; j++) {
+            struct mpidbg_journal_t *journal = &comm->journals.items[j];
+            journal->origin.comm = merged_comm_handle(recorded, journal->origin.comm);
+            for (int i = 0; i < journal->num_calls; i++)
+                journal->calls[i].peer_comm =
+                    merged_comm_handle(recorded, journal->calls[i].peer_comm);
+        }
+    }
+    own->freed_requests = recorded->freed_requests;
+    for (size_t i = 0; i < own->freed_requests.count; i++) {
+        struct mpidbg_call_t *origin = &own->freed_requests.items[i].origin;
+        origin->comm = merged_comm_handle(recorded, origin->comm);
+    }
+}
+
 /* The recorder knows the program's own function, where the MPI may have been given a relay. */
 static void merge_errhandlers(struct model *own, const struct model *recorded)
 {
@@ -145,5 +166,6 @@ void model_add_recorded(struct model *own, struct model *recorded)
     model_finish(own);
     merge_requests(own, recorded);
     merge_calls(own, recorded);
+    merge_journals(own, recorded);
     model_finish(own);
 }

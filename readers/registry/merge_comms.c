@@ -166,6 +166,8 @@ void merge_comms(struct model *own, struct model *recorded)
         from->handle = comm->handle;
         if (from->collectives.by_kind)
             comm->collectives = from->collectives;
+        comm->journals = from->journals;
+        comm->past_messages = from->past_messages;
         add_derived(own, comm, from);
         if (merge_adds_counters(own))
             take_identity_and_counters(comm, from);

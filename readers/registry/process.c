@@ -166,6 +166,7 @@ static void read_registry(struct target *target, enum depth depth, struct model 
         return;
     }
     registry_read_other_requests(&reading);
+    registry_read_freed_requests(&reading);
     read_errhandlers(&reading);
     registry_read_calls(&reading);
 }

@@ -11,6 +11,10 @@
 #define MEMBER(type, member)                                                                       \
     {"mpiq_" #type, #member, offsetof(struct registry_layout, type.member), false},
 static const struct layout_need needs[] = {REGISTRY_RECORDS(RECORD, MEMBER)};
+#define LINK(type, member)                                                                         \
+    {"mpiq_" #type, #member, offsetof(struct registry_layout, links.type##_##member), false},
+static const struct layout_need journal_needs[] = {JOURNAL_RECORDS(RECORD, MEMBER)
+                                                       JOURNAL_LINKS(LINK)};
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 enum { MAX_LAYOUT_ROWS = 4096, MAX_RECORD_SIZE = 1 << 16, MAX_VENDOR_PAIRS = 256 };
@@ -39,6 +43,8 @@ static enum problem read_layout(struct reading *reading, mqs_taddr_t address, si
     }
     if (table.error)
         return table.error;
+    reading->layout.has_journals = layout_from_table(
+        rows, count, journal_needs, sizeof journal_needs / sizeof *journal_needs, &reading->layout);
     return layout_from_table(rows, count, needs, sizeof needs / sizeof *needs, &reading->layout)
                ? PROBLEM_NONE
                : PROBLEM_DAMAGED;

@@ -17,8 +17,16 @@ struct registry_layout {
 #define MEMBER(type, member) int member;
     /* NOLINTEND(bugprone-macro-parentheses) */
     REGISTRY_RECORDS(RECORD, MEMBER)
+    /* The rest is valid only if `has_journals`. */
+    JOURNAL_RECORDS(RECORD, MEMBER)
 #undef RECORD
 #undef MEMBER
+#define LINK(type, member) int type##_##member;
+    struct {
+        JOURNAL_LINKS(LINK)
+    } links;
+#undef LINK
+    bool has_journals;
 };
 
 struct reading {
@@ -31,6 +39,8 @@ struct reading {
      * derived_handles. Pointers are resolved only here, so a stale one cannot invent an object. */
     address_map comms, requests, derived;
     address_list derived_handles;
+    address_map comm_ids; /* from each communicator's id, plus 1, to its position */
+    bool keeps_journals;  /* some communicator has one */
 };
 
 typedef LIST_OF(struct view) view_list;
@@ -55,7 +65,19 @@ const char *registry_name(struct reading *reading, struct view *view, int offset
 
 void registry_read_vendor(struct reading *reading, struct view *view, int offset, pair_list *pairs);
 
+/* Each fills its last argument from a part of the record, and says whether that is sound. */
+bool registry_read_group(struct reading *reading, struct view *record, int at, int_list *group);
+bool registry_read_derived(struct reading *reading, struct view *record,
+                           struct mpidbg_derived_t *derived);
+
+/* The communicator with this id, or NULL. Needs all communicators read. */
+const struct model_comm *registry_comm_with_id(const struct reading *reading, int64_t id);
+
 void registry_read_comms(struct reading *reading);
+void registry_read_journals(struct reading *reading, struct view *record, struct model_comm *comm);
+void registry_read_past_messages(struct reading *reading, struct view *record, struct view *journal,
+                                 struct model_comm *comm);
+void registry_read_freed_requests(struct reading *reading);
 void registry_read_traffic(struct reading *reading, struct view *record, struct model_comm *comm);
 void registry_read_queues(struct reading *reading, struct view *record, struct model_comm *comm);
 void registry_read_other_requests(struct reading *reading);

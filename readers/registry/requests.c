@@ -201,3 +201,49 @@ void registry_read_other_requests(struct reading *reading)
     }
     address_map_seal(&reading->requests);
 }
+
+static bool read_freed_request(struct reading *reading, struct view *record,
+                               struct mpidbg_freed_request_t *freed)
+{
+    const struct registry_layout *layout = &reading->layout;
+    const struct model_comm *comm =
+        registry_comm_with_id(reading, view_signed(record, layout->freed_request.comm, 8));
+    *freed = (struct mpidbg_freed_request_t){
+        .origin = model_blank_call(),
+        .freed_site = view_pointer(record, layout->freed_request.freed_site),
+        .kind = view_int(record, layout->request.kind),
+        .flags = view_int(record, layout->request.flags) | MPIDBG_REQUEST_INFO_FREED_HANDLE,
+        .awaited = view_signed(record, layout->freed_request.awaited_by, 8) != 0,
+    };
+    /* A peer means nothing once its communicator is gone. */
+    int kind = comm || !is_point_to_point(freed->kind) ? freed->kind : MPIDBG_REQUEST_OTHER;
+    if (!read_operation(reading, record, kind, comm, &freed->operation))
+        return false;
+    freed->operation.sequence = MPIDBG_UNKNOWN;
+    freed->origin.call_site = freed->operation.call_site;
+    freed->origin.comm = comm ? comm->handle : 0;
+    registry_text(reading, record, layout->request.origin, freed->origin.name,
+                  sizeof freed->origin.name);
+    return !record->error;
+}
+
+void registry_read_freed_requests(struct reading *reading)
+{
+    const struct registry_layout *layout = &reading->layout;
+    struct model *model = reading->model;
+    if (!layout->has_journals)
+        return;
+    view_list records =
+        registry_list(reading, &reading->root, layout->links.registry_freed_requests,
+                      layout->freed_request.record_size);
+    /* An empty list says nothing of a runtime that keeps no journals. */
+    if (records.count || reading->keeps_journals)
+        model->freed_requests.extent = records.extent;
+    for (size_t i = 0; i < records.count; i++) {
+        struct mpidbg_freed_request_t freed, *item;
+        if (!read_freed_request(reading, &records.items[i], &freed))
+            registry_damage(reading, &model->freed_requests.extent);
+        else if ((item = list_append(&model->arena, &model->freed_requests)))
+            *item = freed;
+    }
+}

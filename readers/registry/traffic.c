@@ -48,40 +48,94 @@ static bool read_counters(struct reading *reading, mqs_taddr_t address, struct m
     return registry_check(reading, &blocks);
 }
 
-static bool read_ring(struct reading *reading, struct view *record, int at, bool received,
-                      struct model_comm *comm)
+/* The part of a ring that holds messages: those numbered from `begin` up to `end`. */
+struct ring {
+    struct view messages;
+    uint64_t begin, end;
+    int64_t slots; /* in use */
+};
+
+static struct ring open_ring(struct reading *reading, struct view *owner, int at, uint64_t most)
 {
     const struct registry_layout *layout = &reading->layout;
-    int size = layout->message.record_size;
-    uint64_t end = view_unsigned(record, at + layout->history.count, 8);
-    if (end == 0)
-        return registry_check(reading, record);
-    struct view ring =
-        view_array(reading->target, view_pointer(record, at + layout->history.messages),
-                   end < MPIQ_HISTORY_SLOTS ? (int64_t)end : MPIQ_HISTORY_SLOTS, size);
-    for (uint64_t n = end < MPIQ_HISTORY_SLOTS ? 0 : end - (MPIQ_HISTORY_SLOTS - 1); n < end; n++) {
-        int slot = (int)(n % MPIQ_HISTORY_SLOTS) * size;
-        struct mpidbg_message_t message = {
-            .sequence = view_signed(&ring, slot + layout->message.sequence, 8),
-            .bytes = view_signed(&ring, slot + layout->message.bytes, 8),
-            .call_site = view_unsigned(&ring, slot + layout->message.call_site, 8),
-            .received = received,
-            .peer = view_int(&ring, slot + layout->message.peer),
-            .tag = view_int(&ring, slot + layout->message.tag),
-        };
-        if (!registry_check(reading, &ring))
-            return false;
-        if (message.peer < 0 || message.peer >= registry_peer_count(comm)) {
-            registry_damage(reading, &comm->history.extent);
-            return false;
-        }
-        message.world_peer = model_world_rank(comm, message.peer);
-        struct mpidbg_message_t *item = list_append(&reading->model->arena, &comm->history);
-        if (!item)
+    struct ring ring = {.end = view_unsigned(owner, at + layout->history.count, 8)};
+    ring.begin = ring.end > most ? ring.end - most : 0;
+    ring.slots = ring.end < MPIQ_HISTORY_SLOTS ? (int64_t)ring.end : MPIQ_HISTORY_SLOTS;
+    if (ring.end)
+        ring.messages =
+            view_array(reading->target, view_pointer(owner, at + layout->history.messages),
+                       ring.slots, layout->message.record_size);
+    return ring;
+}
+
+static bool read_message(struct reading *reading, struct ring *ring, uint64_t number,
+                         const struct model_comm *comm, struct mpidbg_message_t *message)
+{
+    const struct registry_layout *layout = &reading->layout;
+    int slot = (int)(number % MPIQ_HISTORY_SLOTS) * layout->message.record_size;
+    message->sequence = view_signed(&ring->messages, slot + layout->message.sequence, 8);
+    message->bytes = view_signed(&ring->messages, slot + layout->message.bytes, 8);
+    message->call_site = view_unsigned(&ring->messages, slot + layout->message.call_site, 8);
+    message->peer = view_int(&ring->messages, slot + layout->message.peer);
+    message->tag = view_int(&ring->messages, slot + layout->message.tag);
+    message->world_peer = model_world_rank(comm, message->peer);
+    view_require(&ring->messages, message->peer >= 0 && message->peer < registry_peer_count(comm));
+    return registry_check(reading, &ring->messages);
+}
+
+static bool read_history(struct reading *reading, struct view *record, int at, bool received,
+                         struct model_comm *comm)
+{
+    struct ring ring = open_ring(reading, record, at, MPIQ_HISTORY_SLOTS - 1);
+    for (uint64_t number = ring.begin; number < ring.end; number++) {
+        struct mpidbg_message_t message = {.received = received}, *item;
+        if (!read_message(reading, &ring, number, comm, &message) ||
+            !(item = list_append(&reading->model->arena, &comm->history)))
             return false;
         *item = message;
     }
+    return registry_check(reading, record);
+}
+
+static bool read_noted(struct reading *reading, struct ring ring, mqs_taddr_t notes_address,
+                       struct mpidbg_past_message_t blank, struct model_comm *comm)
+{
+    if (ring.end == 0)
+        return true;
+    struct view notes = view_array(reading->target, notes_address, ring.slots, sizeof(uint64_t));
+    for (uint64_t number = ring.begin; number < ring.end; number++) {
+        struct mpidbg_past_message_t past = blank, *item;
+        uint64_t note = view_unsigned(&notes, (int64_t)(number % MPIQ_HISTORY_SLOTS) * 8, 8);
+        past.order = (int64_t)(note >> MPIQ_NOTE_SHIFT);
+        past.flags |= (int)(note % (1 << MPIQ_NOTE_SHIFT));
+        if (!registry_check(reading, &notes) ||
+            !read_message(reading, &ring, number, comm, &past.message) ||
+            !(item = list_append(&reading->model->arena, &comm->past_messages)))
+            return false;
+        if (past.flags & MPIDBG_PAST_MESSAGE_INFO_PROBED)
+            past.message.sequence = MPIDBG_UNKNOWN;
+        *item = past;
+    }
     return true;
+}
+
+void registry_read_past_messages(struct reading *reading, struct view *record, struct view *journal,
+                                 struct model_comm *comm)
+{
+    enum { MOST_MESSAGES = MPIQ_HISTORY_SLOTS - 1, MOST_PROBES = 16 };
+    const struct registry_layout *layout = &reading->layout;
+    const struct mpidbg_past_message_t sent = {0}, received = {.message.received = 1};
+    const struct mpidbg_past_message_t probed = {.message.received = 1,
+                                                 .flags = MPIDBG_PAST_MESSAGE_INFO_PROBED};
+    bool whole =
+        read_noted(reading, open_ring(reading, record, layout->comm.sent, MOST_MESSAGES),
+                   view_pointer(journal, layout->comm_journal.sent_notes), sent, comm) &&
+        read_noted(reading, open_ring(reading, record, layout->comm.received, MOST_MESSAGES),
+                   view_pointer(journal, layout->comm_journal.received_notes), received, comm) &&
+        read_noted(reading, open_ring(reading, journal, layout->comm_journal.probed, MOST_PROBES),
+                   view_pointer(journal, layout->comm_journal.probed_notes), probed, comm);
+    comm->past_messages.extent =
+        whole && !record->error && !journal->error ? EXTENT_WHOLE : EXTENT_PARTIAL;
 }
 
 void registry_read_traffic(struct reading *reading, struct view *record, struct model_comm *comm)
@@ -95,7 +149,7 @@ void registry_read_traffic(struct reading *reading, struct view *record, struct 
         comm->traffic.count = 0;
     if (reading->model->flags & MPIDBG_PROCESS_INFO_SEES_MATCHING)
         return;
-    bool whole = read_ring(reading, record, layout->comm.sent, false, comm) &&
-                 read_ring(reading, record, layout->comm.received, true, comm);
+    bool whole = read_history(reading, record, layout->comm.sent, false, comm) &&
+                 read_history(reading, record, layout->comm.received, true, comm);
     comm->history.extent = whole ? EXTENT_WHOLE : EXTENT_PARTIAL;
 }

@@ -190,8 +190,8 @@ static struct lock_record lock_of(const struct mpidbg_derived_t *given)
                                 .target = plugin_number(given->lock_target)};
 }
 
-static void fill_derived(struct plugin_query *query, const struct mpidbg_derived_t *given,
-                         struct derived_record *derived)
+void fill_derived(struct plugin_query *query, const struct mpidbg_derived_t *given,
+                  struct derived_record *derived)
 {
     *derived = (struct derived_record){
         .presence = VALUE_KNOWN,
@@ -201,7 +201,6 @@ static void fill_derived(struct plugin_query *query, const struct mpidbg_derived
         .collectives = plugin_number(given->collectives),
         .errhandler = given->errhandler ? errhandler_label(query, given->errhandler) : NULL,
         .lock = lock_of(given)};
-    *hash_insert(&query->ids, NULL, given->handle) = derived->id;
 }
 
 static void add_windows_and_files(const struct open_comm *comm)
@@ -215,9 +214,12 @@ static void add_windows_and_files(const struct open_comm *comm)
     list_for_answer(comm->query, &comm->record->windows, code, windows);
     list_for_answer(comm->query, &comm->record->files, code, count - windows);
     struct derived_record *window = comm->record->windows.items, *file = comm->record->files.items;
-    for (int i = 0; i < count; i++)
-        fill_derived(comm->query, &objects[i],
-                     objects[i].kind == MPIDBG_OBJECT_WINDOW ? window++ : file++);
+    for (int i = 0; i < count; i++) {
+        struct derived_record *derived =
+            objects[i].kind == MPIDBG_OBJECT_WINDOW ? window++ : file++;
+        fill_derived(comm->query, &objects[i], derived);
+        *hash_insert(&comm->query->ids, NULL, objects[i].handle) = derived->id;
+    }
     plugin_free(objects);
 }
 
@@ -257,6 +259,7 @@ static void add_details(const struct open_comm *comm)
     comm->record->requests = take_handles(comm->query, code, count, requests);
     add_windows_and_files(comm);
     add_collectives(comm);
+    add_journals(comm->query, comm->handle, comm->record);
     struct mpidbg_vendor_pair_t *pairs = NULL;
     comm->mpidbg->comm_query_vendor(comm->handle, &count, &pairs);
     comm->record->vendor = take_vendor(comm->query, count, pairs);
@@ -298,27 +301,6 @@ static void add_traffic(const struct open_comm *comm)
     plugin_free(peers);
 }
 
-static void add_history(const struct open_comm *comm)
-{
-    int count = 0;
-    struct mpidbg_message_t *messages = NULL;
-    int code = comm->mpidbg->comm_query_history(comm->handle, &count, &messages);
-    list_for_answer(comm->query, &comm->record->history, code, count);
-    for (size_t i = 0; i < comm->record->history.count; i++) {
-        const struct mpidbg_message_t *given = &messages[i];
-        comm->record->history.items[i] = (struct past_message_record){
-            .presence = VALUE_KNOWN,
-            .direction = given->received ? DIRECTION_RECEIVED : DIRECTION_SENT,
-            .peer = plugin_number(given->peer),
-            .world_peer = plugin_number(given->world_peer),
-            .tag = plugin_number(given->tag),
-            .bytes = plugin_number(given->bytes),
-            .sequence = plugin_number(given->sequence),
-            .location = location_of(comm->query, given->call_site)};
-    }
-    plugin_free(messages);
-}
-
 /* ---- The whole communicator ---- */
 
 static void add_state(const struct open_comm *comm)
@@ -336,7 +318,7 @@ static void add_state(const struct open_comm *comm)
         add_details(comm);
     if (parts & PART_EVIDENCE) {
         add_traffic(comm);
-        add_history(comm);
+        add_history(comm->query, comm->handle, comm->record);
     }
 }
 

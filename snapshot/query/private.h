@@ -14,6 +14,10 @@ struct process_search {
     struct mpidbg_request_handle_t *unlisted_request; /* which has that value; or NULL */
 };
 
+struct number_pair {
+    uint64_t first, second;
+};
+
 struct plugin_query {
     const struct debuggee *debuggee;
     const struct handle_exports *mpidbg;
@@ -37,6 +41,8 @@ struct plugin_query {
      */
     HASH_TABLE_OF(mqs_taddr_t, const char *) ids;       /* of communicators, windows and files */
     HASH_TABLE_OF(mqs_taddr_t, const char *) locations; /* of the call sites looked up so far */
+    /* Calls from journals: by thread and call site, and by communicator and sequence. */
+    HASH_TABLE_OF(struct number_pair, const struct call_record *) newest_calls, collectives;
     struct text_pool plugin_texts;
     VECTOR_OF(const char *) record_texts; /* by the text_number of each of plugin_texts */
 };
@@ -78,6 +84,8 @@ const char *group_text(struct plugin_query *query, const int *ranks, int count);
 
 /* The id of a communicator, window or file that is already in the record; otherwise unknown. */
 const char *id_of(const struct plugin_query *query, mqs_taddr_t handle);
+/* The same for a communicator that may not be in the record yet. */
+const char *comm_id_of(struct plugin_query *query, mqs_taddr_t handle);
 /* Absent if the call site is 0. */
 const char *location_of(struct plugin_query *query, mqs_taddr_t call_site);
 struct function_record function_at(struct plugin_query *query, mqs_taddr_t address);
@@ -99,6 +107,10 @@ void fill_opened_request(struct plugin_query *query, struct mpidbg_request_handl
                          struct request_record *request);
 bool fill_errhandler(struct plugin_query *query, mqs_taddr_t value,
                      struct errhandler_record *errhandler);
+void fill_freed_request(struct plugin_query *query, const struct mpidbg_freed_request_t *given,
+                        struct request_record *request);
+void fill_derived(struct plugin_query *query, const struct mpidbg_derived_t *given,
+                  struct derived_record *derived);
 void fill_status(const struct mpidbg_status_t *given, struct status_record *status);
 void fill_operation(struct plugin_query *query, const struct mpidbg_operation_t *given,
                     mqs_op_class queue, struct operation_record *operation);
@@ -113,6 +125,21 @@ struct any_object query_object(struct plugin_query *query, enum mpidbg_object_ki
 
 /* Adds to the record all that the handles interface has of the query's parts. */
 void fill_rank(struct plugin_query *query);
+
+/* ---- journals.c ---- */
+
+/* Adds to a communicator whose collectives, windows and files are filled. */
+void add_journals(struct plugin_query *query, struct mpidbg_comm_handle_t *handle,
+                  struct comm_record *comm);
+void add_history(struct plugin_query *query, struct mpidbg_comm_handle_t *handle,
+                 struct comm_record *comm);
+void add_freed_requests(struct plugin_query *query);
+
+/* Each adds what the journals so far know of a call in progress, or of a collective's origin. */
+void add_details_of_call(struct plugin_query *query, const struct mpidbg_call_t *given,
+                         struct call_record *call);
+void add_details_of_origin(struct plugin_query *query, const struct mpidbg_call_t *given,
+                           struct call_record *origin);
 
 /* ---- queues.c ---- */
 

@@ -65,6 +65,8 @@ void plugin_query_destroy(struct plugin_query *query)
     record_destroy(query->last_found);
     hash_deinit(&query->ids);
     hash_deinit(&query->locations);
+    hash_deinit(&query->newest_calls);
+    hash_deinit(&query->collectives);
     text_pool_deinit(&query->plugin_texts);
     free(query->record_texts.items);
     free(query);

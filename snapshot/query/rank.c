@@ -88,6 +88,7 @@ static void add_evidence(struct plugin_query *query)
     for (size_t i = 0; i < record->calls.count; i++)
         fill_call(query, &calls[i], &record->calls.items[i]);
     plugin_free(calls);
+    add_freed_requests(query);
 }
 
 /* An object that stands alone, with only its type and its handle. */

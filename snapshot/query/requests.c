@@ -88,6 +88,7 @@ void fill_call(struct plugin_query *query, const struct mpidbg_call_t *given,
     bool collective = call->kind == CALL_KIND_COLLECTIVE || call->kind == CALL_KIND_WINDOW ||
                       call->kind == CALL_KIND_FILE;
     fill_origin(query, given, collective, call);
+    add_details_of_call(query, given, call);
     call->thread = given->thread > 0 ? known_number(given->thread) : UNKNOWN_NUMBER;
     if (given->stack_address)
         call->stack_address = known_address(given->stack_address);
@@ -142,6 +143,7 @@ static void add_request_details(struct plugin_query *query, struct mpidbg_reques
     if (mpidbg->request_query_origin(handle, &call) == MPIDBG_SUCCESS) {
         request->origin = new_in_record(query, struct call_record);
         fill_origin(query, &call, request->kind == REQUEST_COLLECTIVE, request->origin);
+        add_details_of_origin(query, &call, request->origin);
     }
     struct mpidbg_status_t status;
     if (mpidbg->request_query_status(handle, &status) == MPIDBG_SUCCESS) {
@@ -159,8 +161,7 @@ static void add_request_details(struct plugin_query *query, struct mpidbg_reques
     request->vendor = take_vendor(query, count, pairs);
 }
 
-void fill_opened_request(struct plugin_query *query, struct mpidbg_request_handle_t *handle,
-                         struct request_record *request)
+static enum request_kind request_kind_of(int kind)
 {
     static const enum request_kind kinds[] = {
         [MPIDBG_REQUEST_NONE] = REQUEST_NONE,
@@ -174,6 +175,34 @@ void fill_opened_request(struct plugin_query *query, struct mpidbg_request_handl
         [MPIDBG_REQUEST_PARTITIONED] = REQUEST_PARTITIONED,
         [MPIDBG_REQUEST_OTHER] = REQUEST_OTHER,
     };
+    return word_from(kinds, kind);
+}
+
+void fill_freed_request(struct plugin_query *query, const struct mpidbg_freed_request_t *given,
+                        struct request_record *request)
+{
+    *request = (struct request_record){
+        .presence = VALUE_KNOWN,
+        .handle = known_address(given->operation.request),
+        .kind = request_kind_of(given->kind),
+        .operation = {.presence = VALUE_KNOWN, .state = state_of(given->operation.state)},
+        .communicator = id_of(query, given->origin.comm),
+        .persistent = given->flags & MPIDBG_REQUEST_INFO_PERSISTENT,
+        .cancelled = given->flags & MPIDBG_REQUEST_INFO_CANCELLED,
+        .freed = true,
+        .origin = new_in_record(query, struct call_record),
+        .freed_location = location_of(query, given->freed_site),
+        .awaited = given->awaited};
+    fill_origin(query, &given->origin, false, request->origin);
+    if (request->kind == REQUEST_SEND || request->kind == REQUEST_RECEIVE)
+        fill_transfer(query, &given->operation,
+                      request->kind == REQUEST_SEND ? mqs_pending_sends : mqs_pending_receives,
+                      &request->operation);
+}
+
+void fill_opened_request(struct plugin_query *query, struct mpidbg_request_handle_t *handle,
+                         struct request_record *request)
+{
     enum mpidbg_request_kind_t kind = MPIDBG_REQUEST_OTHER;
     enum mpidbg_state_t state = MPIDBG_STATE_UNOBSERVED;
     enum mpidbg_request_info_bitmap_t flags = 0;
@@ -184,7 +213,7 @@ void fill_opened_request(struct plugin_query *query, struct mpidbg_request_handl
     request->presence = VALUE_KNOWN;
     request->handle = known_address(handle->c_request);
     request->fortran_handle = plugin_number(fortran);
-    request->kind = word_from(kinds, kind);
+    request->kind = request_kind_of(kind);
     request->operation.presence = VALUE_KNOWN;
     request->operation.state = state_of(state);
     if (comm)

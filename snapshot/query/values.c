@@ -72,6 +72,20 @@ const char *id_of(const struct plugin_query *query, mqs_taddr_t handle)
     return id ? *id : UNKNOWN_TEXT;
 }
 
+const char *comm_id_of(struct plugin_query *query, mqs_taddr_t handle)
+{
+    const char *text = id_of(query, handle);
+    struct mpidbg_comm_handle_t *comm;
+    if (text_is_known(text) || !handle ||
+        query->mpidbg->process_open_comm(query->handle, handle, &comm) != MPIDBG_SUCCESS)
+        return text;
+    uint64_t id;
+    if (query->mpidbg->comm_query_id(comm, &id) == MPIDBG_SUCCESS)
+        text = id_text(query, id);
+    query->mpidbg->comm_handle_free(comm);
+    return text;
+}
+
 static struct code_place place_of(const struct plugin_query *query, mqs_taddr_t address)
 {
     struct code_place place = {0};

@@ -21,9 +21,15 @@ PUBLIC_NAME = re.compile(r"\b(?:mqs|mpidbg|mpiq|mpir)_\w+", re.IGNORECASE)
 DESCRIBE_NAMES = """
 def describe(prefix, kind):
     print(f"{prefix}: {kind.sizeof} bytes")
+    describe_members(prefix, kind, 0)
+
+def describe_members(prefix, kind, start):
     for field in kind.fields():
-        inner = field.type.strip_typedefs()
-        print(f"{prefix}.{field.name}: {field.type} at {field.bitpos // 8}")
+        inner, offset = field.type.strip_typedefs(), start + field.bitpos // 8
+        if not field.name:  # A later member shares a union with the room that was reserved.
+            describe_members(prefix, inner, offset)
+            continue
+        print(f"{prefix}.{field.name}: {field.type} at {offset}")
         if inner.code in AGGREGATES and not inner.tag and not field.type.name:
             describe(f"{prefix}.{field.name}", inner)
 

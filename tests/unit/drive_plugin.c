@@ -148,6 +148,8 @@ static void drive_comm(struct mpidbg_comm_handle_t *comm)
     RELEASE(mpidbg_comm_query_recent_collectives(comm, n, (void *)&a), &a);
     RELEASE(mpidbg_comm_query_traffic(comm, &n[0], &n[1], (void *)&a), &a);
     RELEASE(mpidbg_comm_query_history(comm, n, (void *)&a), &a);
+    RELEASE(mpidbg_comm_query_past_messages(comm, n, (void *)&a), &a);
+    RELEASE(mpidbg_comm_query_journals(comm, n, (void *)&a), &a);
     RELEASE(mpidbg_comm_query_vendor(comm, n, (void *)&a), &a);
     for (int queue = mqs_pending_sends; queue <= mqs_unexpected_messages; queue++)
         RELEASE(mpidbg_comm_query_operations(comm, queue, n, (void *)&a), &a);
@@ -232,6 +234,7 @@ static long drive_reading(struct fake_process *process, struct mpidbg_process_ha
     mpidbg_process_query_problem(reading, &problem);
     mpidbg_process_query_progress(reading, &progress);
     RELEASE(mpidbg_process_query_calls(reading, n, (void *)&a), &a);
+    RELEASE(mpidbg_process_query_freed_requests(reading, n, (void *)&a), &a);
     RELEASE(mpidbg_process_query_vendor(reading, n, (void *)&a), &a);
     for (int kind = MPIDBG_OBJECT_COMM; kind <= MPIDBG_OBJECT_ERRHANDLER; kind++)
         objects += drive_objects(reading, kind);
