@@ -36,6 +36,7 @@ struct job_choice {
     double node_timeout;   /* seconds that another host may stay silent */
 };
 
+struct file_cache;
 struct process; /* the debugger's view of a live process or a core */
 
 /* A rank in the hands of the child process that does all attaching. A live one is stopped. */
@@ -78,6 +79,7 @@ struct collect_request {
      * There is then no worker, and a crash or an endless loop is the guard's to handle. */
     const struct rank_guard *guard;
     const struct rank_work *work; /* or NULL */
+    struct file_cache *files; /* the caller's, to use from one collection to the next; or NULL */
 
     /* Gives the path of mpiq's own plugin, which its caller frees. */
     char *(*find_own_plugin)(void);

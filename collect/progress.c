@@ -15,12 +15,16 @@ static void read_calls(const struct handle_exports *mpidbg, struct mpidbg_proces
         plugin_basic_callbacks.mqs_free_fp(calls);
 }
 
-static bool ask_plugin(const struct handle_exports *mpidbg, mqs_process *process,
-                       struct progress *progress, struct error *error)
+bool progress_read_again(struct progress *progress, mqs_process *process, enum progress_scope scope,
+                         struct error *error)
 {
+    const struct handle_exports *mpidbg = &process->plugin->mpidbg;
+    __typeof__(mpidbg->process_query) query =
+        scope == PROGRESS_SUMMARY && mpidbg->process_query_summary ? mpidbg->process_query_summary
+                                                                   : mpidbg->process_query;
+    *progress = (struct progress){.phase = MPIDBG_PHASE_UNKNOWN};
     struct mpidbg_process_handle_t *handle;
-    int code = mpidbg->process_query(&process->image, process->image.info, process, process->info,
-                                     &handle);
+    int code = query(&process->image, process->image.info, process, process->info, &handle);
     if (code != MPIDBG_SUCCESS)
         return fail(error, "%s", mpidbg->error_string(code));
     char runtime[MPIDBG_MAX_OBJECT_NAME];
@@ -51,8 +55,8 @@ bool progress_read(struct progress *progress, const struct plugin *plugin,
     if (!plugin->has_handles)
         return fail(error, "the plugin has only the message-queue interface");
     mqs_process *hosted = plugin_process_create(plugin, debuggee);
-    bool done =
-        plugin_start_handles(hosted, error) && ask_plugin(&plugin->mpidbg, hosted, progress, error);
+    bool done = plugin_start_handles(hosted, error) &&
+                progress_read_again(progress, hosted, PROGRESS_FULL, error);
     plugin_process_destroy(hosted);
     return done;
 }

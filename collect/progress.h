@@ -19,4 +19,13 @@ struct progress {
 bool progress_read(struct progress *progress, const struct plugin *plugin,
                    const struct debuggee *debuggee, struct error *error);
 
+enum progress_scope {
+    PROGRESS_FULL,    /* the counter of the rank's record, for which all its queues are read */
+    PROGRESS_SUMMARY, /* the recorder's own count where there is one, which costs next to nothing */
+};
+
+/* The same for a process that plugin_start_handles has set up. */
+bool progress_read_again(struct progress *progress, mqs_process *process, enum progress_scope scope,
+                         struct error *error);
+
 #endif

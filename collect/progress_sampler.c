@@ -2,8 +2,45 @@
 
 #include "debugger_shim/process/adapter.h"
 
+#include <stdlib.h>
+
 /* A rank that is starting or ending may fail once or twice. */
 enum { FAILURES_BEFORE_WARNING = 3 };
+
+/* Ranks whose queues take this much memory are worth sparing: some 10,000 operations. */
+enum { LONG_QUEUE_BYTES = 8 << 20 };
+
+/* A rank that stays open from tick to tick. */
+struct sampled_process {
+    struct process *process;
+    struct debuggee debuggee;
+    mqs_process *hosted;
+};
+
+static void close_process(struct sampled_process *open)
+{
+    if (!open)
+        return;
+    plugin_process_destroy(open->hosted);
+    process_close(open->process);
+    free(open);
+}
+
+static struct sampled_process *open_process(struct progress_sampler *sampler, pid_t pid,
+                                            struct error *error)
+{
+    struct process *process = process_open_live(sampler->files, pid, error);
+    if (!process)
+        return NULL;
+    struct sampled_process *open = xcalloc(1, sizeof *open);
+    open->process = process;
+    open->debuggee = process_as_debuggee(process);
+    open->hosted = plugin_process_create(sampler->plugin, &open->debuggee);
+    if (plugin_start_handles(open->hosted, error))
+        return open;
+    close_process(open);
+    return NULL;
+}
 
 bool progress_sampler_init(struct progress_sampler *sampler, const char *plugin_path,
                            struct error *error)
@@ -17,7 +54,12 @@ bool progress_sampler_init(struct progress_sampler *sampler, const char *plugin_
 void progress_sampler_begin_tick(struct progress_sampler *sampler)
 {
     FOR_EACH_ITEM (entry, sampler->previous)
-        process_close(entry->value.process);
+        close_process(entry->value.process);
+    /* A test suite runs one program after another, whose files must not pile up. */
+    if (sampler->previous.count && !sampler->current.count) {
+        file_cache_destroy(sampler->files);
+        sampler->files = file_cache_create();
+    }
     hash_deinit(&sampler->previous);
     sampler->previous = sampler->current;
     sampler->current = (__typeof__(sampler->current)){0};
@@ -41,13 +83,14 @@ static bool read_rank(struct progress_sampler *sampler, pid_t pid, struct progre
                       struct error *error)
 {
     if (!sample->process)
-        sample->process = process_open_live(sampler->files, pid, error);
+        sample->process = open_process(sampler, pid, error);
     if (!sample->process)
         return false;
-    struct debuggee debuggee = process_as_debuggee(sample->process);
-    bool done = progress_read(&sample->progress, sampler->plugin, &debuggee, error);
-    if (!done || sample->progress.phase != MPIDBG_PHASE_INITIALIZED) {
-        process_close(sample->process);
+    bool done =
+        progress_read_again(&sample->progress, sample->process->hosted, PROGRESS_SUMMARY, error);
+    if (!done || (sample->progress.phase != MPIDBG_PHASE_INITIALIZED &&
+                  sample->progress.phase != MPIDBG_PHASE_FINALIZED)) {
+        close_process(sample->process);
         sample->process = NULL;
     }
     return done;
@@ -101,6 +144,8 @@ static bool sample_rank(struct progress_sampler *sampler, const struct local_ran
     job->moved |= !stood;
     job->waits |= waits;
     job->polls |= now.has_polled;
+    job->is_busy |= !waits && !now.has_polled;
+    job->is_unsettled |= !now.process;
     return waits;
 }
 
@@ -116,4 +161,60 @@ struct job_progress progress_sampler_sample_job(struct progress_sampler *sampler
             rank_set_append(&result.suspects, rank);
     }
     return result;
+}
+
+/* ---- Reads of whole queues ---- */
+
+static bool read_in_full(struct progress_sampler *sampler, const struct local_rank *rank,
+                         struct progress *progress)
+{
+    struct error ignored;
+    const struct progress_sample *sample = hash_find(&sampler->current, rank->process->pid);
+    if (!sample || !sample->process ||
+        !sampler->guard->begin(rank->process->pid, rank->rank, false, &ignored))
+        return false;
+    bool done = progress_read_again(progress, sample->process->hosted, PROGRESS_FULL, &ignored);
+    sampler->guard->end();
+    return done;
+}
+
+uint64_t progress_sampler_full_digest(struct progress_sampler *sampler, const struct local_job *job)
+{
+    uint64_t digest = 0;
+    struct progress progress;
+    FOR_EACH_ITEM (rank, job->ranks) {
+        if (read_in_full(sampler, rank, &progress))
+            digest += progress_digest(rank->process->pid, progress.counter);
+    }
+    return digest;
+}
+
+/* The callback's context is the process, so the limit has to be here. */
+static size_t bytes_left;
+
+static bool read_within_limit(void *process, uint64_t address, size_t size, void *buffer)
+{
+    bytes_left = size < bytes_left ? bytes_left - size : 0;
+    return bytes_left && process_read(process, address, buffer, size);
+}
+
+bool progress_sampler_finds_long_queues(struct progress_sampler *sampler,
+                                        const struct local_job *job)
+{
+    FOR_EACH_ITEM (rank, job->ranks) {
+        const struct progress_sample *sample = hash_find(&sampler->current, rank->process->pid);
+        if (!sample || !sample->process)
+            continue;
+        struct debuggee *debuggee = &sample->process->debuggee;
+        const struct debuggee_calls *calls = debuggee->calls;
+        struct debuggee_calls limited = *calls;
+        limited.read = read_within_limit;
+        debuggee->calls = &limited;
+        bytes_left = LONG_QUEUE_BYTES;
+        read_in_full(sampler, rank, &(struct progress){0});
+        debuggee->calls = calls;
+        if (!bytes_left)
+            return true;
+    }
+    return false;
 }

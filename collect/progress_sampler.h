@@ -13,7 +13,7 @@
 #include <stdint.h>
 
 struct progress_sample {
-    struct process *process; /* kept for the next tick once its libraries are loaded, or NULL */
+    struct sampled_process *process; /* kept once its libraries are loaded, or NULL */
     struct progress progress;
     bool has_polled; /* a sample has found it in a poll since it last moved */
     int failures;    /* how many samples in a row have found no progress counter */
@@ -34,6 +34,8 @@ struct job_progress {
     bool is_unsure;           /* some rank may have moved although `digest` is the same */
     bool waits;               /* some rank has stood still, and may be blocked */
     bool polls;               /* some rank has stood still, and has been seen in a poll */
+    bool is_busy;             /* some rank has moved, or neither waits nor polls */
+    bool is_unsettled;        /* some rank has yet to start MPI, has ended, or could not be read */
     struct rank_set suspects; /* all ranks but those seen to move or to be outside blocking calls */
     uint64_t digest;          /* of all ranks' progress */
     uint64_t suspects_digest; /* of which ranks wait or poll, and their progress */
@@ -53,6 +55,13 @@ void progress_sampler_deinit(struct progress_sampler *sampler);
 void progress_sampler_begin_tick(struct progress_sampler *sampler);
 struct job_progress progress_sampler_sample_job(struct progress_sampler *sampler,
                                                 const struct local_job *job);
+
+/* These are for a job that this tick has sampled, and read its ranks' queues. The first sees what
+ * moves inside the MPI, past the recorder. The second gives up early, so it is never costly. */
+uint64_t progress_sampler_full_digest(struct progress_sampler *sampler,
+                                      const struct local_job *job);
+bool progress_sampler_finds_long_queues(struct progress_sampler *sampler,
+                                        const struct local_job *job);
 
 /* A sum of these stands for a set of ranks and their progress. */
 uint64_t progress_digest(int rank, uint64_t progress);

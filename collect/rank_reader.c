@@ -191,7 +191,7 @@ static struct open_rank *open_target(struct rank_reader *reader, struct task tas
                                      struct error *error)
 {
     if (!reader->files)
-        reader->files = file_cache_create();
+        reader->files = reader->request->files ? reader->request->files : file_cache_create();
     if (!reader->call_sites)
         reader->call_sites = call_sites_create();
     while (reader->open_ranks.count <= (size_t)task.index)
@@ -269,7 +269,7 @@ void rank_reader_finish(void *context)
     if (reader->plugin)
         plugin_destroy(reader->plugin);
     call_sites_destroy(reader->call_sites);
-    if (reader->files)
+    if (reader->files != reader->request->files)
         file_cache_destroy(reader->files);
     free(reader->plugin_path);
     *reader = (struct rank_reader){.choice = reader->choice, .request = reader->request};

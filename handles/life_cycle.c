@@ -116,7 +116,7 @@ int mpidbg_init_per_process(mqs_process *process, const mqs_process_callbacks *c
     if (problem)
         return code_of_problem(problem);
     mqs_process_info *info = slot_process_info(process);
-    struct model *model = read_process(&info->host, DEPTH_PROCESS);
+    struct model *model = read_process(&info->host, DEPTH_SUMMARY);
     if (!model) {
         if (info->interfaces == INTERFACE_HANDLES)
             info->host.basic->mqs_put_process_info_fp(process, NULL);

@@ -1,5 +1,6 @@
 /* The handles interface: one reading of a whole process. */
 #include "handles/answer.h"
+#include "readers/reader.h"
 
 #include <string.h>
 
@@ -8,6 +9,20 @@ int mpidbg_process_query(mqs_image *image, mqs_image_info *image_info, mqs_proce
 {
     struct mpidbg_process_handle_t where = {image, image_info, process, process_info};
     return handle_query(where, HANDLE_PROCESS, 0, handle);
+}
+
+int mpidbg_process_query_summary(mqs_image *image, mqs_image_info *image_info, mqs_process *process,
+                                 mqs_process_info *process_info,
+                                 struct mpidbg_process_handle_t **handle)
+{
+    struct mpidbg_process_handle_t where = {image, image_info, process, process_info};
+    mqs_process_info *info = handle_process_info(&where);
+    struct model *model = info ? read_progress(&info->host) : NULL;
+    struct handle *created =
+        model ? handle_create(&where, model->arena.host, HANDLE_PROCESS, model) : NULL;
+    model_release(model);
+    *handle = created ? &created->base.process : NULL;
+    return created ? MPIDBG_SUCCESS : info ? MPIDBG_ERR_NO_MEM : MPIDBG_ERR_NOT_SUPPORTED;
 }
 
 int mpidbg_process_handle_free(struct mpidbg_process_handle_t *handle)

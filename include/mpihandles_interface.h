@@ -580,6 +580,13 @@ int mpidbg_process_query(mqs_image *image, mqs_image_info *image_info, mqs_proce
                          mqs_process_info *process_info, struct mpidbg_process_handle_t **handle);
 int mpidbg_process_handle_free(struct mpidbg_process_handle_t *handle);
 
+/* The same for a host that watches a process, which may be running. Where the runtime counts its
+ * own progress, this reads no queue: the handle then has no objects, and its calls name none.
+ * Compare its progress only with that of another summary. */
+int mpidbg_process_query_summary(mqs_image *image, mqs_image_info *image_info, mqs_process *process,
+                                 mqs_process_info *process_info,
+                                 struct mpidbg_process_handle_t **handle);
+
 /* Why objects or queues are missing and what the user can do, as static text; NULL if none are. */
 int mpidbg_process_query_problem(struct mpidbg_process_handle_t *handle, const char **problem);
 

@@ -55,6 +55,7 @@ static struct model *read_with_both(const struct reader *native, const struct re
     }
     bool is_running = recorded->phase == MPIDBG_PHASE_INITIALIZED;
     bool has_queues = own->flags & MPIDBG_PROCESS_INFO_SEES_MATCHING ||
+                      (depth == DEPTH_SUMMARY && !own->problem && is_running) ||
                       (own->flags & MPIDBG_PROCESS_INFO_SEES_QUEUES && !own->problem && is_running);
     if (recorded->phase >= MPIDBG_PHASE_INITIALIZED && !has_queues) {
         model_release(own);
@@ -89,6 +90,19 @@ struct model *read_process(const struct host *host, enum depth depth)
         model = read_with(native ? native : records, &target, depth);
     target_deinit(&target);
     return model;
+}
+
+struct model *read_progress(const struct host *host)
+{
+    struct target target;
+    struct model *model = NULL;
+    if (!target_init(&target, host) && records_reader(&target))
+        model = read_with(&registry_reader, &target, DEPTH_SUMMARY);
+    target_deinit(&target);
+    if (model && model->phase == MPIDBG_PHASE_INITIALIZED && !model->problem)
+        return model;
+    model_release(model);
+    return read_process(host, DEPTH_ALL);
 }
 
 enum problem read_unlisted_request(const struct host *host, mqs_taddr_t handle, struct model *model)

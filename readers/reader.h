@@ -7,7 +7,10 @@
 
 /* How much to read. Each depth includes those before it; a reader may read more than is asked. */
 enum depth {
-    DEPTH_PROCESS, /* runtime, phase, capabilities, predefined handles, whether queues exist */
+    /* Runtime, phase, capabilities and predefined handles, at a cost that long queues do not raise.
+     * Registry records also give their progress, and calls without their objects. */
+    DEPTH_SUMMARY,
+    DEPTH_PROCESS, /* whether queues exist */
     DEPTH_QUEUES,  /* communicators, their groups, queues and collective counts */
     DEPTH_ALL
 };
@@ -42,6 +45,10 @@ void model_add_recorded(struct model *own, struct model *recorded);
 
 /* One finished reading of the process, by every reader that knows it; NULL when out of memory. */
 struct model *read_process(const struct host *host, enum depth depth);
+
+/* The registry's records alone, at DEPTH_SUMMARY, if they are in use; or else all of the process.
+ */
+struct model *read_progress(const struct host *host);
 
 /* Looks for a request that read_process did not list, and adds it to that model. */
 enum problem read_unlisted_request(const struct host *host, mqs_taddr_t handle,

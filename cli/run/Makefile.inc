@@ -1,5 +1,7 @@
 bin_mpiq_SOURCES += \
+	cli/run/budget.c cli/run/budget.h \
 	cli/run/detect_mpi.c cli/run/detect_mpi.h \
+	cli/run/end_job.c cli/run/end_job.h \
 	cli/run/gaps.c cli/run/gaps.h \
 	cli/run/hang_report.c cli/run/hang_report.h \
 	cli/run/inspection.c cli/run/inspection.h \
@@ -7,6 +9,7 @@ bin_mpiq_SOURCES += \
 	cli/run/recovery.c cli/run/recovery.h \
 	cli/run/run.h \
 	cli/run/run_command.c \
+	cli/run/schedule.c cli/run/schedule.h \
 	cli/run/supervise.c \
 	cli/run/watch.c \
 	cli/run/watch_state.c cli/run/watch_state.h

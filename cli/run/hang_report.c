@@ -3,6 +3,8 @@
 #include "report/why.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static void save_snapshot(const char *path, const record_vector *records)
@@ -17,8 +19,21 @@ static void save_snapshot(const char *path, const record_vector *records)
         complain("%s", error.message);
 }
 
+/* Each hung job gets a file of its own: hang.jsonl, hang-2.jsonl. The caller frees the path. */
+static char *snapshot_path(const char *chosen, int job_number)
+{
+    struct stat status;
+    if (job_number == 1 || !strcmp(chosen, "-") ||
+        (stat(chosen, &status) == 0 && !S_ISREG(status.st_mode)))
+        return xstrdup(chosen);
+    const char *slash = strrchr(chosen, '/'), *name = slash ? slash + 1 : chosen;
+    const char *ending = strchrnul(name + (*name == '.'), '.');
+    return xasprintf("%.*s-%d%s", (int)(ending - chosen), chosen, job_number, ending);
+}
+
 /* Standard output is the job's. */
-void report_hang(const struct run_options *options, const struct round *round)
+void report_hang(const struct run_options *options, const struct watch_state *state,
+                 const struct round *round)
 {
     const struct invocation *invocation = options->invocation;
     if (!round->diagnosis) {
@@ -36,8 +51,11 @@ void report_hang(const struct run_options *options, const struct round *round)
     fclose(out);
     fwrite(text, 1, size, stderr); /* in one piece, among the job's own messages */
     free(text);
-    if (options->snapshot)
-        save_snapshot(options->snapshot, &round->records);
+    if (options->snapshot) {
+        char *path = snapshot_path(options->snapshot, state->ended_jobs + 1);
+        save_snapshot(path, &round->records);
+        free(path);
+    }
 }
 
 void summarize_deadlock(struct watch_state *state, const struct diagnosis *diagnosis)

@@ -6,7 +6,8 @@
 #include "cli/run/run.h"
 
 /* Prints the round's diagnosis, or its failure, and saves its records if the user wants them. */
-void report_hang(const struct run_options *options, const struct round *round);
+void report_hang(const struct run_options *options, const struct watch_state *state,
+                 const struct round *round);
 
 /* Words the state's `verdict` for a proved or probable deadlock. */
 void summarize_deadlock(struct watch_state *state, const struct diagnosis *diagnosis);

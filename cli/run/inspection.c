@@ -33,6 +33,13 @@ void inspection_note_movement(struct inspection *inspection)
 {
     restart_standstill(&inspection->standstill);
     inspection->has_had_second_round = false;
+    inspection->waiting_rounds = 0;
+}
+
+bool inspection_shows_waiting(const struct inspection *inspection)
+{
+    /* One round may take a rank that is between two polls for a busy one. */
+    return inspection->waiting_rounds >= 2;
 }
 
 /* ---- Rounds ---- */
@@ -45,6 +52,7 @@ static struct round run_round(const struct inspection *inspection, const struct 
         .job = choice, .request = request_for_parts(PART_ALL), .keeps_records = true};
     plan.request.quiet = true;
     plan.request.guard = inspection->guard;
+    plan.request.files = inspection->files;
     plan.request.spare_moving = spare_moving;
     struct round round;
     round_run_after(&round, &plan, earlier);
@@ -187,7 +195,7 @@ static bool report_if_confirmed(struct inspection *inspection, const struct job_
     struct round second = run_round_of_all_ranks(inspection, choice, earlier);
     bool is_confirmed = confirms(&second, first);
     if (is_confirmed) {
-        report_hang(inspection->options, &second);
+        report_hang(inspection->options, inspection->state, &second);
         summarize_deadlock(inspection->state, second.diagnosis);
     }
     round_deinit(&second);
@@ -237,7 +245,7 @@ static bool report_if_lasting(struct inspection *inspection, const struct round 
         !has_lasted(&inspection->standstill, &round->diagnosis->probable, options->probable_after))
         return false;
     inspection->standstill.is_reported = true;
-    report_hang(options, round);
+    report_hang(options, inspection->state, round);
     summarize_deadlock(inspection->state, round->diagnosis);
     if (!options->ends_on_probable)
         complain("the job goes on, as this deadlock is not proved. `mpiq run --end-on probable` "
@@ -305,6 +313,10 @@ bool inspect(struct inspection *inspection, const struct job_choice *choice, boo
         inspection->has_had_second_round = round.diagnosis && !round.diagnosis->unread.count;
     }
 
+    bool is_waiting = round.diagnosis && round.diagnosis->verdict == VERDICT_WAITING &&
+                      !round.diagnosis->probable.count;
+    inspection->waiting_rounds = is_waiting ? inspection->waiting_rounds + 1 : 0;
+
     bool ends_job = false;
     if (some_rank_has_moved(&round))
         restart_standstill(&inspection->standstill);
@@ -324,6 +336,6 @@ bool inspect(struct inspection *inspection, const struct job_choice *choice, boo
 void inspection_report_stall(struct inspection *inspection, const struct job_choice *choice)
 {
     struct round round = run_round_of_all_ranks(inspection, choice, NULL);
-    report_hang(inspection->options, &round);
+    report_hang(inspection->options, inspection->state, &round);
     round_deinit(&round);
 }

@@ -14,17 +14,19 @@ struct standstill {
     bool is_reported;
 };
 
-/* What is remembered of a job from tick to tick. Set the first three members and zero the rest. */
+/* What is remembered of a job from tick to tick. Set the first four members and zero the rest. */
 struct inspection {
     const struct run_options *options;
     struct watch_state *state;
     const struct rank_guard *guard;
+    struct file_cache *files;
 
     /* An earlier round. Ranks that have not moved since have had a pause of its age. */
     struct round baseline;
     struct standstill standstill;
     double next_round;         /* when ranks that have not changed are worth another */
     int failed_rounds;         /* in a row */
+    int waiting_rounds;        /* in a row since it last moved, that found it merely waiting */
     bool has_had_second_round; /* on a cluster, since it last moved */
 };
 
@@ -32,6 +34,9 @@ void inspection_deinit(struct inspection *inspection);
 
 /* Tells it that the job has moved, or may have. */
 void inspection_note_movement(struct inspection *inspection);
+
+/* Whether the latest rounds have found that the job merely waits for a busy rank. */
+bool inspection_shows_waiting(const struct inspection *inspection);
 
 /* Whether the job has stood still for so long that all its ranks must be read, even those outside
  * MPI, to see whether it is in a probable deadlock. */

@@ -25,12 +25,14 @@ struct run_options {
     bool ends_on_probable;
     int deadlock_status;
     bool keep;
+    bool fails_fast; /* a hung job ends the whole command */
 };
 
 /* Runs the command and gives mpiq's exit status, unless it ends by the command's own signal. */
 int supervise(const struct run_options *options, const struct launch *launch);
 
-/* Returns once it has reported a hang that ends the job, with STATUS_DEADLOCK or STATUS_STALLED. */
+/* Returns once it has reported a hang that ends the whole command, with STATUS_DEADLOCK or
+ * STATUS_STALLED. A hung job that the command has started it ends itself, and watches on. */
 int watch(const struct run_options *options, struct watch_state *state);
 
 #endif

@@ -10,6 +10,7 @@
 
 enum {
     KEEP = 1,
+    FAIL_FAST,
     SAVE_SNAPSHOT,
     STALL_TIMEOUT,
     END_ON,
@@ -39,6 +40,9 @@ static bool take_option(int option, const char *value, struct error *error)
     switch (option) {
     case KEEP:
         chosen.keep = true;
+        return true;
+    case FAIL_FAST:
+        chosen.fails_fast = true;
         return true;
     case SYNC_SENDS:
         sync_sends = true;
@@ -97,6 +101,7 @@ static int run(const struct invocation *invocation)
 
 static const struct command_option own_options[] = {
     {"keep", NULL, "leave a hung job running, for a debugger", KEEP},
+    {"fail-fast", NULL, "end the whole command with its first hung job", FAIL_FAST},
     {"save-snapshot", "FILE", "save a hung job's state", SAVE_SNAPSHOT},
     {"stall-timeout", "TIME", "end the job with status 124 once nothing has moved for TIME",
      STALL_TIMEOUT},

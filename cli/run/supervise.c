@@ -1,6 +1,7 @@
 /* Starts the processes that run.h describes, and stands in for the launcher until the job ends. */
 #include "cli/run/run.h"
 
+#include "cli/run/end_job.h"
 #include "support/children.h"
 
 #include <errno.h>
@@ -12,9 +13,6 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-/* For a launcher to end its ranks on other hosts, and to remove its files. */
-static const double GRACE_SECONDS = 3;
 
 struct supervisor {
     const struct run_options *options;
@@ -172,6 +170,20 @@ static bool reached_launcher(const siginfo_t *caught)
            (caught->si_signo == SIGINT || caught->si_signo == SIGQUIT);
 }
 
+/* The command has ended by itself, and may have passed over the jobs' failure. */
+static int sum_up_ended_jobs(const struct supervisor *supervisor)
+{
+    const struct watch_state *state = supervisor->state;
+    if (state->is_ending_job)
+        children_end_all(GRACE_SECONDS);
+    if (state->ended_jobs == 1)
+        complain("ended the job: %s. The report is above.", state->ended_verdict);
+    else
+        complain("ended %d jobs. The last: %s. The reports are above.", state->ended_jobs,
+                 state->ended_verdict);
+    return state->has_ended_deadlock ? supervisor->options->deadlock_status : STATUS_STALLED;
+}
+
 int supervise(const struct run_options *options, const struct launch *launch)
 {
     struct supervisor supervisor = {.options = options, .launch = launch, .self = getpid()};
@@ -192,6 +204,8 @@ int supervise(const struct run_options *options, const struct launch *launch)
             kill(supervisor.launcher, number);
     }
     stop_watcher(&supervisor);
+    if (!supervisor.finding && supervisor.state->ended_jobs)
+        return sum_up_ended_jobs(&supervisor);
     if (!supervisor.finding)
         return end_like(launcher_status);
 
@@ -203,5 +217,7 @@ int supervise(const struct run_options *options, const struct launch *launch)
     /* Only now have the launcher and the ranks finished complaining. */
     if (!ended)
         complain("ended the job: %s. The report is above.", supervisor.state->verdict);
-    return supervisor.finding == STATUS_DEADLOCK ? options->deadlock_status : STATUS_STALLED;
+    return supervisor.finding == STATUS_DEADLOCK || supervisor.state->has_ended_deadlock
+               ? options->deadlock_status
+               : STATUS_STALLED;
 }

@@ -41,6 +41,12 @@ struct watch_state {
     struct failed_read failed_reads[FAILED_READ_LIMIT]; /* the oldest is overwritten */
     unsigned failed_read_count;
 
+    /* Jobs that the watcher has ended while the command went on. */
+    int ended_jobs;
+    bool has_ended_deadlock; /* or else only stalls */
+    bool is_ending_job;
+    char ended_verdict[400];
+
     char verdict[400]; /* for the supervisor's last line */
 };
 

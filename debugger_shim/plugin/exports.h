@@ -83,7 +83,8 @@
     X(request_query_address)                                                                       \
     X(process_query_freed_requests)                                                                \
     X(comm_query_past_messages)                                                                    \
-    X(comm_query_journals)
+    X(comm_query_journals)                                                                         \
+    X(process_query_summary)
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a member's name. */
 struct queue_exports {

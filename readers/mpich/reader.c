@@ -230,7 +230,7 @@ static void read_details(struct mpich *mpi)
             mpich_read_attributes(mpi, &mpi->comms.items[i]);
 }
 
-/* Whether there are queues depends on the requests and the network, so every depth reads them. */
+/* Whether there are queues depends on the requests and the network, so DEPTH_PROCESS reads them. */
 static void read_model(struct target *target, enum depth depth, struct model *model)
 {
     struct mpich mpi;
@@ -238,6 +238,8 @@ static void read_model(struct target *target, enum depth depth, struct model *mo
         return;
     state_capabilities(&mpi);
     name_predefined(&mpi);
+    if (depth == DEPTH_SUMMARY)
+        return;
     mpich_read_comms(&mpi);
     bool sees_progress = read_queues(&mpi);
     state_what_was_seen(&mpi);

@@ -199,7 +199,7 @@ static void read_model(struct target *target, enum depth depth, struct model *mo
     state_capabilities(&mpi, with_queues);
     if (depth != DEPTH_QUEUES)
         read_predefined(&mpi);
-    if (depth == DEPTH_PROCESS)
+    if (depth <= DEPTH_PROCESS)
         return;
     openmpi_read_comms(&mpi);
     openmpi_read_windows_and_files(&mpi);

@@ -55,8 +55,9 @@ static bool read_call(struct reading *reading, mqs_taddr_t address, struct mpidb
         call->root = view_int(&record, layout->call.root);
     }
     /* A call that is retiring its requests has some that are gone: what it waits for is unknown. */
-    if ((unsigned)call->kind > MPIDBG_CALL_FINALIZE || !read_objects(reading, &record, call) ||
-        !read_waited(reading, &record, call) || record.error) {
+    bool has_objects = reading->depth == DEPTH_SUMMARY || (read_objects(reading, &record, call) &&
+                                                           read_waited(reading, &record, call));
+    if ((unsigned)call->kind > MPIDBG_CALL_FINALIZE || !has_objects || record.error) {
         call->kind = MPIDBG_CALL_OTHER;
         call->num_requests = 0;
     }

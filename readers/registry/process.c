@@ -157,7 +157,9 @@ static void read_registry(struct target *target, enum depth depth, struct model 
           view_pointer(&reading.root, reading.layout.registry.comms + reading.layout.list.first)))
         return;
     read_predefined(&reading);
-    if (depth == DEPTH_PROCESS)
+    if (depth == DEPTH_SUMMARY)
+        registry_read_calls(&reading);
+    if (depth <= DEPTH_PROCESS)
         return;
     model->requests.extent = EXTENT_WHOLE;
     registry_read_comms(&reading);
