@@ -41,4 +41,11 @@ AM_CONDITIONAL([RECORD_$2], [test "$mpiq_found" != no])
 AC_DEFUN([MPIQ_FIND_MPIS], [
 MPIQ_FIND_MPI([openmpi], [OPENMPI], [OPEN_MPI], [libopenmpi-dev])
 MPIQ_FIND_MPI([mpich], [MPICH], [MPICH_VERSION], [libmpich-dev])
+dnl The recorder for the standard ABI needs no MPI. The one that picks a recorder has assembly.
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
+#if !(defined __x86_64__ || defined __aarch64__) || !defined __LP64__
+#error another processor
+#endif
+]])], [mpiq_record_any=yes], [mpiq_record_any=no])
+AM_CONDITIONAL([RECORD_ANY], [test "$mpiq_record_any" = yes])
 ])

@@ -97,7 +97,14 @@ bool profile_is_daemon_process(const char *name);
 
 /* ---- The recorder that fits a command. Only the last part of a path counts. ---- */
 
-enum recorder { RECORDER_UNDECIDED, RECORDER_NONE, RECORDER_OPENMPI, RECORDER_MPICH };
+enum recorder {
+    RECORDER_UNDECIDED,
+    RECORDER_NONE,
+    RECORDER_OPENMPI,
+    RECORDER_MPICH,
+    RECORDER_STANDARD,
+    RECORDER_ANY
+};
 
 /* By a library that a program needs. */
 enum recorder profile_recorder_for_library(const char *name);

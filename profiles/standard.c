@@ -26,4 +26,7 @@ const struct profile standard_profile = {
     .entry_prefixes = NAMES("mpi_", "pmpi_"),
     .launcher_processes = NAMES("mpirun", "mpiexec"),
     .daemon_processes = NAMES("slurmstepd"),
+
+    .recorder = RECORDER_STANDARD,
+    .linked_libraries = NAMES("libmpi_abi.so*"),
 };

@@ -29,3 +29,8 @@ lib_mpiq_libmpiq_record_mpich_la_CFLAGS = $(BASE_CFLAGS)
 lib_mpiq_libmpiq_record_mpich_la_LDFLAGS = $(RECORDER_LINK_FLAGS)
 lib_mpiq_libmpiq_record_mpich_la_LIBADD = -ldl
 endif
+
+if RECORD_ANY
+include recorder/standard/Makefile.inc
+include recorder/any/Makefile.inc
+endif

@@ -1,4 +1,4 @@
-/* All that differs between the two ABIs. The recorder is not linked to the MPI: it finds every
+/* All that differs between the ABIs. The recorder is not linked to the MPI: it finds every
  * function and predefined object at run time, so that it loads into any process. */
 #ifndef MPIQ_RECORDER_ABI_H
 #define MPIQ_RECORDER_ABI_H
@@ -29,7 +29,11 @@ void *library_object(const char *name);
 #define HANDLE(value) ((word)(handle_bits)(word)(value))
 #define AS(type, handle) ((type)(word)(handle)) /* NOLINT(performance-no-int-to-ptr) */
 
-#ifdef OPEN_MPI
+#ifdef MPI_ABI_VERSION
+
+#include "recorder/standard/abi.h"
+
+#elif defined OPEN_MPI
 
 #define ABI_NAME "Open MPI"
 #define OTHER_RECORDER "libmpiq_record_mpich.so"

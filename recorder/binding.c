@@ -61,6 +61,9 @@ static void *search_modules(const char *name, void **handle)
 /* Lets one recorder see past another. */
 __attribute__((visibility("default"))) const char mpiq_recorder_abi[] = ABI_NAME;
 
+/* libmpiq_record_any.so, which has loaded us, searches on from its own place among the preloads. */
+__attribute__((visibility("default"))) void *(*mpiq_recorder_find_next)(const char *name);
+
 static void *library;
 
 static void *find_library(void)
@@ -75,7 +78,8 @@ static void *find_library(void)
 
 void *library_function(const char *name)
 {
-    void *handle = find_library(), *symbol = dlsym(RTLD_NEXT, name);
+    void *handle = find_library();
+    void *symbol = mpiq_recorder_find_next ? mpiq_recorder_find_next(name) : dlsym(RTLD_NEXT, name);
     if (!symbol && handle)
         symbol = dlsym(handle, name);
     /* Neither a stub MPI, which has no PMPI_Init, nor a Fortran binding is under that handle. */
@@ -133,18 +137,25 @@ static void describe_library(char *text, size_t size)
         snprintf(text, size, "%.*s", (int)strcspn(version, "\n"), version);
 }
 
-static bool has_our_abi(const char *runtime)
+static bool has_standard_abi(void)
 {
     Dl_info info;
-    if (!dladdr(dlsym(library, "PMPI_Init"), &info) || strstr(info.dli_fname, "libmpi_abi"))
-        return false;
-    bool is_open_mpi = dlsym(library, "ompi_mpi_comm_world");
-#ifdef OPEN_MPI
+    return library && dladdr(dlsym(library, "PMPI_Init"), &info) &&
+           strstr(info.dli_fname, "libmpi_abi");
+}
+
+static bool has_our_abi(const char *runtime)
+{
+#ifdef MPI_ABI_VERSION
     (void)runtime;
-    return is_open_mpi;
+    return has_standard_abi();
+#elif defined OPEN_MPI
+    (void)runtime;
+    return !has_standard_abi() && dlsym(library, "ompi_mpi_comm_world");
 #else
-    return !is_open_mpi && (strstr(runtime, "MPICH") || strstr(runtime, "MVAPICH") ||
-                            strstr(runtime, "Intel(R) MPI") || dlsym(library, "MPIR_Dup_fn"));
+    return !has_standard_abi() && !dlsym(library, "ompi_mpi_comm_world") &&
+           (strstr(runtime, "MPICH") || strstr(runtime, "MVAPICH") ||
+            strstr(runtime, "Intel(R) MPI") || dlsym(library, "MPIR_Dup_fn"));
 #endif
 }
 
@@ -155,9 +166,11 @@ static void check_library(void)
     mpiq_registry.foreign = !library || !has_our_abi(runtime);
     dlerror();
     if (mpiq_registry.foreign)
-        warn("this recorder is for " ABI_NAME ", but %s uses %s, so nothing is recorded. Launch "
-             "it with `mpiq run`, which picks the recorder, or try " OTHER_RECORDER ".",
-             program_invocation_short_name, runtime);
+        warn("this recorder is for " ABI_NAME ", but %s uses %s%s, so nothing is recorded. Launch "
+             "it with `mpiq run`, which picks the recorder, or try %s.",
+             program_invocation_short_name, runtime,
+             has_standard_abi() ? " through the standard ABI" : "",
+             has_standard_abi() ? "libmpiq_record_standard.so" : OTHER_RECORDER);
 }
 
 bool library_is_ours(void)

@@ -8,19 +8,12 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { SCRIPT_BYTES = 64 * 1024 };
-
 static const struct detected_mpi NOTHING_DETECTED = {RECORDER_UNDECIDED, RECORDER_UNDECIDED, false};
 
 static void keep_first(enum recorder *kept, enum recorder found)
 {
     if (*kept == RECORDER_UNDECIDED)
         *kept = found;
-}
-
-enum recorder detected_recorder(const struct detected_mpi *detected)
-{
-    return detected->program != RECORDER_UNDECIDED ? detected->program : detected->launcher;
 }
 
 /* The real path of the executable that a shell would find, or NULL. The caller frees it. */
@@ -60,30 +53,6 @@ static void examine_executable(struct detected_mpi *detected, const char *word)
     free(path);
 }
 
-/* Takes the text apart in place. */
-static void examine_shell_text(struct detected_mpi *detected, char *text)
-{
-    for (char *line; (line = strsep(&text, "\n"));) {
-        line[strcspn(line, "#")] = '\0';
-        for (char *word; (word = strsep(&line, " \t\r\"';&|()={}"));)
-            if (*word)
-                examine_executable(detected, word);
-    }
-}
-
-static void examine_script(struct detected_mpi *detected, const char *word)
-{
-    char *path = find_executable(word), *text = xcalloc(SCRIPT_BYTES + 1, 1);
-    int file = open_regular_file(path ? path : word);
-    if (file >= 0) {
-        if (read(file, text, SCRIPT_BYTES) > 0)
-            examine_shell_text(detected, text);
-        close(file);
-    }
-    free(text);
-    free(path);
-}
-
 struct detected_mpi detect_mpi_in_word(const char *word)
 {
     struct detected_mpi detected = NOTHING_DETECTED;
@@ -94,15 +63,13 @@ struct detected_mpi detect_mpi_in_word(const char *word)
 struct detected_mpi detect_mpi_in_command(char *const *words)
 {
     struct detected_mpi detected = NOTHING_DETECTED;
-    for (char *const *word = words; *word; word++)
-        examine_executable(&detected, *word);
-    /* The job may be started by a script, or by the argument of `sh -c`. */
-    for (char *const *word = words; *word && detected_recorder(&detected) == RECORDER_UNDECIDED;
-         word++) {
-        char *text = xstrdup(*word);
-        examine_shell_text(&detected, text);
-        examine_script(&detected, *word);
-        free(text);
+    for (char *const *word = words; *word; word++) {
+        struct detected_mpi found = detect_mpi_in_word(*word);
+        keep_first(&detected.launcher, found.launcher);
+        keep_first(&detected.program, found.program);
+        if (found.program != RECORDER_UNDECIDED && found.program != detected.program)
+            detected.program = RECORDER_ANY;
+        detected.address_sanitizer |= found.address_sanitizer;
     }
     return detected;
 }

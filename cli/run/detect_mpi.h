@@ -6,15 +6,12 @@
 
 /* Each recorder is that of the first file that tells, or RECORDER_UNDECIDED. */
 struct detected_mpi {
-    enum recorder program;  /* by the libraries that a program needs */
+    enum recorder program;  /* by the libraries that programs need; RECORDER_ANY if they differ */
     enum recorder launcher; /* by a launcher's name */
     bool address_sanitizer;
 };
 
 struct detected_mpi detect_mpi_in_word(const char *word);
 struct detected_mpi detect_mpi_in_command(char *const *words);
-
-/* The program's recorder if that is decided, and otherwise the launcher's. */
-enum recorder detected_recorder(const struct detected_mpi *detected);
 
 #endif

@@ -11,8 +11,11 @@
 #define PRELOAD "LD_PRELOAD"
 #define OPEN_MPI_FORWARDED "OMPI_MCA_mca_base_env_list"
 
-static const char *const recorder_names[] = {
-    [RECORDER_NONE] = "none", [RECORDER_OPENMPI] = "openmpi", [RECORDER_MPICH] = "mpich"};
+static const char *const recorder_names[] = {[RECORDER_NONE] = "none",
+                                             [RECORDER_OPENMPI] = "openmpi",
+                                             [RECORDER_MPICH] = "mpich",
+                                             [RECORDER_STANDARD] = "standard",
+                                             [RECORDER_ANY] = "any"};
 
 enum recorder recorder_named(const char *word)
 {
@@ -31,11 +34,21 @@ static void extend(struct launch *launch, const char *name, const char *separato
                                              : xasprintf("%s=%s", name, item);
 }
 
-/* Gives the entry that it has added to LD_PRELOAD, which the caller frees, or NULL. */
-static char *preload(struct launch *launch, enum recorder recorder, struct error *error)
+/* The caller frees it. recorder/any/select.c says why "any" comes in two forms. */
+static char *recorder_path(enum recorder recorder, enum recorder launcher)
 {
-    char *file = xasprintf("lib/mpiq/libmpiq_record_%s.so", recorder_names[recorder]);
-    char *path = installed_path(file), *entry = NULL;
+    char *file = xasprintf("lib/mpiq/libmpiq_record_%s%s.so", recorder_names[recorder],
+                           recorder == RECORDER_ANY && launcher == RECORDER_OPENMPI ? "_mpi3" : "");
+    char *path = installed_path(file);
+    free(file);
+    return path;
+}
+
+/* Gives the entry that it has added to LD_PRELOAD, which the caller frees, or NULL. */
+static char *preload(struct launch *launch, enum recorder recorder, enum recorder launcher,
+                     struct error *error)
+{
+    char *path = recorder_path(recorder, launcher), *entry = NULL;
     if (access(path, R_OK) != 0) {
         fail(error,
              "the recorder %s is missing. Build mpiq where that MPI's mpicc is on PATH, or run "
@@ -52,7 +65,6 @@ static char *preload(struct launch *launch, enum recorder recorder, struct error
     if (entry)
         extend(launch, PRELOAD, ":", entry);
     free(path);
-    free(file);
     return entry;
 }
 
@@ -103,28 +115,38 @@ static char *word_with_recorder(char *const *words, size_t index, const char *en
     return xstrdup(word);
 }
 
-static enum recorder pick_recorder(const struct detected_mpi *detected)
+/* Where the command does not name its program, each process must find out for itself. On a
+ * processor for which there is no such recorder, the launcher is the best guess. */
+static enum recorder pick_recorder(const struct detected_mpi *detected, enum recorder launcher)
 {
-    enum recorder recorder = detected_recorder(detected);
-    if (recorder == RECORDER_UNDECIDED)
-        recorder = detect_mpi_in_word("mpiexec").launcher;
-    return recorder == RECORDER_UNDECIDED ? RECORDER_NONE : recorder;
+    if (detected->program != RECORDER_UNDECIDED)
+        return detected->program;
+    char *path = recorder_path(RECORDER_ANY, launcher);
+    bool has_any = access(path, R_OK) == 0;
+    free(path);
+    if (has_any && detected->launcher != RECORDER_NONE)
+        return RECORDER_ANY;
+    return launcher == RECORDER_UNDECIDED ? RECORDER_NONE : launcher;
 }
 
 bool launch_prepare(struct launch *launch, char *const *words, enum recorder recorder,
                     bool sync_sends, struct error *error)
 {
     struct detected_mpi detected = detect_mpi_in_command(words);
+    enum recorder launcher = detected.launcher != RECORDER_UNDECIDED
+                                 ? detected.launcher
+                                 : detect_mpi_in_word("mpiexec").launcher;
     if (recorder == RECORDER_UNDECIDED)
-        recorder = pick_recorder(&detected);
-    char *entry = recorder == RECORDER_NONE ? NULL : preload(launch, recorder, error);
+        recorder = pick_recorder(&detected, launcher);
+    char *entry = recorder == RECORDER_NONE ? NULL : preload(launch, recorder, launcher, error);
     if (!entry && recorder != RECORDER_NONE)
         return false;
     if (!entry && sync_sends && detected.launcher != RECORDER_NONE)
-        return fail(error, "--sync-sends needs a recorder. Name one: --recorder openmpi|mpich");
+        return fail(error, "--sync-sends needs a recorder. Leave out --recorder none");
     if (sync_sends)
         *vector_append(&launch->variables) = xstrdup("MPIQ_SYNC_SENDS=1");
-    if (entry && detected.address_sanitizer) /* which otherwise refuses to come second */
+    /* AddressSanitizer otherwise refuses to come second, and a test suite may well use it. */
+    if (entry && (detected.address_sanitizer || recorder == RECORDER_ANY))
         extend(launch, "ASAN_OPTIONS", ":", "verify_asan_link_order=0");
 
     bool forwarded = false;

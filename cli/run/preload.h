@@ -6,7 +6,7 @@
 #include "support/error.h"
 #include "support/memory.h"
 
-/* From "none", "openmpi" or "mpich"; RECORDER_UNDECIDED for any other word. */
+/* From a value of --recorder; RECORDER_UNDECIDED for any other word. */
 enum recorder recorder_named(const char *word);
 
 /* Zero it to begin. It owns its strings. */

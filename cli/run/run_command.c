@@ -68,7 +68,8 @@ static bool take_option(int option, const char *value, struct error *error)
     default:
         recorder = recorder_named(value);
         return recorder != RECORDER_UNDECIDED ||
-               fail(error, "--recorder takes openmpi, mpich or none, not \"%.60s\"", value);
+               fail(error, "--recorder takes any, standard, openmpi, mpich or none, not \"%.60s\"",
+                    value);
     }
 }
 
@@ -112,7 +113,8 @@ static const struct command_option own_options[] = {
     {"rank-timeout", "TIME", "give up reading a rank after this long (20s, and more later)",
      RANK_TIMEOUT},
     {"sync-sends", NULL, "make standard sends wait for their receives", SYNC_SENDS},
-    {"recorder", "NAME", "openmpi, mpich or none (by default, by the command's files)", RECORDER},
+    {"recorder", "NAME", "any, standard, openmpi, mpich or none (by default, the one that fits)",
+     RECORDER},
     {"hosts", "NODESET", "the job's hosts, if it spans several without Slurm", HOSTS},
     {0}};
 

@@ -39,7 +39,7 @@ bool recorder_is_bypassed(struct process *process)
 {
     const struct module *modules = process->modules.items, *recorder = NULL;
     for (size_t i = 0; i < process->modules.count && !recorder; i++)
-        if (modules[i].is_recorder)
+        if (modules[i].is_recorder && symbol_named(modules[i].file, "mpiq_registry"))
             recorder = &modules[i];
     for (size_t i = 0; recorder && i < process->modules.count; i++) {
         if (!makes_programs_calls(&modules[i]))

@@ -30,7 +30,7 @@ static const char *advice_for_unknown_build(struct mpich *mpi)
 {
     if (mpi->has_standard_abi)
         return "the program uses MPICH's library for the standard ABI, libmpi_abi, whose queues "
-               "cannot be read; to see them, link it with libmpi. `mpiq stacks` still works";
+               "cannot be read; " USE_THE_RECORDER;
     char device[8];
     target_string(mpi->target, target_symbol(mpi->target, "MPII_Version_device"), device,
                   sizeof device);

@@ -50,6 +50,10 @@ def recorder_of(mpi):
     return str(BUILD / f"lib/mpiq/libmpiq_record_{mpi.family}.so")
 
 
+def any_recorder_for(mpi):
+    return str(BUILD / f"lib/mpiq/libmpiq_record_any{'_mpi3' * (mpi.family == 'openmpi')}.so")
+
+
 # ---- Hangs ----
 
 
@@ -104,13 +108,13 @@ def test_only_its_own_job_is_ended():
         assert states == ["S"] * 3
 
 
-def test_job_below_a_script_is_found_and_ended(tmp_path):
+def test_fail_fast_ends_a_script_with_its_job(tmp_path):
     mpi = [*MPICHES, SAMPLE][0]
     command = " ".join([*mpi.command(2), str(build(mpi, "hangs/bcast-roots-disagree.c"))])
     script = tmp_path / "job.sh"
     script.write_text(f"#!/bin/sh\n# not mpirun.openmpi\n{command}\necho not reached\n")
     script.chmod(0o755)
-    result = mpiq("run", "--", script, status=3, env=mpi.environment())
+    result = mpiq("run", "--fail-fast", "--", script, status=3, env=mpi.environment())
     assert "DEADLOCK" in result.stderr and "not reached" not in result.stdout
 
 
@@ -238,12 +242,12 @@ def test_job_outlives_mpiq():
 
 
 @pytest.mark.parametrize("mpi", MPIS, ids=str)
-def test_ranks_get_their_mpis_recorder_after_the_users_own_preload(mpi):
+def test_ranks_get_the_recorder_after_the_users_own_preload(mpi):
     # A sanitized mpiq would refuse the preload that is meant for the ranks.
     env = {"LD_PRELOAD": "libm.so.6", "ASAN_OPTIONS": "verify_asan_link_order=0"}
     with Job(mpi, 1, "printenv", "LD_PRELOAD", before=(MPIQ, "run", "--"), env=env) as job:
         assert status_of(job) == 0
-        assert job.output() == f"libm.so.6:{recorder_of(mpi)}\n"
+        assert job.output() == f"libm.so.6:{any_recorder_for(mpi)}\n"
 
 
 @pytest.mark.parametrize("mpi", ONE_OF_EACH, ids=str)
@@ -251,7 +255,7 @@ def test_preload_on_the_command_line_does_not_replace_the_recorder(mpi):
     own = {"openmpi": ["-x", "LD_PRELOAD=libm.so.6"], "mpich": ["-env", "LD_PRELOAD", "libm.so.6"]}
     with Job(mpi, 1, *own[mpi.family], "printenv", "LD_PRELOAD", before=(MPIQ, "run", "--")) as job:
         assert status_of(job) == 0
-        assert job.output() == f"libm.so.6:{recorder_of(mpi)}\n"
+        assert job.output() == f"libm.so.6:{any_recorder_for(mpi)}\n"
 
 
 @pytest.mark.parametrize("mpi", MPIS, ids=str)
@@ -266,7 +270,9 @@ def test_open_mpi_is_told_to_forward_the_recorder_to_other_hosts(tmp_path, liste
     launcher.write_text('#!/bin/sh\necho "$*|$OMPI_MCA_mca_base_env_list"\n')
     launcher.chmod(0o755)
     env = {**os.environ, **({"OMPI_MCA_mca_base_env_list": listed} if listed else {})}
-    output = mpiq("run", "--sync-sends", "--", launcher, "app", env=env).stdout
+    output = mpiq(
+        "run", "--sync-sends", "--recorder=openmpi", "--", launcher, "app", env=env
+    ).stdout
     by_list, by_options = (
         "app|FOO;LD_PRELOAD;MPIQ_SYNC_SENDS",
         "-x LD_PRELOAD -x MPIQ_SYNC_SENDS app|",

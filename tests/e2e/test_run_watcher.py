@@ -48,7 +48,7 @@ def test_proof_ends_the_job_only_once_a_second_look_finds_no_progress():
 def test_verdict_comes_below_the_complaints_of_the_launcher(mpi):
     wrapper = ("sh", "-c", 'trap "sleep 0.3; echo complaint; exit 1" TERM; "$@" & wait', "sh")
     program = build(mpi, "hangs/tag-mismatch-after-wraparound.c")
-    with Job(mpi, 2, program, before=(MPIQ, "run", "--recorder=openmpi", "--", *wrapper)) as job:
+    with Job(mpi, 2, program, before=(MPIQ, "run", "--fail-fast", "--", *wrapper)) as job:
         job.pids()
         assert status_of(job) == 3
         assert "\ncomplaint\n" in job.output()

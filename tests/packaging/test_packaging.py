@@ -17,6 +17,7 @@ MAKE = ["make", "-s", f"-j{os.cpu_count()}"]
 HALO = SOURCE / "examples" / "halo.c"
 INSTALLED = """bin/mpiq bin/mpiq-sample-cc bin/mpiq-sample-run lib/mpiq/libmpiq_dll.so
     lib/mpiq/libmpiq_record_openmpi.so lib/mpiq/libmpiq_record_mpich.so share/mpiq/mpiq-gdb.py
+    lib/mpiq/libmpiq_record_standard.so lib/mpiq/libmpiq_record_any.so
     include/mpiq/mqs_interface.h include/mpiq/mpihandles_interface.h include/mpiq/mpiq_registry.h
     lib/**/libmpiq_registry.a lib/**/pkgconfig/mpiq-registry.pc share/man/man1/mpiq.1*
     share/bash-completion/completions/mpiq""".split()

@@ -1,0 +1,120 @@
+/* The part of MPI 5.0's standard ABI (chapter 20) that the recorder uses. The standard fixes all of
+ * it, so the recorder for that ABI is built even where no such MPI is installed. */
+#ifndef MPIQ_RECORDER_STANDARD_MPI_H
+#define MPIQ_RECORDER_STANDARD_MPI_H
+
+#include <stdint.h>
+
+#define MPI_VERSION 5
+#define MPI_ABI_VERSION 1
+
+typedef intptr_t MPI_Aint;
+typedef int64_t MPI_Offset, MPI_Count;
+typedef int MPI_Fint;
+
+typedef struct MPI_ABI_Comm *MPI_Comm;
+typedef struct MPI_ABI_Datatype *MPI_Datatype;
+typedef struct MPI_ABI_Errhandler *MPI_Errhandler;
+typedef struct MPI_ABI_File *MPI_File;
+typedef struct MPI_ABI_Group *MPI_Group;
+typedef struct MPI_ABI_Op *MPI_Op;
+typedef struct MPI_ABI_Request *MPI_Request;
+typedef struct MPI_ABI_Win *MPI_Win;
+
+typedef struct {
+    int MPI_SOURCE, MPI_TAG, MPI_ERROR;
+    int MPI_internal[5];
+} MPI_Status;
+
+#define MPI_COMM_NULL ((MPI_Comm)0x100)
+#define MPI_COMM_WORLD ((MPI_Comm)0x101)
+#define MPI_COMM_SELF ((MPI_Comm)0x102)
+#define MPI_GROUP_NULL ((MPI_Group)0x108)
+#define MPI_GROUP_EMPTY ((MPI_Group)0x109)
+#define MPI_WIN_NULL ((MPI_Win)0x110)
+#define MPI_FILE_NULL ((MPI_File)0x118)
+#define MPI_ERRHANDLER_NULL ((MPI_Errhandler)0x140)
+#define MPI_ERRORS_ARE_FATAL ((MPI_Errhandler)0x141)
+#define MPI_ERRORS_ABORT ((MPI_Errhandler)0x142)
+#define MPI_ERRORS_RETURN ((MPI_Errhandler)0x143)
+#define MPI_REQUEST_NULL ((MPI_Request)0x180)
+#define MPI_DATATYPE_NULL ((MPI_Datatype)0x200)
+#define MPI_BYTE ((MPI_Datatype)0x247)
+
+#define MPI_IN_PLACE ((void *)1)
+#define MPI_STATUS_IGNORE ((MPI_Status *)0)
+#define MPI_STATUSES_IGNORE ((MPI_Status *)0)
+
+enum {
+    MPI_SUCCESS = 0,
+    MPI_ERR_OTHER = 16,
+
+    MPI_ANY_SOURCE = -1,
+    MPI_ANY_TAG = -2,
+    MPI_PROC_NULL = -3,
+    MPI_ROOT = -4,
+    MPI_UNDEFINED = -32766,
+
+    MPI_COMBINER_NAMED = 101,
+    MPI_CART = 211,
+    MPI_GRAPH = 212,
+    MPI_DIST_GRAPH = 213,
+    MPI_LOCK_EXCLUSIVE = 301,
+    MPI_LOCK_SHARED = 302,
+    MPI_THREAD_MULTIPLE = 4096,
+
+    MPI_MODE_NOCHECK = 1024,
+    MPI_MODE_NOPRECEDE = 2048,
+    MPI_MODE_NOSUCCEED = 16384,
+
+    MPI_TAG_UB = 501,
+    MPI_IO = 502,
+    MPI_HOST = 503,
+    MPI_WTIME_IS_GLOBAL = 504,
+    MPI_APPNUM = 505,
+    MPI_LASTUSEDCODE = 506,
+};
+
+int PMPI_Cart_get(MPI_Comm, int, int *, int *, int *);
+int PMPI_Cartdim_get(MPI_Comm, int *);
+int PMPI_Comm_create_keyval(int (*)(MPI_Comm, int, void *, void *, void *, int *),
+                            int (*)(MPI_Comm, int, void *, void *), int *, void *);
+int PMPI_Comm_free_keyval(int *);
+MPI_Comm PMPI_Comm_fromint(int);
+int PMPI_Comm_get_attr(MPI_Comm, int, void *, int *);
+int PMPI_Comm_get_errhandler(MPI_Comm, MPI_Errhandler *);
+int PMPI_Comm_get_name(MPI_Comm, char *, int *);
+int PMPI_Comm_get_parent(MPI_Comm *);
+int PMPI_Comm_group(MPI_Comm, MPI_Group *);
+int PMPI_Comm_rank(MPI_Comm, int *);
+int PMPI_Comm_remote_group(MPI_Comm, MPI_Group *);
+int PMPI_Comm_set_attr(MPI_Comm, int, void *);
+int PMPI_Comm_size(MPI_Comm, int *);
+int PMPI_Comm_test_inter(MPI_Comm, int *);
+int PMPI_Comm_toint(MPI_Comm);
+int PMPI_Dist_graph_neighbors(MPI_Comm, int, int *, int *, int, int *, int *);
+int PMPI_Dist_graph_neighbors_count(MPI_Comm, int *, int *, int *);
+int PMPI_Errhandler_free(MPI_Errhandler *);
+MPI_Errhandler PMPI_Errhandler_fromint(int);
+int PMPI_Errhandler_toint(MPI_Errhandler);
+int PMPI_File_get_errhandler(MPI_File, MPI_Errhandler *);
+int PMPI_Get_count_c(const MPI_Status *, MPI_Datatype, MPI_Count *);
+int PMPI_Get_library_version(char *, int *);
+int PMPI_Graph_get(MPI_Comm, int, int, int *, int *);
+int PMPI_Graphdims_get(MPI_Comm, int *, int *);
+int PMPI_Group_free(MPI_Group *);
+int PMPI_Group_rank(MPI_Group, int *);
+int PMPI_Group_size(MPI_Group, int *);
+int PMPI_Group_translate_ranks(MPI_Group, int, const int *, MPI_Group, int *);
+int PMPI_Issend(const void *, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request *);
+int PMPI_Query_thread(int *);
+int PMPI_Recv(void *, int, MPI_Datatype, int, int, MPI_Comm, MPI_Status *);
+int PMPI_Test_cancelled(const MPI_Status *, int *);
+int PMPI_Topo_test(MPI_Comm, int *);
+int PMPI_Type_get_envelope(MPI_Datatype, int *, int *, int *, int *);
+int PMPI_Type_get_name(MPI_Datatype, char *, int *);
+int PMPI_Type_size_x(MPI_Datatype, MPI_Count *);
+int PMPI_Wait(MPI_Request *, MPI_Status *);
+int PMPI_Win_get_errhandler(MPI_Win, MPI_Errhandler *);
+
+#endif
