@@ -6,3 +6,5 @@ lib_mpiq_libmpiq_record_standard_la_CPPFLAGS = $(AM_CPPFLAGS) $(REGISTRY_DEFINES
 lib_mpiq_libmpiq_record_standard_la_CFLAGS = $(BASE_CFLAGS)
 lib_mpiq_libmpiq_record_standard_la_LDFLAGS = $(RECORDER_LINK_FLAGS)
 lib_mpiq_libmpiq_record_standard_la_LIBADD = -ldl
+# The thousand wrappers take longer to compile than all else, and few programs have this ABI yet.
+%_standard_la-wrappers.lo: CFLAGS += -O1 -g0
