@@ -82,11 +82,10 @@ def test_a_test_may_have_its_own_mpiq_run_inside_the_suites(mpi, tmp_path):
 def test_mpi_that_is_loaded_late_gets_its_recorder(mpi):
     script = PROGRAMS / "hangs/objects-received-before-sent.py"
     with Job(mpi, 2, PYTHON, script, env={"LD_PRELOAD": str(ANY)}) as job:
-        assert all(record["vendor"]["recorder"] for record in blocked_records(job))
-
-
-def blocked_records(job):
-    return records_when(job, lambda records: all(record.get("calls") for record in records))
+        records = records_when(job, lambda found: all(record.get("calls") for record in found))
+    assert all(
+        "calls" in record["sees"] and "recorder_bypassed" not in record for record in records
+    )
 
 
 @pytest.mark.same_in_every_build

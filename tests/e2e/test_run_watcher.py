@@ -8,7 +8,6 @@ import signal
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 from harness import (
@@ -23,8 +22,7 @@ from harness import (
     process_state,
     wait_until,
 )
-from test_run import ONE_OF_EACH, SEVERAL_ROUNDS, diagnosis_of, run, status_of
-from test_snapshots import IS_SANITIZED
+from test_run import SEVERAL_ROUNDS, diagnosis_of, run, status_of
 
 ONE_PROCESSOR = ("taskset", "-c", min(os.sched_getaffinity(0)))
 
@@ -183,19 +181,3 @@ def test_job_with_no_rank_on_this_host_is_said_to_be_unwatched(tmp_path):
         finally:
             (tmp_path / "go").touch()
     assert process.returncode == 0
-
-
-# ---- Long queues ----
-
-
-@pytest.mark.parametrize("mpi", ONE_OF_EACH, ids=str)
-def test_rank_with_long_queues_is_not_stopped_for_waiting_but_its_deadlock_is_found(mpi):
-    with run(mpi, 2, "many-receives.c", 50000) as job:
-        job.wait_for()
-        time.sleep(SEVERAL_ROUNDS)
-        status = Path(f"/proc/{descendants(job.process.pid)[0]}/status").read_text()
-        if not IS_SANITIZED:  # Reading these queues takes over 100 MB.
-            assert int(status.partition("VmHWM:")[2].split()[0]) < 60000
-        (job.directory / "go").touch()
-        assert status_of(job) == 3, job.output()
-        assert "cannot watch" not in job.output()

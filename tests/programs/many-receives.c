@@ -19,7 +19,8 @@ int main(int argc, char **argv)
     while (rank == 1 && access("go", F_OK) != 0)
         usleep(100000);
     MPI_Recv(&value, 1, MPI_INT, 1 - rank, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
+    for (int i = 0; i < count; i++)
+        MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
     free(requests);
     MPI_Finalize();
     return 0;
