@@ -41,6 +41,11 @@ static inline bool may_be_datatype(word handle)
     return handle > HANDLE(MPI_DATATYPE_NULL);
 }
 
+static inline bool may_be_group(word handle)
+{
+    return handle && handle != HANDLE(MPI_GROUP_NULL);
+}
+
 /* A shared handle shows itself only when it is given out for the second time. */
 static inline bool is_shared_request(word handle)
 {
