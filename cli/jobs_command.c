@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "collect/local_jobs.h"
+#include "collect/mpi_identity.h"
 
 #include <stdlib.h>
 
@@ -36,7 +37,10 @@ static void write_job(struct json_writer *writer, const struct local_job *job)
 static int run(const struct invocation *invocation)
 {
     struct local_jobs jobs;
-    local_jobs_init(&jobs, &(struct job_filter){0});
+    struct mpi_identities identities = {.choice = &invocation->job,
+                                        .request = request_for_parts(0)};
+    local_jobs_init(&jobs, &(struct job_filter){.identities = &identities});
+    mpi_identities_deinit(&identities);
     if (invocation->format == FORMAT_JSON) {
         struct json_writer *writer = begin_json_document("jobs");
         json_begin_array(writer, "jobs");

@@ -9,6 +9,7 @@ collect_libcollect_la_SOURCES = \
 	collect/idle_threads.c collect/idle_threads.h \
 	collect/local.c collect/local.h \
 	collect/local_jobs.c collect/local_jobs.h \
+	collect/mpi_identity.c collect/mpi_identity.h \
 	collect/progress.c collect/progress.h \
 	collect/progress_sampler.c collect/progress_sampler.h \
 	collect/rank_reader.c collect/rank_reader.h \
@@ -19,5 +20,6 @@ collect_libcollect_la_SOURCES = \
 	collect/steadiness.c collect/steadiness.h \
 	collect/thread_usage.c collect/thread_usage.h \
 	collect/two_samples.c collect/two_samples.h \
-	collect/worker.c collect/worker.h
+	collect/worker.c collect/worker.h \
+	collect/worlds.c collect/worlds.h
 collect_libcollect_la_CPPFLAGS = $(AM_CPPFLAGS) $(ELF_CFLAGS)

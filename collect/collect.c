@@ -2,6 +2,7 @@
 
 #include "collect/cluster.h"
 #include "collect/local.h"
+#include "collect/mpi_identity.h"
 
 #include <stdlib.h>
 
@@ -47,11 +48,6 @@ static bool fail_without_job(const struct job_choice *choice, const struct local
                      "or --hosts NODESET; for a saved one, --snapshot or --core");
 }
 
-static bool has_all_ranks_here(const struct local_job *job)
-{
-    return job->all_here || (int)job->ranks.count == job->size;
-}
-
 /* This host's job or, where Slurm knows of more of it, the cluster's. */
 static bool collect_from_here(struct collection *collection, struct error *error)
 {
@@ -59,7 +55,8 @@ static bool collect_from_here(struct collection *collection, struct error *error
     struct slurm_place own;
     own_slurm_place(&own);
     bool in_allocation = choice->source == JOB_ONLY && *own.job;
-    struct job_filter filter = {.id = choice->job};
+    struct mpi_identities identities = {.choice = choice, .request = *collection->request};
+    struct job_filter filter = {.id = choice->job, .identities = &identities};
     if (choice->source == JOB_LAUNCHER) {
         filter.below = &choice->launcher;
         filter.below_count = 1;
@@ -70,7 +67,9 @@ static bool collect_from_here(struct collection *collection, struct error *error
 
     struct local_jobs jobs;
     local_jobs_init(&jobs, &filter);
-    const struct local_job *job = jobs.all.count == 1 ? &jobs.all.items[0] : NULL;
+    mpi_identities_deinit(&identities);
+    job_family family;
+    const struct local_job *job = job_family_find(&jobs, &family) ? family.items[0] : NULL;
     char *step = NULL;
     bool done;
     if (choice->source == JOB_LAUNCHER && !jobs.all.count && !choice->this_host &&
@@ -78,16 +77,17 @@ static bool collect_from_here(struct collection *collection, struct error *error
         done = false;
     else if (step)
         done = collect_slurm(collection, step, error);
-    else if (jobs.all.count > 1)
+    else if (jobs.all.count && !job)
         done = fail_with_list(&jobs, collection->request->quiet, error);
-    else if (in_allocation && !choice->this_host && !(job && has_all_ranks_here(job)) &&
+    else if (in_allocation && !choice->this_host && !(job && local_job_is_all_here(job)) &&
              !collection->request->work)
         done = collect_slurm(collection, own.job, error);
     else if (job)
-        done = collect_local_job(collection, &jobs, job, error);
+        done = collect_local_job(collection, &jobs, family, error);
     else
         done = choice->this_host || fail_without_job(choice, &jobs, error);
     free(step);
+    free(family.items);
     local_jobs_deinit(&jobs);
     return done;
 }

@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 /* A file of /proc, with a NUL after it. It is empty, with errno set, if it cannot be read. */
@@ -126,7 +127,9 @@ static void inspect_mappings(struct process_details *details, char *maps)
     }
 }
 
-static bool table_defines_mpi(Elf *elf, Elf_Scn *section)
+typedef bool symbol_test(const char *name, bool is_defined, const void *context);
+
+static bool table_has_symbol(Elf *elf, Elf_Scn *section, symbol_test *fits, const void *context)
 {
     GElf_Shdr header;
     GElf_Sym symbol;
@@ -136,15 +139,13 @@ static bool table_defines_mpi(Elf *elf, Elf_Scn *section)
     Elf_Data *data = elf_getdata(section, NULL);
     for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
         const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
-        for (size_t k = 0; name && profile_mpi_symbol(k); k++) {
-            if (symbol.st_shndx != SHN_UNDEF && !strcmp(name, profile_mpi_symbol(k)))
-                return true;
-        }
+        if (name && fits(name, symbol.st_shndx != SHN_UNDEF, context))
+            return true;
     }
     return false;
 }
 
-static bool program_defines_mpi(pid_t pid)
+static bool program_has_symbol(pid_t pid, symbol_test *fits, const void *context)
 {
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/exe", pid);
@@ -155,10 +156,55 @@ static bool program_defines_mpi(pid_t pid)
     Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
     bool found = false;
     for (Elf_Scn *section = NULL; elf && !found && (section = elf_nextscn(elf, section));)
-        found = table_defines_mpi(elf, section);
+        found = table_has_symbol(elf, section, fits, context);
     elf_end(elf);
     close(fd);
     return found;
+}
+
+static bool defines_mpi(const char *name, bool is_defined, const void *context)
+{
+    (void)context;
+    for (size_t i = 0; is_defined && profile_mpi_symbol(i); i++) {
+        if (!strcmp(name, profile_mpi_symbol(i)))
+            return true;
+    }
+    return false;
+}
+
+static bool imports_one_of(const char *name, bool is_defined, const void *context)
+{
+    for (const char *const *part = context; !is_defined && *part; part++) {
+        if (strcasestr(name, *part))
+            return true;
+    }
+    return false;
+}
+
+bool host_process_imports(pid_t pid, const char *const *parts)
+{
+    return program_has_symbol(pid, imports_one_of, parts);
+}
+
+char *host_process_mpi_library(pid_t pid)
+{
+    struct proc_file maps = proc_read(pid, "maps");
+    char *found = NULL;
+    for (char *rest = maps.bytes, *line; !found && (line = strsep(&rest, "\n"));) {
+        const char *path = strchr(line, '/');
+        if (path && profile_is_mpi_library(path) && !profile_is_language_binding(path))
+            found = xstrdup(path);
+    }
+    free(maps.bytes);
+    return found;
+}
+
+double host_process_age(const struct host_process *process)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9 -
+           (double)process->started / (double)sysconf(_SC_CLK_TCK);
 }
 
 /* /proc shows nothing of a process under its own pid once its first thread has ended. */
@@ -183,7 +229,7 @@ const struct process_details *host_process_inspect(struct host_process *process)
     struct proc_file maps = proc_read(thread, "maps");
     inspect_mappings(details, maps.bytes);
     free(maps.bytes);
-    details->has_mpi = details->has_mpi || program_defines_mpi(thread);
+    details->has_mpi = details->has_mpi || program_has_symbol(thread, defines_mpi, NULL);
     return details;
 }
 

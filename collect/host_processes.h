@@ -48,6 +48,16 @@ bool host_process_is_zombie(const struct host_process *process);
 /* Whether each of its threads sleeps. */
 bool host_process_is_idle(pid_t pid);
 
+/* Seconds since it was started. */
+double host_process_age(const struct host_process *process);
+
+/* Whether its executable needs a symbol that has one of these in its name, in any case. The list
+ * ends with NULL. */
+bool host_process_imports(pid_t pid, const char *const *parts);
+
+/* The path of an MPI library that it runs, or NULL. The caller frees it. */
+char *host_process_mpi_library(pid_t pid);
+
 /* The path of its executable; the caller frees it. */
 char *host_process_program(const struct host_process *process);
 

@@ -7,17 +7,67 @@
 #include <string.h>
 #include <unistd.h>
 
-/* A launcher that runs under another inherits its variables, so the innermost kinds come first. */
-static const struct launcher_variables {
+/* The names of the variables that one launcher gives to a rank. Any but `rank` may be NULL. */
+struct launcher_variables {
+    const char *name;   /* for records and messages */
+    const char *marker; /* tells it from launchers that use the same `rank` */
     const char *rank, *size, *local_size, *job;
-} launchers[] = {
-    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE",
-     "PMIX_NAMESPACE"},
-    {"PALS_RANKID", "PMI_SIZE", "PALS_LOCAL_SIZE", "PALS_APID"},
-    {"FLUX_TASK_RANK", "FLUX_JOB_SIZE", NULL, "FLUX_JOB_ID"},
-    {"PMI_RANK", "PMI_SIZE", "MPI_LOCALNRANKS", "PMI_JOBID"},
-    {"PMI_ID", NULL, NULL, "PMI_PORT"},
-    {"PMIX_RANK", NULL, NULL, "PMIX_NAMESPACE"},
+    const char *spawned; /* set in a job that MPI_Comm_spawn has started */
+    bool is_one_host;
+    bool may_be_slurms; /* one of srun's --mpi plugins sets these too */
+};
+
+/* A launcher that runs under another passes that one's variables on to its ranks. Hydra's proxies,
+ * for one, are tasks of an srun. So the kinds that run innermost come first. */
+static const struct launcher_variables launchers[] = {
+    {.name = "mpiq-sample-run",
+     .marker = "MPIQ_SAMPLE_JOB",
+     .rank = "PMI_RANK",
+     .size = "PMI_SIZE",
+     .job = "MPIQ_SAMPLE_JOB",
+     .is_one_host = true},
+    {.name = "Open MPI's mpirun",
+     .rank = "OMPI_COMM_WORLD_RANK",
+     .size = "OMPI_COMM_WORLD_SIZE",
+     .local_size = "OMPI_COMM_WORLD_LOCAL_SIZE",
+     .job = "PMIX_NAMESPACE",
+     .spawned = "OMPI_PARENT_PORT"},
+    {.name = "Intel MPI's mpiexec",
+     .marker = "I_MPI_HYDRA_UUID",
+     .rank = "PMI_RANK",
+     .size = "PMI_SIZE",
+     .local_size = "MPI_LOCALNRANKS",
+     .job = "I_MPI_HYDRA_UUID",
+     .spawned = "PMI_SPAWNED"},
+    /* With -pmi-port. Any PMI_RANK and PMI_SIZE are then those of the proxy. */
+    {.name = "MPICH's mpiexec",
+     .marker = "MPI_LOCALNRANKS",
+     .rank = "PMI_ID",
+     .local_size = "MPI_LOCALNRANKS"},
+    {.name = "MPICH's mpiexec",
+     .marker = "MPI_LOCALNRANKS",
+     .rank = "PMI_RANK",
+     .size = "PMI_SIZE",
+     .local_size = "MPI_LOCALNRANKS",
+     .spawned = "PMI_SPAWNED"},
+    {.name = "Flux", .rank = "FLUX_TASK_RANK", .size = "FLUX_JOB_SIZE", .job = "FLUX_JOB_ID"},
+    {.name = "PALS",
+     .rank = "PALS_RANKID",
+     .size = "PMI_SIZE",
+     .local_size = "PALS_LOCAL_SIZE",
+     .job = "PALS_APID",
+     .may_be_slurms = true},
+    {.name = "a PMI launcher",
+     .rank = "PMI_RANK",
+     .size = "PMI_SIZE",
+     .job = "PMI_JOBID",
+     .spawned = "PMI_SPAWNED",
+     .may_be_slurms = true},
+    {.name = "a PMI launcher", .rank = "PMI_ID", .job = "PMI_PORT"},
+    {.name = "a PMIx launcher",
+     .rank = "PMIX_RANK",
+     .job = "PMIX_NAMESPACE",
+     .may_be_slurms = true},
 };
 
 static bool read_text(variable_reader *read, void *source, const char *name, char *text,
@@ -27,6 +77,12 @@ static bool read_text(variable_reader *read, void *source, const char *name, cha
     snprintf(text, size, "%s", value ? value : "");
     free(value);
     return *text;
+}
+
+static bool is_set(variable_reader *read, void *source, const char *name)
+{
+    char text[4];
+    return read_text(read, source, name, text, sizeof text) && strcmp(text, "0") != 0;
 }
 
 /* -1 unless the variable is a number that a rank or a job's size can be. */
@@ -39,41 +95,55 @@ static int read_number(variable_reader *read, void *source, const char *name)
     return *end || number < 0 || number >= RANK_LIMIT ? -1 : (int)number;
 }
 
+/* Slurm's plugins name a job after its step, as "7.0" or "slurm.pmix.7.0". */
+static bool is_named_after(const char *job, const char *step_name)
+{
+    static const char pmix_prefix[] = "slurm.pmix.";
+    size_t length = strlen(step_name);
+    job += strncmp(job, pmix_prefix, strlen(pmix_prefix)) ? 0 : strlen(pmix_prefix);
+    return !strncmp(job, step_name, length) && (job[length] < '0' || job[length] > '9');
+}
+
 static void read_slurm_task(struct identity *identity, variable_reader *read, void *source)
 {
     struct slurm_place place;
-    char from_slurm[NAME_SIZE];
+    char step_name[NAME_SIZE];
     slurm_place_read(&place, read, source);
     int task = read_number(read, source, "SLURM_PROCID");
-    int length = snprintf(from_slurm, sizeof from_slurm, "slurm.pmix.%s.%s", place.job, place.step);
-    const char *step_name = from_slurm + strlen("slurm.pmix.");
-    bool own_step = identity->rank < 0 || !strcmp(identity->job, step_name) ||
-                    !strncmp(identity->job, from_slurm, length);
-    if (!*place.step || task < 0 || !own_step)
+    snprintf(step_name, sizeof step_name, "%s.%s", place.job, place.step);
+    if (!*place.step || task < 0 ||
+        (identity->rank >= 0 && !is_named_after(identity->job, step_name)))
         return;
-    identity->rank = task;
-    identity->size = read_number(read, source, "SLURM_STEP_NUM_TASKS");
-    identity->all_here = read_number(read, source, "SLURM_STEP_NUM_NODES") == 1;
-    snprintf(identity->job, sizeof identity->job, "%s", step_name);
+    *identity = (struct identity){
+        .launcher = "srun",
+        .rank = task,
+        .size = read_number(read, source, "SLURM_STEP_NUM_TASKS"),
+        .all_here = read_number(read, source, "SLURM_STEP_NUM_NODES") == 1,
+    };
+    memcpy(identity->job, step_name, sizeof identity->job);
 }
 
 void identity_read(struct identity *identity, variable_reader *read, void *source)
 {
     *identity = (struct identity){.rank = -1};
-    if (read_text(read, source, "MPIQ_SAMPLE_JOB", identity->job, sizeof identity->job)) {
-        identity->rank = read_number(read, source, "PMI_RANK");
-        identity->size = read_number(read, source, "PMI_SIZE");
-        identity->all_here = true;
-    }
+    bool may_be_slurms = true;
     for (size_t i = 0; i < COUNT_OF(launchers) && identity->rank < 0; i++) {
-        identity->rank = read_number(read, source, launchers[i].rank);
+        const struct launcher_variables *names = &launchers[i];
+        if (names->marker && !is_set(read, source, names->marker))
+            continue;
+        identity->rank = read_number(read, source, names->rank);
         if (identity->rank < 0)
             continue;
-        identity->size = read_number(read, source, launchers[i].size);
-        identity->all_here = read_number(read, source, launchers[i].local_size) == identity->size;
-        read_text(read, source, launchers[i].job, identity->job, sizeof identity->job);
+        identity->launcher = names->name;
+        identity->size = read_number(read, source, names->size);
+        identity->all_here =
+            names->is_one_host || read_number(read, source, names->local_size) == identity->size;
+        identity->is_spawned = is_set(read, source, names->spawned);
+        read_text(read, source, names->job, identity->job, sizeof identity->job);
+        may_be_slurms = names->may_be_slurms;
     }
-    read_slurm_task(identity, read, source);
+    if (may_be_slurms)
+        read_slurm_task(identity, read, source);
     if (identity->rank < 0 || identity->size <= identity->rank) {
         identity->size = 0;
         identity->all_here = false;

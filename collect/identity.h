@@ -8,10 +8,12 @@
 enum { NAME_SIZE = 320 };
 
 struct identity {
-    int rank;            /* -1 if the process has no rank variable */
-    int size;            /* 0 if unknown */
-    bool all_here;       /* the launcher put every rank on this host */
-    char job[NAME_SIZE]; /* empty where the launcher names no job, as Hydra does not */
+    const char *launcher; /* its name in words, or NULL if the process has no rank variable */
+    int rank;             /* -1 if the process has no rank variable */
+    int size;             /* 0 if unknown */
+    bool all_here;        /* the launcher put every rank on this host */
+    bool is_spawned;      /* by MPI_Comm_spawn */
+    char job[NAME_SIZE];  /* empty where the launcher names no job, as Hydra does not */
 };
 
 /* Gives a variable's value, which the caller frees, or NULL. */

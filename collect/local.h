@@ -3,10 +3,11 @@
 #define MPIQ_COLLECT_LOCAL_H
 
 #include "collect/collection.h"
-#include "collect/local_jobs.h"
+#include "collect/worlds.h"
 
+/* Reads a job and those that it has spawned as one. */
 bool collect_local_job(struct collection *collection, const struct local_jobs *jobs,
-                       const struct local_job *job, struct error *error);
+                       job_family family, struct error *error);
 bool collect_pids(struct collection *collection, struct error *error);
 bool collect_cores(struct collection *collection, struct error *error);
 

@@ -1,7 +1,7 @@
 #include "collect/local_jobs.h"
 
+#include "collect/mpi_identity.h"
 #include "profiles/profile.h"
-
 #include "support/rank_set.h"
 #include "support/text.h"
 
@@ -13,6 +13,8 @@
 struct candidate {
     char job[NAME_SIZE];
     struct local_rank local;
+    int size; /* 0 if unknown */
+    bool all_here;
     pid_t launcher;
     int depth; /* below its starter */
     struct slurm_place slurm;
@@ -45,8 +47,29 @@ static bool same_rank(struct host_process *one, struct host_process *other)
     return left->rank == right->rank && !strcmp(left->job, right->job);
 }
 
-/* Hydra gives ranks no name for their job, but each of its proxies has the launcher's address. */
-static void name_after_starter(char name[NAME_SIZE], const struct host_process *starter)
+/* One proxy may start the ranks of several spawned jobs, which nothing names. It starts each job's
+ * in rank order, so they are counted here by the times that the order begins anew. */
+static int number_of_spawned_job(const struct local_jobs *jobs, const struct host_process *starter,
+                                 const struct host_process *process)
+{
+    int number = 0;
+    const struct identity *last = NULL;
+    FOR_EACH_ITEM (sibling, jobs->processes.all) {
+        if (sibling->parent != starter->pid || !host_process_inspect(sibling)->identity.is_spawned)
+            continue;
+        const struct identity *identity = &sibling->details->identity;
+        number += !last || identity->rank <= last->rank || identity->size != last->size;
+        last = identity;
+        if (host_process_is_below(&jobs->processes, process, sibling->pid))
+            break;
+    }
+    return number;
+}
+
+/* Hydra gives ranks no name for their job, but each of its proxies has the launcher's address.
+ * `spawned_job` is 0 unless the job is a spawned one. */
+static void name_after_starter(char name[NAME_SIZE], const struct host_process *starter,
+                               int spawned_job)
 {
     char host[NAME_SIZE];
     host_name(host, &(struct slurm_place){0});
@@ -63,8 +86,12 @@ static void name_after_starter(char name[NAME_SIZE], const struct host_process *
         else if (!strcmp(option, "--pgid"))
             group = words.items[i];
     }
-    if (address)
-        snprintf(name, NAME_SIZE, strcmp(group, "0") ? "hydra-%s-%s" : "hydra-%s", address, group);
+    if (address && strcmp(group, "0") != 0)
+        snprintf(name, NAME_SIZE, "hydra-%s-%s", address, group);
+    else if (address && spawned_job)
+        snprintf(name, NAME_SIZE, "hydra-%s-spawned-%d", address, spawned_job);
+    else if (address)
+        snprintf(name, NAME_SIZE, "hydra-%s", address);
     arena_deinit(&arena);
 }
 
@@ -89,10 +116,13 @@ static void place_candidate(const struct local_jobs *jobs, struct candidate *can
     if (starter && *host_process_inspect(starter)->slurm.job)
         candidate->slurm = starter->details->slurm;
 
-    if (*process->details->identity.job)
-        strcpy(candidate->job, process->details->identity.job); /* NOLINT: of equal size */
+    const struct identity *identity = &process->details->identity;
+    if (*identity->job)
+        strcpy(candidate->job, identity->job); /* NOLINT: of equal size */
     else
-        name_after_starter(candidate->job, starter);
+        name_after_starter(
+            candidate->job, starter,
+            starter && identity->is_spawned ? number_of_spawned_job(jobs, starter, process) : 0);
 }
 
 static bool is_chosen(const struct local_jobs *jobs, const struct job_filter *filter,
@@ -139,7 +169,9 @@ static candidate_list find_candidates(struct local_jobs *jobs, const struct job_
             continue;
         const struct process_details *details = host_process_inspect(process);
         jobs->denied += details->denied;
-        struct candidate candidate = {.local = {details->identity.rank, process, NULL}};
+        struct candidate candidate = {.local = {details->identity.rank, process, NULL},
+                                      .size = details->identity.size,
+                                      .all_here = details->identity.all_here};
         if (candidate.local.rank < 0)
             continue;
         place_candidate(jobs, &candidate);
@@ -151,9 +183,9 @@ static candidate_list find_candidates(struct local_jobs *jobs, const struct job_
         struct host_process *process = &jobs->processes.all.items[i];
         if (is_chosen(jobs, filter, process) && is_singleton(jobs, process, &found)) {
             struct candidate *candidate = vector_append(&alone);
-            candidate->local.process = process;
+            *candidate = (struct candidate){.local.process = process, .size = 1, .all_here = true};
             candidate->slurm = process->details->slurm;
-            name_after_starter(candidate->job, process);
+            name_after_starter(candidate->job, process, 0);
         }
     }
     for (size_t i = 0; i < alone.count; i++)
@@ -199,17 +231,96 @@ static void tell_namesakes_apart(candidate_list *candidates)
     }
 }
 
+/* ---- Asking the MPI ---- */
+
+static bool has_started_mpi(const struct candidate *candidate)
+{
+    return candidate->local.process->details->has_mpi && !candidate->local.process->forked;
+}
+
+/* Whether the variables of one job's candidates leave doubt. They do if they give no size, or the
+ * same rank to two programs of which neither has started the other: those have inherited the
+ * variables from a launcher that we do not know. */
+static bool are_in_doubt(const struct local_jobs *jobs, const struct candidate *items, size_t count)
+{
+    const struct candidate *first_of_rank = items;
+    for (const struct candidate *item = items; item < items + count; item++) {
+        if (item->local.rank != first_of_rank->local.rank)
+            first_of_rank = item;
+        const struct host_process *process = item->local.process;
+        const struct host_process *first = first_of_rank->local.process;
+        if (has_started_mpi(item) &&
+            (!process->details->identity.size ||
+             (!host_process_is_below(&jobs->processes, process, first->pid) &&
+              !host_process_is_below(&jobs->processes, first, process->pid))))
+            return true;
+    }
+    return false;
+}
+
+/* With no variables, all that the hosts of a job have in common is its program and its size. */
+static void name_after_program(const struct local_jobs *jobs, struct candidate *candidate)
+{
+    const struct host_process *process = candidate->local.process;
+    candidate->local.starter = parent_of(jobs, process);
+    candidate->launcher = candidate->local.starter ? candidate->local.starter->pid : 0;
+    snprintf(candidate->job, NAME_SIZE, "%s-%d", process->name, candidate->size);
+}
+
+/* An MPI that takes itself to be alone under a launcher keeps the launcher's numbers, so that each
+ * process is read (collect/worlds.h). */
+static void take_mpi_identity(const struct local_jobs *jobs, struct candidate *candidate,
+                              struct mpi_identity told)
+{
+    if (told.size <= 1)
+        return;
+    candidate->all_here &= candidate->size == told.size;
+    candidate->local.rank = told.rank;
+    candidate->size = told.size;
+    if (candidate->local.process->details->identity.rank < 0)
+        name_after_program(jobs, candidate);
+}
+
+/* The candidates must be sorted, and are not afterwards. */
+static void ask_mpi_where_in_doubt(const struct local_jobs *jobs, candidate_list *candidates,
+                                   const struct job_filter *filter)
+{
+    struct candidate *items = candidates->items;
+    VECTOR_OF(struct host_process *) doubtful = {0};
+    for (size_t first = 0, end; first < candidates->count; first = end) {
+        for (end = first; end < candidates->count && !strcmp(items[end].job, items[first].job);)
+            end++;
+        bool is_in_doubt = are_in_doubt(jobs, items + first, end - first);
+        for (size_t i = first; is_in_doubt && i < end; i++) {
+            if (has_started_mpi(&items[i]) && passes(filter, &items[i]))
+                *vector_append(&doubtful) = items[i].local.process;
+        }
+    }
+    if (doubtful.count)
+        mpi_identities_ask(filter->identities, doubtful.items, doubtful.count);
+    free(doubtful.items);
+    FOR_EACH_ITEM (candidate, *candidates)
+        take_mpi_identity(jobs, candidate,
+                          mpi_identity_of(filter->identities, candidate->local.process));
+}
+
+/* ---- Jobs ---- */
+
+static void sort_candidates(candidate_list *candidates)
+{
+    qsort(candidates->items, candidates->count, sizeof *candidates->items, by_job_and_rank);
+}
+
 static void add_rank(struct local_job *job, const struct candidate *candidate)
 {
     struct host_process *process = candidate->local.process;
     *vector_append(&job->ranks) = candidate->local;
     if (job->example || !process->details->has_mpi)
         return;
-    const struct identity *identity = &process->details->identity;
     memcpy(job->id, candidate->job, sizeof job->id);
     job->example = process;
-    job->size = identity->rank < 0 ? 1 : identity->size;
-    job->all_here = identity->rank < 0 || identity->all_here;
+    job->size = candidate->size;
+    job->all_here = candidate->all_here;
     job->launcher = candidate->launcher;
     job->slurm = candidate->slurm;
 }
@@ -221,9 +332,13 @@ void local_jobs_init(struct local_jobs *jobs, const struct job_filter *filter)
     candidate_list candidates = find_candidates(jobs, filter);
     if (!candidates.count)
         return;
-    qsort(candidates.items, candidates.count, sizeof *candidates.items, by_job_and_rank);
+    sort_candidates(&candidates);
+    if (filter->identities) {
+        ask_mpi_where_in_doubt(jobs, &candidates, filter);
+        sort_candidates(&candidates);
+    }
     tell_namesakes_apart(&candidates);
-    qsort(candidates.items, candidates.count, sizeof *candidates.items, by_job_and_rank);
+    sort_candidates(&candidates);
 
     for (size_t i = 0; i < candidates.count;) {
         struct local_job job = {0};
@@ -248,6 +363,11 @@ void local_jobs_deinit(struct local_jobs *jobs)
         free(jobs->all.items[i].ranks.items);
     free(jobs->all.items);
     host_processes_deinit(&jobs->processes);
+}
+
+bool local_job_is_all_here(const struct local_job *job)
+{
+    return job->all_here || (job->size && (int)job->ranks.count >= job->size);
 }
 
 /* Whether a rank is this child of the starter, or lies below it. */

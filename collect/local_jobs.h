@@ -35,10 +35,15 @@ struct job_filter {
     const char *id;
     const char *slurm_job; /* "JOBID" or "JOBID.STEP" */
     const char *slurm_node;
+    /* Where launchers' variables leave doubt, these are asked (collect/mpi_identity.h). */
+    struct mpi_identities *identities;
 };
 
 void local_jobs_init(struct local_jobs *jobs, const struct job_filter *filter);
 void local_jobs_deinit(struct local_jobs *jobs);
+
+/* False also if its size is unknown. */
+bool local_job_is_all_here(const struct local_job *job);
 
 /* Whether there is evidence that the job's ranks that have no process have ended, rather than
  * being elsewhere, hidden from us, or still to be started. */

@@ -137,6 +137,29 @@ static bool read_progress(const struct rank_reader *reader, struct open_rank *ra
     return true;
 }
 
+static bool read_world(const struct plugin *plugin, const struct debuggee *debuggee,
+                       struct rank_record *record, struct error *error)
+{
+    if (!plugin->has_handles)
+        return fail(error, "the plugin has only the message-queue interface");
+    mqs_process *hosted = plugin_process_create(plugin, debuggee);
+    struct mpidbg_process_handle_t *handle;
+    bool done = plugin_start_handles(hosted, error);
+    if (done && plugin->mpidbg.process_query(&hosted->image, hosted->image.info, hosted,
+                                             hosted->info, &handle) == MPIDBG_SUCCESS) {
+        char runtime[MPIDBG_MAX_OBJECT_NAME];
+        enum mpidbg_process_info_bitmap_t flags;
+        enum mpidbg_phase_t phase;
+        int rank = -1, size = 0;
+        plugin->mpidbg.process_query_basic(handle, runtime, &flags, &phase, &rank, &size);
+        plugin->mpidbg.process_handle_free(handle);
+        record->rank = known_number(rank);
+        record->size = known_number(size);
+    }
+    plugin_process_destroy(hosted);
+    return done;
+}
+
 static bool begin_watch(struct open_rank *rank, struct error *error)
 {
     if (!stop(rank->process, error))
@@ -224,6 +247,8 @@ static bool read_target(struct rank_reader *reader, struct task task, struct ans
         done = begin_watch(rank, error);
     else if (!load_plugin(reader, &debuggee, error))
         done = false;
+    else if (task.kind == TASK_WORLD)
+        done = read_world(reader->plugin, &debuggee, answer->record, error);
     else if (task.kind == TASK_PROGRESS)
         done = read_progress(reader, rank, &debuggee, answer->record);
     else

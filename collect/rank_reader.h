@@ -4,12 +4,14 @@
 
 #include "collect/collect.h"
 #include "collect/worker.h"
+#include "collect/worlds.h"
 
 /* A live process, or a core. */
 struct rank_target {
     pid_t pid;
     const char *core;
-    int rank; /* -1 until the plugin tells */
+    int rank; /* in its own job; -1 until the plugin tells */
+    struct world_place place;
     /* Who it is, and an `error` once it is known that it cannot be read. */
     struct rank_record *record;
     void *result; /* of the request's work, or NULL */
@@ -17,6 +19,7 @@ struct rank_target {
 
 enum task_kind {
     TASK_IDENTITY, /* of a core */
+    TASK_WORLD,    /* the rank and size that its MPI has, without stopping it */
     TASK_PROGRESS, /* without stopping the rank */
     /* Stops it once, to begin the watch of collect/steadiness.h. From then on, the answers to the
      * tasks above and below have `samples.steady`, and `samples.moved` if a call has returned. */

@@ -48,7 +48,8 @@ struct answer sampler_ask(struct sampler *sampler, enum task_kind kind, size_t i
     const struct rank_target *target = &sampler->targets.items[index];
     const struct rank_guard *guard =
         kind == TASK_PLUGIN ? NULL : sampler->collection->request->guard;
-    if (guard && !guard->begin(target->pid, target->rank, kind != TASK_PROGRESS, &error))
+    if (guard && !guard->begin(target->pid, target->rank,
+                               kind != TASK_PROGRESS && kind != TASK_WORLD, &error))
         return answer_of_failure(error.message);
     if (!worker_ask(&sampler->worker, (struct task){kind, (int)index}, &answer, &error))
         answer = answer_of_failure(error.message);
@@ -84,8 +85,10 @@ static void add_launch_command(struct rank_record *record)
         record->command = host_process_arguments(launcher, &record->arena);
 }
 
-static void deliver(struct collection *collection, struct rank_target *target)
+static void deliver(struct sampler *sampler, size_t index)
 {
+    struct collection *collection = sampler->collection;
+    struct rank_target *target = &sampler->targets.items[index];
     struct rank_record *record = target->record;
     target->record = NULL;
     int64_t rank = number_or(record->rank, -1), size = number_or(record->size, 0);
@@ -104,6 +107,9 @@ static void deliver(struct collection *collection, struct rank_target *target)
     }
     /* A process that no launcher has numbered is alone in its world. */
     record->rank = known_number(rank < 0 ? 0 : rank);
+    world_place_apply(&target->place, target->pid, record);
+    if (sampler->annotate)
+        sampler->annotate(record, sampler->context);
     add_launch_command(record);
     const struct rank_work *work = collection->request->work;
     if (target->result && collection_wants(collection, (int)record->rank.value))
@@ -137,7 +143,7 @@ bool sampler_run(struct sampler *sampler, struct error *error)
             sampler_read(sampler, TASK_FULL, i);
         if (!pause && request->parts & PART_EVIDENCE && !target->record->error)
             target->record->samples.presence = VALUE_UNKNOWN;
-        deliver(sampler->collection, target);
+        deliver(sampler, i);
     }
     pause_destroy(pause);
     return true;

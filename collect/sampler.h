@@ -10,6 +10,9 @@ struct sampler {
     VECTOR_OF(struct rank_target) targets; /* none may be added once the worker has begun */
     struct rank_reader reader;
     struct worker worker;
+    /* If it is set, it may add to each record that is about to be delivered. */
+    void (*annotate)(struct rank_record *record, void *context);
+    void *context;
 };
 
 /* A new value for the `id` of records' `samples`. */

@@ -34,7 +34,8 @@ diagnosis_libdiagnosis_la_SOURCES = \
 	diagnosis/unreceived.c diagnosis/unreceived.h \
 	diagnosis/verdict.c \
 	diagnosis/waits.c \
-	diagnosis/words.c diagnosis/words.h
+	diagnosis/words.c diagnosis/words.h \
+	diagnosis/worlds.c diagnosis/worlds.h
 
 check_LTLIBRARIES += tests/unit/libdiagnosis_cases.la
 tests_unit_libdiagnosis_cases_la_SOURCES = tests/unit/diagnosis_cases.c tests/unit/diagnosis_cases.h

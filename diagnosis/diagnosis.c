@@ -1,10 +1,12 @@
 /* The life of a diagnosis, and the order of its steps. */
 
+#include "diagnosis/findings.h"
 #include "diagnosis/intake.h"
 #include "diagnosis/messages.h"
 #include "diagnosis/passes.h"
 #include "diagnosis/sets.h"
 #include "diagnosis/words.h"
+#include "diagnosis/worlds.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -59,15 +61,12 @@ void diagnosis_destroy(struct diagnosis *diagnosis)
         rank_set_deinit(sets[i]);
     for (size_t i = 0; i < diagnosis->cycles.count; i++)
         rank_set_deinit(&diagnosis->cycles.items[i]);
-    for (size_t i = 0; i < diagnosis->findings.count; i++) {
-        rank_set_deinit(&diagnosis->findings.items[i].ranks);
-        free(diagnosis->findings.items[i].text);
-        free(diagnosis->findings.items[i].pros.items);
-        free(diagnosis->findings.items[i].cons.items);
-    }
+    FOR_EACH_ITEM (finding, diagnosis->findings)
+        finding_deinit(finding);
     free(diagnosis->cycles.items);
     free(diagnosis->findings.items);
     free(diagnosis->relaunch);
+    worlds_destroy(diagnosis->facts->worlds);
     job_destroy(diagnosis->facts);
     free(diagnosis);
 }
@@ -114,6 +113,7 @@ void diagnosis_add(struct diagnosis *diagnosis, const struct rank_record *record
     size = size > number && size <= RANK_LIMIT ? size : number + 1;
     diagnosis->size = job->size = size > job->size ? (int)size : job->size;
     job_add_record(job, record, (int)number);
+    worlds_add_record(job, record, (int)number);
     if (job->earlier && diagnosis_has_stood_still(job->earlier, record))
         job->ranks.items[job->ranks.count - 1].sample_id = text_intern(&job->texts, "both rounds");
 
@@ -139,6 +139,7 @@ void diagnosis_finish(struct diagnosis *diagnosis)
         !diagnosis->findings.count)
         find_causes_of_stall(diagnosis);
     find_gaps(diagnosis);
+    find_world_findings(diagnosis);
 }
 
 struct rank_summary diagnosis_rank(const struct diagnosis *diagnosis, int number)

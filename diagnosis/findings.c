@@ -32,3 +32,11 @@ void add_finding(struct diagnosis *diagnosis, const struct finding_kind *kind, s
     free(cases->ranks.items);
     *cases = (struct cases){0};
 }
+
+void finding_deinit(struct finding *finding)
+{
+    rank_set_deinit(&finding->ranks);
+    free(finding->text);
+    free(finding->pros.items);
+    free(finding->cons.items);
+}

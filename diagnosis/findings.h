@@ -21,5 +21,6 @@ struct words *add_case(struct cases *cases, int rank, int other);
 /* Adds the finding if it has a case, and ends `cases`. */
 void add_finding(struct diagnosis *diagnosis, const struct finding_kind *kind, struct cases *cases,
                  enum finding_role role);
+void finding_deinit(struct finding *finding);
 
 #endif

@@ -69,8 +69,10 @@ struct view {
     const char *id, *label;
     const char *group, *peers; /* these differ in an intercommunicator; "" if unknown */
     bool internal;
-    bool reusable; /* another communicator of the same group may have had its id */
-    bool counted;  /* its traffic is known, and its queues are whole */
+    int outside_members;  /* that belong to other jobs */
+    bool is_between_jobs; /* an intercommunicator whose other side they are */
+    bool reusable;        /* another communicator of the same group may have had its id */
+    bool counted;         /* its traffic is known, and its queues are whole */
     int counter_bits;
     int64_t started; /* collectives; negative if unknown */
     enum object_kind kind;
@@ -318,6 +320,7 @@ struct job {
     HASH_TABLE_OF(struct group_key, int) spokesmen; /* see heard_all_from_group */
     HASH_TABLE_OF(struct meeting_key, struct meeting) meetings;
 
+    struct worlds *worlds; /* see worlds.h */
     struct graph graph;
     int64_t allowance; /* steps left for walks over groups, which keeps the whole linear */
     bool together;     /* all ranks were still over one stretch of time */

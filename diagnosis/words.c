@@ -59,7 +59,11 @@ void say_envelope(struct words *words, const struct job *job, const struct opera
                   const char *peers)
 {
     say_text(words, operation->kind == OP_SEND ? "to " : "from ");
-    if (peers)
+    bool is_outside = operation->peer == UNTOLD && operation->peer_position >= 0 &&
+                      operation->view != NONE && job->views.items[operation->view].outside_members;
+    if (is_outside && !peers)
+        say(words, "rank %d (in another job)", operation->peer_position);
+    else if (peers)
         say_text(words, peers);
     else
         say_peer(words, operation->peer);
@@ -68,7 +72,8 @@ void say_envelope(struct words *words, const struct job *job, const struct opera
     if (operation->kind != OP_RECEIVE && operation->bytes >= 0)
         say(words, ", %s", size_text(operation->bytes).text);
     say(words, ", on %s", view_label(job, operation->view));
-    if (!peers && operation->peer_position >= 0 && operation->peer_position != operation->peer)
+    if (!peers && !is_outside && operation->peer_position >= 0 &&
+        operation->peer_position != operation->peer)
         say(words, " (where that is rank %d)", operation->peer_position);
 }
 

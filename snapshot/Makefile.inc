@@ -5,6 +5,7 @@ snapshot_librecord_la_SOURCES = \
 	snapshot/record.c snapshot/record.h \
 	snapshot/record_json.h snapshot/record_parse.c snapshot/record_write.c \
 	snapshot/record_schema.c \
+	snapshot/renumber.c snapshot/renumber.h \
 	snapshot/scalars.c snapshot/scalars.h \
 	snapshot/schema.c snapshot/schema.h \
 	snapshot/values.c snapshot/values.h

@@ -209,6 +209,7 @@ struct comm_record {
     bool predefined, freed, internal, null;
     bool destroyed; /* It is `freed` and out of use, and is listed only for its counts. */
     const char *group, *remote_group; /* the latter is absent unless it is an intercommunicator */
+    struct number outside_members;    /* of other jobs; absent if there is none */
     const char *errhandler;
     struct topology_record topology;
     operation_list queues[QUEUE_COUNT]; /* `sends`, `receives` and `unexpected`, by mqs_op_class */
@@ -443,6 +444,13 @@ struct samples_record {
     enum truth steady;
 };
 
+/* A rank's place in its own MPI_COMM_WORLD, where the record numbers it otherwise. */
+struct world_record {
+    OBJECT_HEADER;
+    struct number rank, size;
+    const char *spawned_job, *foreign_launcher, *own_launcher;
+};
+
 struct rank_record {
     OBJECT_HEADER;
     const char *type; /* "rank", in a record that is one */
@@ -455,6 +463,9 @@ struct rank_record {
     struct number launcher;
     const char *error;
     bool exited;
+    struct world_record world;
+    bool no_other_job;
+    struct number mpi_child;
 
     const char *runtime, *plugin, *problem;
     enum phase phase;

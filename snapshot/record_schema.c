@@ -205,7 +205,7 @@ OBJECT(, comm_schema,
     TYPED(type, ONE_OF(object_types)),
     PLAIN(id), PLAIN(name), PLAIN(handle), PLAIN(fortran_handle), PLAIN(rank), PLAIN(size),
     PLAIN(predefined), PLAIN(freed), PLAIN(destroyed), PLAIN(internal), PLAIN(null),
-    PLAIN(group), PLAIN(remote_group), PLAIN(errhandler),
+    PLAIN(group), PLAIN(remote_group), PLAIN(outside_members), PLAIN(errhandler),
     TYPED(topology, &topology),
     QUEUES(PART_QUEUES),
     TYPED(internal_operations, &internal_operations, .parts = PART_EVIDENCE),
@@ -348,6 +348,11 @@ OBJECT(static, samples,
     PLAIN(pause_ms), TYPED(steady, &truth));
 #undef OWNER
 
+#define OWNER struct world_record
+OBJECT(static, world,
+    PLAIN(rank), PLAIN(size), PLAIN(spawned_job), PLAIN(foreign_launcher), PLAIN(own_launcher));
+#undef OWNER
+
 #define OWNER struct rank_record
 OBJECT(, rank_schema,
     PLAIN(type), PLAIN(format), PLAIN(job), PLAIN(rank), PLAIN(size),
@@ -376,6 +381,7 @@ OBJECT(, rank_schema,
     TYPED(warnings, LIST(text)),
     KEYED("looks", samples, &samples, .parts = PART_EVIDENCE),
     TYPED(command, LIST(text)),
+    TYPED(world, &world), PLAIN_IN(no_other_job, PART_EVIDENCE), PLAIN_IN(mpi_child, PART_EVIDENCE),
     TYPED(object, &any_object), PLAIN(not_found), PLAIN_IN(may_exist, PART_PRIVATE));
 #undef OWNER
 

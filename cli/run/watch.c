@@ -9,6 +9,7 @@
 #include "cli/run/recovery.h"
 #include "cli/run/schedule.h"
 #include "collect/child.h"
+#include "collect/mpi_identity.h"
 #include "collect/progress_sampler.h"
 #include "collect/thread_usage.h"
 #include "debugger_shim/process/procfs.h"
@@ -57,6 +58,7 @@ struct watcher {
     const struct run_options *options;
     struct watch_state *state;
     struct progress_sampler sampler;
+    struct mpi_identities identities;
     VECTOR_OF(struct watched_job) jobs;
     double last_cluster_round;
     double last_without_remote_launch;
@@ -127,7 +129,7 @@ static void sample_job(struct watcher *watcher, const struct local_job *local)
     if (job->progress.partial_rank >= 0)
         tell_of_partial_progress(options, watcher->state, job->progress.partial_rank);
 
-    bool is_all_here = local->all_here || (int)local->ranks.count >= local->size;
+    bool is_all_here = local_job_is_all_here(local);
     job->spans_hosts = !is_all_here && (options->hosts || *local->slurm.job);
     if (job->spans_hosts) {
         job->choice.source = options->hosts ? JOB_HOSTS : JOB_SLURM;
@@ -215,8 +217,9 @@ static void search_if_due(struct watcher *watcher)
         return;
     budget_begin_work(&watcher->search_budget);
     local_jobs_deinit(&watcher->local);
-    local_jobs_init(&watcher->local,
-                    &(struct job_filter){.below = &watcher->state->launcher, .below_count = 1});
+    local_jobs_init(&watcher->local, &(struct job_filter){.below = &watcher->state->launcher,
+                                                          .below_count = 1,
+                                                          .identities = &watcher->identities});
     budget_end_work(&watcher->search_budget);
     watcher->last_search = monotonic_seconds();
 }
@@ -441,6 +444,9 @@ int watch(const struct run_options *options, struct watch_state *state)
                               .last_without_remote_launch = monotonic_seconds()};
     if (!watcher.sampler.guard)
         return complain("its watcher keeps crashing (%s).", strsignal(state->fatal_signal));
+    watcher.identities.choice = &options->invocation->job;
+    watcher.identities.request = request_for_parts(0);
+    watcher.identities.request.guard = watcher.sampler.guard;
     struct error error;
     char *plugin = own_plugin_path();
     int finding =
@@ -458,5 +464,6 @@ int watch(const struct run_options *options, struct watch_state *state)
     free(watcher.jobs.items);
     local_jobs_deinit(&watcher.local);
     progress_sampler_deinit(&watcher.sampler);
+    mpi_identities_deinit(&watcher.identities);
     return finding;
 }

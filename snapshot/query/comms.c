@@ -33,6 +33,11 @@ static void add_groups(const struct open_comm *comm)
     if (comm->flags & MPIDBG_COMM_INFO_INTERCOMM)
         comm->record->remote_group =
             known ? members_text(comm->query, remote_count, remote) : UNKNOWN_TEXT;
+    int outside = 0;
+    for (int i = 0; known && i < local_count + remote_count; i++)
+        outside += (i < local_count ? local[i] : remote[i - local_count]).mpi_comm_world_rank < 0;
+    if (outside)
+        comm->record->outside_members = known_number(outside);
     plugin_free(local);
     plugin_free(remote);
 }

@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import MPIQ, PRIVATE_NETWORK, SCRATCH, descendants, make_way, wait_until
+from harness import BUILD, MPIQ, PRIVATE_NETWORK, SCRATCH, descendants, make_way, wait_until
 
 NODES = ("n1", "n2", "n3")
 PATH = f"{os.environ['PATH']}:/usr/sbin"
@@ -22,6 +22,9 @@ OWN_CLOCKS = Path("/proc/self/ns/time").exists()
 NAMESPACES = ("-p", "-m", "-u", *["-T"] * OWN_CLOCKS)
 # Over TCP between these nodes, Open MPI 4.1 crashes in about one start of a hundred, without mpiq.
 CRASH, STARTS = "Segmentation fault", 3
+
+USER = "nobody"
+AS_USER = ("setpriv", f"--reuid={USER}", "--regid=nogroup", "--clear-groups")
 
 SLURM_CONF = """\
 ClusterName=test
@@ -37,7 +40,7 @@ TaskPlugin=task/none
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
-SchedulerParameters=sched_interval=1,batch_sched_delay=0
+SchedulerParameters=sched_interval=1,bf_interval=1,batch_sched_delay=0
 ReturnToService=2
 KillWait=1
 MailProg=/bin/true
@@ -68,6 +71,17 @@ def pid_namespace():
     return unshare
 
 
+def public_directory():
+    """A directory that USER can write in, with a copy of mpiq. The caller removes it."""
+    directory = Path(tempfile.mkdtemp(prefix="mpiq-test-"))
+    directory.chmod(0o1777)
+    for path in MPIQ, *BUILD.glob("lib/mpiq/*.so"):
+        copy = directory / path.relative_to(BUILD)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, copy)
+    return directory
+
+
 def why_unavailable():
     tools = ("munged", "slurmctld", "slurmd", "srun", "clush", "nsenter", "ip")
     missing = [tool for tool in tools if not shutil.which(tool, path=PATH)]
@@ -77,8 +91,10 @@ def why_unavailable():
 
 
 class Cluster:
-    def __init__(self):
-        self.home = Path(tempfile.mkdtemp(dir=SCRATCH))
+    def __init__(self, settings="", home=None):
+        """`settings` are further lines for slurm.conf."""
+        self.home = home or Path(tempfile.mkdtemp(dir=SCRATCH))
+        self._settings = settings
         self.environment = {
             **{name: value for name, value in os.environ.items() if not name.startswith("SLURM")},
             "PATH": PATH,
@@ -112,7 +128,7 @@ class Cluster:
             f"NodeName={node} NodeAddr=127.0.0.1 Port={17001 + index} CPUs=8\n"
             for index, node in enumerate(NODES)
         )
-        (home / "slurm.conf").write_text(SLURM_CONF.format(home=home) + nodes)
+        (home / "slurm.conf").write_text(SLURM_CONF.format(home=home) + self._settings + nodes)
         (home / "hosts").write_text(f"127.0.0.1 localhost login {' '.join(NODES)}\n")
         (home / "munge.key").write_bytes(os.urandom(128))
         (home / "munge.key").chmod(0o600)
