@@ -3,8 +3,17 @@ diagnosis_libdiagnosis_la_SOURCES = \
 	diagnosis/candidates.c diagnosis/candidates.h \
 	diagnosis/causes.c diagnosis/causes.h \
 	diagnosis/causes_collectives.c \
+	diagnosis/causes_drift.c \
+	diagnosis/causes_histories.c \
+	diagnosis/causes_leaders.c \
 	diagnosis/causes_messages.c \
 	diagnosis/causes_peers.c \
+	diagnosis/causes_sizes.c \
+	diagnosis/causes_unrecorded.c \
+	diagnosis/causes_windows.c \
+	diagnosis/collective_kinds.c \
+	diagnosis/collective_search.h \
+	diagnosis/collective_words.c \
 	diagnosis/collectives.c diagnosis/collectives.h \
 	diagnosis/cycles.c \
 	diagnosis/diagnosis.c diagnosis/diagnosis.h \

@@ -43,11 +43,6 @@ static void examine_call(struct search *search, const struct call *call)
 {
     const struct job *job = search->job;
     enum call_class class = call->step.type.class;
-    if ((class == CALL_COLLECTIVE || class == CALL_DERIVED) && has_members(job, call->view))
-        examine_collective(search,
-                           &(struct collective){call, &call->step, call->view, call->absent});
-    if (call->holder != NONE)
-        examine_lock(search, call);
     if (class == CALL_FINALIZE && !search->set_seen[job->unfinalized]) {
         search->set_seen[job->unfinalized] = true;
         for (int number = 0; !job->sets.items[job->unfinalized].ranks.count && number < job->size;
@@ -62,10 +57,6 @@ static void examine_call(struct search *search, const struct call *call)
             examine_receive(search, call, operation);
         else if (operation && operation->kind == OP_SEND)
             examine_send(search, call, operation);
-        else if (operation && operation->kind == OP_COLLECTIVE)
-            examine_collective(search,
-                               &(struct collective){call, &job->steps.items[operation->step],
-                                                    operation->view, operation->absent});
     }
 }
 
@@ -109,8 +100,10 @@ void find_causes(struct diagnosis *diagnosis)
     for_each_stuck_call(&search, false, examine_call);
     /* Where what the others wait for cannot be seen, those behind them are all there is to go by.
      */
-    if (!diagnosis->deadlocked.count && !diagnosis->cycles.count)
+    bool blind = !diagnosis->deadlocked.count && !diagnosis->cycles.count;
+    if (blind)
         for_each_stuck_call(&search, true, examine_call);
+    find_collective_causes(&search, blind ? ALL_STUCK_RANKS : RANKS_AT_FAULT);
     for (size_t i = 0; i < diagnosis->cycles.count; i++)
         examine_cycle(&search, &diagnosis->cycles.items[i]);
     search_end(&search, diagnosis);
@@ -130,5 +123,6 @@ void find_causes_of_stall(struct diagnosis *diagnosis)
 {
     struct search search = search_begin(diagnosis->facts);
     for_each_stuck_call(&search, false, examine_dead_peers);
+    find_collective_causes(&search, ONLY_CONTRADICTIONS);
     search_end(&search, diagnosis);
 }

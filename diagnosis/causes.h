@@ -41,14 +41,13 @@ void examine_cycle(struct search *search, const struct rank_set *cycle);
 
 /* ---- causes_collectives.c ---- */
 
-/* A collective that a rank waits in or for. */
-struct collective {
-    const struct call *call;
-    const struct step *step;
-    int view, absent;
+enum collective_scope {
+    ONLY_CONTRADICTIONS, /* what would be a mistake even in a job that is merely slow */
+    RANKS_AT_FAULT,
+    ALL_STUCK_RANKS, /* also those that are merely stuck behind others */
 };
 
-void examine_collective(struct search *search, const struct collective *collective);
-void examine_lock(struct search *search, const struct call *call);
+/* In collectives, windows and files. It leaves out members whose receives are explained. */
+void find_collective_causes(struct search *search, enum collective_scope scope);
 
 #endif

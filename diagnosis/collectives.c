@@ -12,6 +12,14 @@ const struct step *step_of(const struct job *job, const struct view *view, int64
     return index ? &job->steps.items[*index] : NULL;
 }
 
+int64_t oldest_sequence(const struct job *job, const struct view *view)
+{
+    int64_t known =
+        view->history.count ? job->steps.items[view->history.first].sequence : view->started;
+    int64_t least = view->started < HISTORY_LIMIT ? 1 : view->started - HISTORY_LIMIT + 1;
+    return known > least ? known : least;
+}
+
 bool has_root(const struct view *view, const struct step *step)
 {
     return is_rooted(step->type.flow) && step->root >= 0 && view->group == view->peers;
@@ -28,7 +36,7 @@ static const struct call *call_on(const struct job *job, const struct view *view
     return NULL;
 }
 
-static bool differ(const struct view *view, const struct step *step, const struct step *other)
+bool steps_differ(const struct view *view, const struct step *step, const struct step *other)
 {
     return step->type.identity >= 0 &&
            (other->type.identity != step->type.identity ||
@@ -48,12 +56,12 @@ static bool is_absent(const struct job *job, const struct view *view, const stru
     /* Most MPIs pair blocking collectives by kind and not by number. So a program in which one rank
      * skips a small broadcast is wrong, yet gets through the next barrier. */
     const struct call *call = call_on(job, other, CALL_COLLECTIVE);
-    if (call && step->type.identity >= 0 && !differ(view, step, &call->step))
+    if (call && step->type.identity >= 0 && !steps_differ(view, step, &call->step))
         return false;
     if (other->started >= 0 && other->started < step->sequence)
         return true;
     const struct step *its = step_of(job, other, step->sequence);
-    return its && differ(view, step, its);
+    return its && steps_differ(view, step, its);
 }
 
 static void note_arrival(const struct job *job, struct meeting *meeting, const struct rank *rank)

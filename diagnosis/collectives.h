@@ -23,5 +23,12 @@ bool is_synchronising(const struct step *step);
 bool has_root(const struct view *view, const struct step *step);
 /* What a member is known to have called as a given collective, or NULL. */
 const struct step *step_of(const struct job *job, const struct view *view, int64_t sequence);
+/* Whether two members' steps cannot be one collective: their functions or their roots differ. */
+bool steps_differ(const struct view *view, const struct step *step, const struct step *other);
+
+/* No more of a member's latest collectives than this are compared. */
+enum { HISTORY_LIMIT = 64 };
+/* The number of the first of those. It is past `started` if there are none. */
+int64_t oldest_sequence(const struct job *job, const struct view *view);
 
 #endif

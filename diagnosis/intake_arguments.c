@@ -135,10 +135,18 @@ void intake_arguments(struct intake *intake, struct call *call,
         view = add_unlisted_view(intake, arguments);
 
     if (is_collective(class)) {
-        call->view =
-            call->view == NONE || intake->job->views.items[call->view].internal ? view : call->view;
+        /* The messages of a call with a tag need not be on the communicator of its members. */
+        bool prefers_argument = call->view == NONE ||
+                                intake->job->views.items[call->view].internal ||
+                                (call->step.type.takes_tag && view != NONE);
+        call->view = prefers_argument ? view : call->view;
         if (call->step.root == UNTOLD && is_rooted(call->step.type.flow))
             call->step.root = intake_peer(arguments->root);
+        if (call->step.details == NONE && is_known(arguments->count)) {
+            struct call_record counted = {.sent =
+                                              &(struct amount_record){.count = arguments->count}};
+            call->step.details = intake_step(intake, &counted).details;
+        }
         if (has_members(intake->job, call->view))
             call->communicator = intake->job->views.items[call->view].id;
     } else if (names_peer && is_unqueued && view != NONE) {

@@ -160,6 +160,8 @@ void intake_calls(struct intake *intake)
     struct rank *rank = intake->rank;
     const struct rank_record *record = intake->record;
     rank->calls.first = (int)intake->job->calls.count;
+    if (!rank->sees_calls)
+        name_private_communicators(intake);
     if (record->threads.count > THREAD_LIMIT || record->calls.count > THREAD_LIMIT) {
         rank->error = intake_text(intake, "it has more than 1024 threads");
         return;

@@ -182,6 +182,22 @@ static const char *derived_label(struct intake *intake, const struct derived_rec
     return intake_printf(intake, "a %s of %s", noun, parent);
 }
 
+/* A count of collectives, or -1. One that could not be counted on from is garbage. */
+static int64_t collectives_in(struct number count)
+{
+    return number_or(count, -1) < INT64_MAX / 2 ? number_or(count, -1) : -1;
+}
+
+static int64_t count_calls(const call_site_list *sites, const char *function)
+{
+    int64_t count = 0;
+    FOR_EACH_ITEM (site, *sites) {
+        if (!strcmp(or_empty(site->name), function))
+            count += (uint32_t)number_or(site->calls, 0) % INT32_MAX;
+    }
+    return count;
+}
+
 static void add_derived(struct intake *intake, int parent, const derived_list *objects,
                         enum object_kind kind)
 {
@@ -193,8 +209,10 @@ static void add_derived(struct intake *intake, int parent, const derived_list *o
         view.kind = kind;
         view.label =
             derived_label(intake, object, kind == ON_WINDOW ? "window" : "file", view.label);
-        view.started = number_or(object->collectives, -1);
+        view.started = collectives_in(object->collectives);
         view.fences = number_or(object->fences, -1);
+        view.starts = count_calls(&object->sites, "MPI_Win_start");
+        view.posts = count_calls(&object->sites, "MPI_Win_post");
         view.knows_epochs = is_known(object->recent);
         view.knows_neighbours = false;
         view.access_group = object->access_group ? intake_text(intake, object->access_group) : NULL;
@@ -259,7 +277,7 @@ void intake_communicator(struct intake *intake, const struct comm_record *comm)
             .peers = intake_text(intake, comm->remote_group ? comm->remote_group : comm->group),
             .internal = comm->internal,
             .reusable = !intake->rank->sees_calls && !is_predefined(comm),
-            .started = number_or(comm->collectives.started, -1),
+            .started = collectives_in(comm->collectives.started),
             .transfers.first = (int)job->operations.count,
         });
     *hash_insert(&intake->views_by_handle, NULL, comm->handle.value) = index;
@@ -282,6 +300,25 @@ void intake_communicator(struct intake *intake, const struct comm_record *comm)
     add_derived(intake, index, &comm->freed_windows, ON_WINDOW);
     add_derived(intake, index, &comm->files, ON_FILE);
     add_derived(intake, index, &comm->closed_files, ON_FILE);
+}
+
+static void name_carriers(struct intake *intake, const char *parent, const derived_list *objects)
+{
+    FOR_EACH_ITEM (object, *objects) {
+        int index = text_is_known(object->id) ? view_with_id(intake, parent, object->id) : NONE;
+        struct view *carrier =
+            view_of(intake->job, intake_text(intake, object->id), intake->rank->number);
+        if (index != NONE && carrier && carrier->internal)
+            carrier->label = intake->job->views.items[index].label;
+    }
+}
+
+void name_private_communicators(struct intake *intake)
+{
+    FOR_EACH_ITEM (comm, intake->record->communicators) {
+        name_carriers(intake, intake_text(intake, comm->id), &comm->windows);
+        name_carriers(intake, intake_text(intake, comm->id), &comm->files);
+    }
 }
 
 void intake_request(struct intake *intake, const struct request_record *request)

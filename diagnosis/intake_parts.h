@@ -49,6 +49,9 @@ int add_view(struct intake *intake, struct view view);
 struct operation *add_operation(struct intake *intake, int view, enum operation_kind kind,
                                 const struct operation_record *listed, struct address handle);
 void intake_communicator(struct intake *intake, const struct comm_record *comm);
+/* An MPI may carry a window or a file on a communicator of its own, which then has the object's id.
+ * This gives it the object's label too. */
+void name_private_communicators(struct intake *intake);
 /* Adds a request that is in no queue, or what only the list of requests tells of one that is. */
 void intake_request(struct intake *intake, const struct request_record *request);
 

@@ -78,7 +78,7 @@ struct view {
     enum object_kind kind;
     struct span history; /* its latest collectives, in job->steps, oldest first */
     struct span sites;
-    int64_t fences;
+    int64_t fences, starts, posts;
     const char *access_group, *exposure_group; /* of a window's open epochs, or NULL */
     bool knows_epochs, knows_neighbours;
     struct span sources, destinations; /* positions or NOBODY, in job->numbers */

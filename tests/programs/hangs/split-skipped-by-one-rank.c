@@ -1,7 +1,6 @@
 /* ranks: 3
  * verdict: deadlock
  * finding: collective-skipped
- * listed after: missing-send
  * behind: 2
  * rank 0: blocked in MPI_Recv on MPI_COMM_WORLD, source 1, tag 8
  * rank 1: blocked in MPI_Comm_split on MPI_COMM_WORLD
