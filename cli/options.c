@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include "support/duration.h"
 #include <ctype.h>
 #include <getopt.h>
 #include <limits.h>
@@ -107,18 +108,9 @@ bool option_wants_value(const char *word)
 
 bool parse_seconds(const char *option, const char *text, double *seconds, struct error *error)
 {
-    static const struct {
-        const char *name;
-        double seconds;
-    } units[] = {{"", 1}, {"s", 1}, {"ms", 1e-3}, {"m", 60}, {"min", 60}, {"h", 3600}};
-    char *unit;
-    double number = strtod(text, &unit);
-    for (size_t i = 0; i < COUNT_OF(units); i++) {
-        *seconds = number * units[i].seconds;
-        if (unit != text && !strcmp(unit, units[i].name) && *seconds >= 0 && *seconds < 1e8)
-            return true;
-    }
-    return fail(error, "%s: \"%.60s\" is not a time such as 0.5, 90s, 5m or 2h", option, text);
+    return duration_parse(text, seconds) ||
+           fail(error, "%s: \"%.60s\" is not a time such as 0.5, 90s, 1m30s or 01:00:00", option,
+                text);
 }
 
 bool parse_time_limit(const char *option, const char *text, double *seconds, struct error *error)

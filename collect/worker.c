@@ -1,7 +1,6 @@
 #include "collect/worker.h"
 
-#include "snapshot/file/file.h"
-#include "snapshot/record_json.h"
+#include "snapshot/record_transfer.h"
 #include "support/memory.h"
 
 #include <errno.h>
@@ -16,9 +15,8 @@
 
 enum { MEMORY_LIMIT_GIB = 4 };
 
-/* On the channel, this is followed by the answer's record as JSON, and then by its result. */
+/* On the channel, this is followed by the answer's record, and then by its result. */
 struct answer_header {
-    size_t record_size;
     size_t result_size; /* 0 if it has none */
 };
 
@@ -58,18 +56,17 @@ static bool send_all(int channel, const void *bytes, size_t size)
     return true;
 }
 
+static bool send_piece(void *bytes, size_t size, void *channel)
+{
+    return send_all(*(int *)channel, bytes, size);
+}
+
 static bool send_answer(const struct worker *worker, int channel, const struct answer *answer)
 {
     struct answer_header header = {.result_size = answer->result ? worker->result_size : 0};
-    char *text;
-    FILE *out = xopen_memstream(&text, &header.record_size);
-    record_print(out, answer->record);
-    bool printed = !ferror(out);
-    bool sent = fclose(out) == 0 && printed && send_all(channel, &header, sizeof header) &&
-                send_all(channel, text, header.record_size) &&
-                send_all(channel, answer->result, header.result_size);
-    free(text);
-    return sent;
+    return send_all(channel, &header, sizeof header) &&
+           record_send(answer->record, (struct record_channel){send_piece, &channel}) &&
+           send_all(channel, answer->result, header.result_size);
 }
 
 static _Noreturn void serve(const struct worker *worker, int channel)
@@ -155,25 +152,35 @@ static bool explain_loss(struct worker *worker, enum reception reception, struct
     return false;
 }
 
+struct receiver {
+    int channel;
+    double deadline;
+    enum reception reception; /* of the latest piece */
+};
+
+static bool receive_piece(void *bytes, size_t size, void *context)
+{
+    struct receiver *receiver = context;
+    receiver->reception = receive(receiver->channel, bytes, size, receiver->deadline);
+    return receiver->reception == RECEIVED;
+}
+
 static bool receive_answer(struct worker *worker, struct answer_header header, double deadline,
                            struct answer *answer, struct error *error)
 {
-    char *text = xcalloc(header.record_size + 1, 1);
-    *answer =
-        (struct answer){.result = header.result_size ? xcalloc(1, worker->result_size) : NULL};
-    enum reception reception = receive(worker->channel, text, header.record_size, deadline);
-    if (reception == RECEIVED && answer->result)
-        reception = receive(worker->channel, answer->result, worker->result_size, deadline);
-    if (reception == RECEIVED)
-        answer->record =
-            record_parse(text, header.record_size, PART_ALL | PART_PRIVATE, NULL, error);
-    free(text);
-    if (answer->record)
+    struct receiver receiver = {worker->channel, deadline, RECEIVED};
+    *answer = (struct answer){
+        .record = record_receive((struct record_channel){receive_piece, &receiver}, error),
+        .result = header.result_size ? xcalloc(1, worker->result_size) : NULL};
+    if (answer->record &&
+        (!answer->result || receive_piece(answer->result, worker->result_size, &receiver)))
         return true;
-    free(answer->result);
-    bool is_past_limit =
-        reception == RECEIVED && error->code != ERROR_CUT_OFF && error->code != ERROR_DAMAGED;
-    return is_past_limit ? false : explain_loss(worker, reception, error);
+    bool is_past_limit = !answer->record && error->code != ERROR_CUT_OFF;
+    answer_deinit(answer);
+    if (!is_past_limit)
+        return explain_loss(worker, receiver.reception, error);
+    end_child(worker);
+    return false;
 }
 
 bool worker_ask(struct worker *worker, struct task task, struct answer *answer, struct error *error)
@@ -190,10 +197,6 @@ bool worker_ask(struct worker *worker, struct task task, struct answer *answer, 
     enum reception reception = receive(worker->channel, &header, sizeof header, deadline);
     if (reception != RECEIVED)
         return explain_loss(worker, reception, error);
-    if (header.record_size > LINE_LIMIT) {
-        end_child(worker);
-        return fail(error, "its record is past the limit of %d MiB", LINE_LIMIT >> 20);
-    }
     return receive_answer(worker, header, deadline + 5, answer, error);
 }
 

@@ -20,7 +20,9 @@ from typing import Any
 import gdb
 import gdb.printing
 
-MODULE_DIRECTORY = Path(__file__).resolve().parents[2] / "lib" / "mpiq"
+# GDB leaves __file__ as it is when another script sources this one. Compiled code knows its file.
+SCRIPT = Path((lambda: None).__code__.co_filename)
+MODULE_DIRECTORY = SCRIPT.resolve().parents[2] / "lib" / "mpiq"
 ALL, JSON, COLOUR, FORTRAN = 1, 2, 4, 8  # enum mpiq_gdb_flag
 KINDS = ("comm", "request", "status", "errhandler")
 

@@ -31,7 +31,7 @@ static struct plugin_arena_block *add_block(struct plugin_arena *arena, size_t n
     return block;
 }
 
-void *plugin_arena_allocate(struct plugin_arena *arena, size_t count, size_t size)
+void *plugin_arena_allocate_raw(struct plugin_arena *arena, size_t count, size_t size)
 {
     if (arena->exhausted || (size && count > ARENA_LIMIT / size)) {
         arena->exhausted = true;
@@ -47,7 +47,13 @@ void *plugin_arena_allocate(struct plugin_arena *arena, size_t count, size_t siz
     }
     void *memory = block->bytes + block->used;
     block->used += needed;
-    return memset(memory, 0, needed);
+    return memory;
+}
+
+void *plugin_arena_allocate(struct plugin_arena *arena, size_t count, size_t size)
+{
+    void *memory = plugin_arena_allocate_raw(arena, count, size);
+    return memory ? memset(memory, 0, count * size) : NULL;
 }
 
 void plugin_arena_deinit(struct plugin_arena *arena)
@@ -72,22 +78,30 @@ void plugin_arena_adopt(struct plugin_arena *arena, struct plugin_arena *other)
     other->total = 0;
 }
 
+bool plugin_arena_reserve(struct plugin_arena *arena, void *items, size_t count, size_t *capacity,
+                          size_t size, size_t wanted)
+{
+    if (wanted <= *capacity)
+        return true;
+    void *array, *moved = plugin_arena_allocate_raw(arena, wanted, size);
+    if (!moved)
+        return false;
+    memcpy(&array, items, sizeof array);
+    if (count)
+        memcpy(moved, array, count * size);
+    memcpy(items, &moved, sizeof moved);
+    *capacity = wanted;
+    return true;
+}
+
 bool plugin_arena_grow(struct plugin_arena *arena, void *items, size_t count, size_t *capacity,
                        size_t size)
 {
-    void *array;
+    if (count >= *capacity &&
+        !plugin_arena_reserve(arena, items, count, capacity, size, count ? 2 * count : 2))
+        return false;
+    char *array;
     memcpy(&array, items, sizeof array);
-    if (count >= *capacity) {
-        size_t larger = count ? 2 * count : 2;
-        void *moved = plugin_arena_allocate(arena, larger, size);
-        if (!moved)
-            return false;
-        if (count)
-            memcpy(moved, array, count * size);
-        array = moved;
-        memcpy(items, &array, sizeof array);
-        *capacity = larger;
-    }
-    memset((char *)array + count * size, 0, size);
+    memset(array + count * size, 0, size);
     return true;
 }

@@ -15,6 +15,8 @@ struct plugin_arena {
 
 /* Zeroed room for `count` items, or NULL. Past 2 GiB in all, the arena counts as exhausted. */
 void *plugin_arena_allocate(struct plugin_arena *arena, size_t count, size_t size);
+/* The same, not zeroed. Room that is never written costs no memory. */
+void *plugin_arena_allocate_raw(struct plugin_arena *arena, size_t count, size_t size);
 void plugin_arena_deinit(struct plugin_arena *arena);
 
 /* Takes over all of `other`'s memory, which stays where it is, and leaves `other` empty. */
@@ -37,6 +39,15 @@ enum extent { EXTENT_UNKNOWN, EXTENT_PARTIAL, EXTENT_WHOLE };
                        sizeof *(list)->items)                                                      \
          ? &(list)->items[(list)->count++]                                                         \
          : NULL)
+
+/* Makes room for `more` items at once. A list that grows by itself leaves its earlier copies in
+ * the arena, which doubles the memory of a long one. */
+#define list_reserve(arena, list, more)                                                            \
+    plugin_arena_reserve((arena), &(list)->items, (list)->count, &(list)->capacity,                \
+                         sizeof *(list)->items, (list)->count + (more))
+
+bool plugin_arena_reserve(struct plugin_arena *arena, void *items, size_t count, size_t *capacity,
+                          size_t size, size_t wanted);
 
 /* For list_append: makes room for one more item. `items` is the address of the array's pointer. */
 bool plugin_arena_grow(struct plugin_arena *arena, void *items, size_t count, size_t *capacity,

@@ -97,7 +97,7 @@ static enum problem fetch(struct target *target, struct view *view)
         return PROBLEM_UNREADABLE;
 
     size_t pages = last / PAGE - view->address / PAGE + 1;
-    unsigned char *bytes = plugin_arena_allocate(&target->scratch, view->size, 1);
+    unsigned char *bytes = plugin_arena_allocate_raw(&target->scratch, view->size, 1);
     struct region *regions = plugin_arena_allocate(&target->scratch, pages, sizeof *regions);
     if (!bytes || !regions)
         return PROBLEM_NO_MEMORY;
@@ -155,6 +155,13 @@ uint64_t view_unsigned(struct view *view, int64_t offset, int width)
     view_require(view, width >= 1 && width <= 8);
     const unsigned char *bytes = field_bytes(view, offset, width);
     uint64_t value = 0;
+    if (bytes && view->target->big_endian == host_is_big_endian()) {
+        uint32_t narrow;
+        if (width == sizeof narrow)
+            return *(uint32_t *)memcpy(&narrow, bytes, sizeof narrow);
+        if (width == sizeof value)
+            return *(uint64_t *)memcpy(&value, bytes, sizeof value);
+    }
     for (int i = 0; bytes && i < width; i++)
         value = value << 8 | bytes[view->target->big_endian ? i : width - 1 - i];
     return value;

@@ -1,10 +1,12 @@
 # The record's types and its JSON. With libquery, it is all that GDB loads of this folder.
 noinst_LTLIBRARIES += snapshot/librecord.la
 snapshot_librecord_la_SOURCES = \
+	snapshot/json_digest.h \
 	snapshot/migrate.c snapshot/migrate.h \
 	snapshot/record.c snapshot/record.h \
 	snapshot/record_json.h snapshot/record_parse.c snapshot/record_write.c \
 	snapshot/record_schema.c \
+	snapshot/record_transfer.c snapshot/record_transfer.h \
 	snapshot/renumber.c snapshot/renumber.h \
 	snapshot/scalars.c snapshot/scalars.h \
 	snapshot/schema.c snapshot/schema.h \
@@ -26,6 +28,7 @@ snapshot_libthreads_la_CPPFLAGS = $(SHIM_CPPFLAGS)
 noinst_LTLIBRARIES += snapshot/libfile.la
 snapshot_libfile_la_SOURCES = \
 	snapshot/file/file.h \
+	snapshot/file/input.c snapshot/file/input.h \
 	snapshot/file/lines.c snapshot/file/lines.h \
 	snapshot/file/merge.c snapshot/file/merge.h \
 	snapshot/file/read.c \

@@ -19,6 +19,16 @@ enum {
 struct rank_record *record_parse(const char *text, size_t size, unsigned parts, size_t *used,
                                  struct error *error);
 
+/* What record_parse_source has read. */
+struct record_source {
+    size_t size;
+    /* Of all parts, wanted or not. Blanks, escapes and the order of members do not change it. */
+    uint64_t digest;
+};
+
+struct rank_record *record_parse_source(const char *text, size_t size, unsigned parts,
+                                        struct record_source *source, struct error *error);
+
 /* Writes the record as the next value, or as a line of its own. Members that a newer mpiq wrote
  * are written as they were read. */
 void record_write(struct json_writer *writer, const struct rank_record *record);

@@ -1,5 +1,6 @@
 /* Fills a record from the events of yajl's parser, as its schema says. A value that the schema has
  * no place for is kept as its JSON text, so that it can be written again. */
+#include "snapshot/json_digest.h"
 #include "snapshot/migrate.h"
 #include "snapshot/record_json.h"
 #include "snapshot/scalars.h"
@@ -46,12 +47,13 @@ struct parser {
     struct slot skipped;
     size_t skipped_start;
 
+    struct json_digest digest;
     size_t end; /* of the outermost object, once it has been reached */
     bool too_deep;
 };
 
 static bool parse_object(struct slot slot, struct arena *arena, unsigned parts, const char *text,
-                         size_t *size, struct error *error);
+                         struct record_source *source, struct error *error);
 
 static struct level *top(struct parser *parser)
 {
@@ -126,6 +128,7 @@ static int end_value(struct parser *parser, bool was_stored)
 static int on_null(void *context)
 {
     struct parser *parser = context;
+    digest_add_value(&parser->digest, DIGEST_NULL);
     if (parser->skipped_depth)
         return true;
     struct slot slot = next_slot(parser);
@@ -138,23 +141,38 @@ static int on_null(void *context)
 static int on_bool(void *context, int value)
 {
     struct parser *parser = context;
+    digest_add_value(&parser->digest, value ? DIGEST_TRUE : DIGEST_FALSE);
     return parser->skipped_depth || end_value(parser, store_bool(next_slot(parser), value));
 }
 
 static int on_integer(void *context, long long value)
 {
     struct parser *parser = context;
+    digest_add_value(&parser->digest, value);
     return parser->skipped_depth || end_value(parser, store_integer(next_slot(parser), value));
 }
 
 static int on_real(void *context, double value)
 {
-    (void)value;
     struct parser *parser = context;
+    digest_add_value(&parser->digest, digest_of_text((const char *)&value, sizeof value));
     if (parser->skipped_depth)
         return true;
     next_slot(parser);
     return end_value(parser, false);
+}
+
+/* Keys are so short that calling memcmp takes longer than comparing them. */
+static bool is_same_key(const char *left, const char *right, size_t size)
+{
+    if (size < sizeof(uint32_t))
+        return !memcmp(left, right, size);
+    size_t last = size - sizeof(uint32_t);
+    for (size_t at = 0; at < last; at += sizeof(uint32_t)) {
+        if (memcmp(left + at, right + at, sizeof(uint32_t)) != 0)
+            return false;
+    }
+    return !memcmp(left + last, right + last, sizeof(uint32_t));
 }
 
 /* Members mostly come in the schema's order, so the search begins at `expected`. */
@@ -163,7 +181,7 @@ static int member_index(const struct value_schema *schema, size_t expected, cons
 {
     for (size_t tried = 0, i = expected; tried < schema->member_count; tried++, i++) {
         i = i < schema->member_count ? i : 0;
-        if (schema->members[i].key_length == size && !memcmp(schema->members[i].key, key, size))
+        if (schema->members[i].key_length == size && is_same_key(schema->members[i].key, key, size))
             return (int)i;
     }
     return FOREIGN_MEMBER;
@@ -189,6 +207,7 @@ static int on_string(void *context, const unsigned char *bytes, size_t size)
 {
     struct parser *parser = context;
     const char *text = (const char *)bytes;
+    digest_add_value(&parser->digest, digest_of_text(text, size));
     if (parser->skipped_depth)
         return true;
     struct level *level = parser->depth ? top(parser) : NULL;
@@ -205,15 +224,17 @@ static int on_key(void *context, const unsigned char *bytes, size_t size)
 {
     struct parser *parser = context;
     const char *key = (const char *)bytes;
-    if (parser->skipped_depth)
-        return true;
-    struct level *level = top(parser);
-    if (!level->is_object) {
-        *(const char **)add_item(level) = arena_copy(parser->arena, key, size);
+    struct level *level = parser->skipped_depth ? NULL : top(parser);
+    if (!level || !level->is_object) {
+        digest_add_key(&parser->digest, digest_of_text(key, size));
+        if (level)
+            *(const char **)add_item(level) = arena_copy(parser->arena, key, size);
         return true;
     }
     const struct value_schema *schema = level->slot.schema;
     struct member_as_read note = {.index = member_index(schema, level->expected, key, size)};
+    digest_add_key(&parser->digest,
+                   note.index >= 0 ? (uint64_t)note.index : digest_of_text(key, size));
     if (note.index >= 0) {
         level->is_irregular |= note.index < level->expected;
         level->expected = note.index + 1;
@@ -262,6 +283,7 @@ static int skip_deeper(struct parser *parser, struct slot slot)
 static int on_object_start(void *context)
 {
     struct parser *parser = context;
+    digest_open(&parser->digest, DIGEST_OBJECT);
     struct slot slot = parser->skipped_depth ? (struct slot){0} : next_slot(parser);
     if (slot.schema && slot.schema->type == TYPE_OBJECT_POINTER) {
         void *object = arena_allocate(parser->arena, slot.schema->item->size);
@@ -275,6 +297,7 @@ static int on_object_start(void *context)
 static int on_array_start(void *context)
 {
     struct parser *parser = context;
+    digest_open(&parser->digest, DIGEST_ARRAY);
     if (parser->skipped_depth)
         return skip_deeper(parser, (struct slot){0});
     struct slot slot = next_slot(parser);
@@ -287,11 +310,11 @@ static int on_array_start(void *context)
 static bool parse_any_object(struct parser *parser, struct any_object *object)
 {
     const char *text = parser->text + parser->skipped_start;
-    size_t size = position(parser) - parser->skipped_start;
+    struct record_source source = {.size = position(parser) - parser->skipped_start};
     struct typed_object typed = {0};
     struct arena scratch = {0};
     struct error ignored;
-    parse_object((struct slot){&typed_object_schema, &typed}, &scratch, 0, text, &size, &ignored);
+    parse_object((struct slot){&typed_object_schema, &typed}, &scratch, 0, text, &source, &ignored);
     arena_deinit(&scratch);
     for (size_t i = 0; i < ANY_OBJECT_CASES; i++) {
         const struct any_object_case *found = &any_object_cases[i];
@@ -301,7 +324,7 @@ static bool parse_any_object(struct parser *parser, struct any_object *object)
         *object = (struct any_object){.presence = VALUE_KNOWN};
         memcpy((char *)object + found->offset, &content, sizeof content);
         return parse_object((struct slot){found->schema, content}, parser->arena, PART_ALL, text,
-                            &size, &ignored);
+                            &source, &ignored);
     }
     return false;
 }
@@ -343,6 +366,7 @@ static void close_list(struct parser *parser, const struct level *level)
 static int on_end(void *context)
 {
     struct parser *parser = context;
+    digest_close(&parser->digest);
     if (parser->skipped_depth) {
         if (--parser->skipped_depth)
             return true;
@@ -378,9 +402,9 @@ static bool explain_failure(const struct parser *parser, yajl_status status, str
     return false;
 }
 
-/* *size becomes the object's length. */
+/* The source comes with the size of the text, and gets that of the object. */
 static bool parse_object(struct slot slot, struct arena *arena, unsigned parts, const char *text,
-                         size_t *size, struct error *error)
+                         struct record_source *source, struct error *error)
 {
     static const yajl_callbacks callbacks = {.yajl_null = on_null,
                                              .yajl_boolean = on_bool,
@@ -394,9 +418,9 @@ static bool parse_object(struct slot slot, struct arena *arena, unsigned parts, 
                                              .yajl_end_array = on_end};
     struct parser parser = {.text = text, .arena = arena, .parts = parts, .root = slot};
     parser.yajl = allocated(yajl_alloc(&callbacks, NULL, &parser));
-    yajl_status status = yajl_parse(parser.yajl, (const unsigned char *)text, *size);
+    yajl_status status = yajl_parse(parser.yajl, (const unsigned char *)text, source->size);
     bool parsed = parser.end || explain_failure(&parser, status, error);
-    *size = parser.end;
+    *source = (struct record_source){parser.end, parser.digest.sum};
     yajl_free(parser.yajl);
     for (size_t i = 0; i < SCHEMA_DEPTH; i++)
         free(parser.levels[i].items.items);
@@ -430,12 +454,13 @@ static bool check_limits(const char *text, size_t size, struct error *error)
            fail(error, "the record is past the limit of %d values", VALUE_LIMIT);
 }
 
-struct rank_record *record_parse(const char *text, size_t size, unsigned parts, size_t *used,
-                                 struct error *error)
+struct rank_record *record_parse_source(const char *text, size_t size, unsigned parts,
+                                        struct record_source *source, struct error *error)
 {
     struct rank_record *record = xcalloc(1, sizeof *record);
+    source->size = size;
     if (!check_limits(text, size, error) ||
-        !parse_object((struct slot){&rank_schema, record}, &record->arena, parts, text, &size,
+        !parse_object((struct slot){&rank_schema, record}, &record->arena, parts, text, source,
                       error)) {
         record_destroy(record);
         return NULL;
@@ -444,7 +469,15 @@ struct rank_record *record_parse(const char *text, size_t size, unsigned parts, 
         record_migrate(record);
     else
         record_keep(record, parts);
-    if (used)
-        *used = size;
+    return record;
+}
+
+struct rank_record *record_parse(const char *text, size_t size, unsigned parts, size_t *used,
+                                 struct error *error)
+{
+    struct record_source source;
+    struct rank_record *record = record_parse_source(text, size, parts, &source, error);
+    if (record && used)
+        *used = source.size;
     return record;
 }

@@ -1,6 +1,7 @@
 noinst_LTLIBRARIES += support/libsupport.la
 support_libsupport_la_SOURCES = \
 	support/arena.c support/arena.h \
+	support/duration.c support/duration.h \
 	support/error.c support/error.h \
 	support/hash_table.c support/hash_table.h \
 	support/json_writer.c support/json_writer.h \
@@ -13,6 +14,9 @@ support_libsupport_la_LIBADD = $(YAJL_LIBS)
 
 UNIT_TESTS += tests/unit/test_rank_set
 tests_unit_test_rank_set_LDADD = support/libsupport.la $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/test_duration
+tests_unit_test_duration_LDADD = support/libsupport.la $(CMOCKA_LIBS)
 
 UNIT_TESTS += tests/unit/test_hash_table
 tests_unit_test_hash_table_LDADD = support/libsupport.la $(CMOCKA_LIBS)

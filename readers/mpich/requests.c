@@ -353,6 +353,8 @@ static void add_predefined(struct mpich *mpi, uint32_t handle, enum mpidbg_state
 void mpich_add_requests(struct mpich *mpi)
 {
     struct mpich_request *requests = mpi->requests.items;
+    list_reserve(&mpi->model->arena, &mpi->model->requests,
+                 mpi->requests.count + FINISHED_REQUESTS + 1);
     mpich_enqueue_own_posted(mpi, mpi->own_posted.count);
     for (size_t i = 0; i < mpi->requests.count; i++)
         if (!requests[i].is_unexpected && !requests[i].is_queued)

@@ -7,6 +7,9 @@
 enum { PML_SEND = 1, PML_RECEIVE, PML_IPROBE, PML_PROBE, PML_IMPROBE, PML_MPROBE };
 enum { MODE_SYNCHRONOUS = 0, MODE_BUFFERED = 2 };
 
+/* Room for the requests that a rank mostly has besides its posted receives. */
+enum { SPARE_REQUESTS = 64 };
+
 /* A request's place in its communicator's queue. */
 struct place {
     size_t request; /* in model->requests */
@@ -232,10 +235,15 @@ static int compare_places(const void *first, const void *second)
 static void fill_queues(struct openmpi *mpi, place_list *places)
 {
     sort_items(places->items, places->count, sizeof *places->items, compare_places);
+    for (size_t i = 0; i < places->count; i++)
+        openmpi_notes(mpi, places->items[i].comm)->queued[places->items[i].queue]++;
     for (size_t i = 0; i < places->count; i++) {
         const struct place *place = &places->items[i];
-        struct mpidbg_operation_t *entry =
-            list_append(&mpi->model->arena, &place->comm->queues[place->queue]);
+        operation_list *queue = &place->comm->queues[place->queue];
+        if (!queue->count)
+            list_reserve(&mpi->model->arena, queue,
+                         openmpi_notes(mpi, place->comm)->queued[place->queue]);
+        struct mpidbg_operation_t *entry = list_append(&mpi->model->arena, queue);
         if (entry)
             *entry = mpi->model->requests.items[place->request].operation;
     }
@@ -259,6 +267,8 @@ void ob1_read_requests(struct openmpi *mpi)
     address_map_seal(&receives);
 
     place_list places = {0};
+    list_reserve(&mpi->target->scratch, &places, mpi->posted.count + SPARE_REQUESTS);
+    list_reserve(&mpi->model->arena, &mpi->model->requests, mpi->posted.count + SPARE_REQUESTS);
     mpi->model->requests.extent = EXTENT_WHOLE;
     read_all(mpi, &sends, in_sends, mqs_pending_sends, &places);
     read_all(mpi, &receives, in_receives, mqs_pending_receives, &places);

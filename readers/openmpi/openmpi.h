@@ -9,8 +9,9 @@ enum { OPENMPI_NAME_WIDTH = 64 }; /* MPI_MAX_OBJECT_NAME */
 /* What the reader knows of a communicator besides its model_comm, at the same position. */
 struct comm_notes {
     struct view view;
-    uint32_t index;    /* in ompi_mpi_communicators */
-    int holders;       /* requests and files that have a reference on it */
+    uint32_t index; /* in ompi_mpi_communicators */
+    int holders;    /* requests and files that have a reference on it */
+    size_t queued[MODEL_QUEUES];
     uint32_t posted;   /* receives posted so far */
     struct view peers; /* ob1's array of per-peer structures */
     bool may_overtake; /* its messages carry no sequence numbers */

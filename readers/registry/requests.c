@@ -144,6 +144,9 @@ static void read_queue(struct reading *reading, struct view *owner, int offset, 
     view_list records = registry_list(reading, owner, offset, layout->request.record_size);
     bool unexpected = class == mqs_unexpected_messages;
     queue->extent = records.extent;
+    list_reserve(&reading->model->arena, queue, records.count);
+    if (!unexpected && records.count > reading->model->requests.count)
+        list_reserve(&reading->model->arena, &reading->model->requests, 2 * records.count);
     for (size_t i = 0; i < records.count; i++) {
         struct view *record = &records.items[i];
         struct mpidbg_operation_t operation;

@@ -8,6 +8,9 @@
 
 #include <stddef.h>
 
+/* How every record begins as mpiq writes it. No object inside one does. */
+#define RECORD_START "{\"type\":\"rank\""
+
 /* Never blank. It may be anything else: a record that was cut off, or no record at all. */
 struct line {
     const char *text; /* not terminated */

@@ -9,7 +9,7 @@
 struct record_origin {
     const char *source; /* a file or a host; must outlive the merge */
     long line;          /* 0 if it has none */
-    uint64_t digest;    /* of the record's text */
+    uint64_t digest;    /* of the record's contents */
 };
 
 /* Set the first two members and zero the rest. */

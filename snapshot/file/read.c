@@ -1,23 +1,32 @@
 #include "snapshot/file/file.h"
+#include "snapshot/file/input.h"
 #include "snapshot/file/lines.h"
 #include "snapshot/file/merge.h"
 #include "snapshot/record_json.h"
-#include "support/hash_table.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#include <zlib.h>
 
-enum { READ_BYTES = 128 << 10 };
+/* Lines that are no rank records, such as a job's own output in a batch log. */
+struct other_lines {
+    long count;
+    bool has_text;      /* some line is not even meant to be JSON, so this is a log */
+    char *warning;      /* about the first */
+    struct error fault; /* what is wrong with the first, if it is not in a log */
+};
 
 struct snapshot_reader {
     struct merge merge;
+    long records;
+    struct other_lines others;
+
+    /* Of the file in hand. */
     const char *name;
-    long records;     /* in this file */
-    long notes;       /* launchers' messages in this file */
+    struct line_splitter splitter;
+    bool has_begun;
     long faulty_line; /* where a record that could not be taken began, or 0 */
 };
 
@@ -34,58 +43,101 @@ static bool explain_fault(struct error *error)
     return false;
 }
 
-/* Files that lack their last newline run together when they are concatenated. */
-static bool take_records(struct snapshot_reader *reader, struct line line, struct error *error)
+static const char *find_in(const struct line *line, const char *text)
 {
-    for (size_t used; line.size; line.text += used, line.size -= used, line_skip_blanks(&line)) {
-        struct rank_record *record =
-            record_parse(line.text, line.size, reader->merge.consumer->parts, &used, error);
-        reader->records++;
-        if (!record)
-            return explain_fault(error);
-        struct record_origin origin = {reader->name, line.number, hash_bytes(line.text, used)};
-        if (!merge_add(&reader->merge, record, &origin, error))
+    return memmem(line->text, line->size, text, strlen(text));
+}
+
+static void skip_to(struct line *line, const char *place)
+{
+    line->size -= place - line->text;
+    line->text = place;
+    line_skip_blanks(line);
+}
+
+/* `error` says why the line is no record. */
+static void pass_over(struct snapshot_reader *reader, const struct line *line,
+                      const struct error *error)
+{
+    struct other_lines *others = &reader->others;
+    others->has_text |= *line->text != '{' || *line->label;
+    if (others->count++)
+        return;
+    fail(&others->fault, "%s:%ld: %s", reader->name, line->number, error->message);
+    others->warning = xasprintf("%s:%ld: passed over a message, and any other line that is not a "
+                                "rank record: %s%s%.*s",
+                                reader->name, line->number, line->label, *line->label ? ": " : "",
+                                line->size < 60 ? (int)line->size : 60, line->text);
+}
+
+/* What is left of a rank record must not pass for a job's output. */
+static bool has_start_of_record(const struct line *line)
+{
+    size_t compared = line->size < strlen(RECORD_START) ? line->size : strlen(RECORD_START);
+    return (compared > 2 && !memcmp(line->text, RECORD_START, compared)) ||
+           find_in(line, "\"type\":\"rank\"") || find_in(line, "\"type\": \"rank\"");
+}
+
+static bool has_end_of_record(const struct line *line)
+{
+    enum { LONGER_THAN_MESSAGES = 100000 };
+    return line->text[line->size - 1] == '}' &&
+           (find_in(line, "\"looks\":") || (*line->label && line->size > LONGER_THAN_MESSAGES));
+}
+
+/* Takes the JSON object that the line begins with, and moves past it. */
+static bool take_object(struct snapshot_reader *reader, struct line *line, struct error *error)
+{
+    struct record_source source;
+    struct rank_record *record =
+        record_parse_source(line->text, line->size, reader->merge.consumer->parts, &source, error);
+    if (!record) {
+        explain_fault(error);
+        if (has_start_of_record(line))
             return false;
+        pass_over(reader, line, error);
+        line->size = 0;
+        return true;
     }
+    struct record_origin origin = {reader->name, line->number, source.digest};
+    bool is_rank = !strcmp(or_empty(record->type), "rank");
+    bool is_taken = merge_add(&reader->merge, record, &origin, error);
+    reader->records += is_rank;
+    if (!is_rank)
+        pass_over(reader, line, error);
+    skip_to(line, line->text + source.size);
+    return is_taken || !is_rank;
+}
+
+/* Moves to the next record on the line, past a time stamp or another such prefix. */
+static bool take_text(struct snapshot_reader *reader, struct line *line, struct error *error)
+{
+    const char *record = find_in(line, RECORD_START);
+    fail(error,
+         "\"%.*s\" is not a rank record. A snapshot has one JSON object on each line, as `mpiq "
+         "snapshot` writes it",
+         line->size < 60 ? (int)line->size : 60, line->text);
+    if (!record && has_end_of_record(line))
+        return fail(error,
+                    "the line is not a rank record, but only the end of one. pdsh does that past "
+                    "128 KiB: on each host, pipe the snapshot through `fold -b -w 4000`");
+    if (!record)
+        pass_over(reader, line, error);
+    skip_to(line, record ? record : line->text + line->size);
     return true;
 }
 
-/* What the tools that collect a snapshot write to standard error, which users often capture too. */
-static bool is_launcher_note(const struct line *line)
-{
-    static const char *const tools[] = {"mpiq", "srun", "slurmstepd", "clush", "pdsh"};
-    for (size_t i = 0; i < COUNT_OF(tools); i++) {
-        size_t length = strlen(tools[i]);
-        if (!strncmp(line->label, tools[i], length) ||
-            (line->size > length && !memcmp(line->text, tools[i], length) &&
-             line->text[length] == ':'))
-            return true;
-    }
-    return false;
-}
-
+/* Files that lack their last newline run together when they are concatenated. */
 static bool take_line(const struct line *line, void *context, struct error *error)
 {
     struct snapshot_reader *reader = context;
-    int shown = line->size < 60 ? (int)line->size : 60;
-    if (*line->text != '{' && is_launcher_note(line)) {
-        const struct snapshot_consumer *consumer = reader->merge.consumer;
-        char *warning = xasprintf("%s:%ld: passed over a message, and any more like it: %.*s",
-                                  reader->name, line->number, shown, line->text);
-        if (!reader->notes++ && consumer->warn)
-            consumer->warn(warning, consumer->context);
-        free(warning);
-        return true;
+    for (struct line rest = *line; rest.size;) {
+        if (!(*rest.text == '{' ? take_object : take_text)(reader, &rest, error)) {
+            reader->faulty_line = line->number;
+            return false;
+        }
     }
-    if (*line->text != '{')
-        return fail(error,
-                    "\"%.*s\" is not a rank record. A snapshot has one JSON object on each line, "
-                    "as `mpiq snapshot` writes it",
-                    shown, line->text);
-    if (take_records(reader, *line, error))
-        return true;
-    reader->faulty_line = line->number;
-    return false;
+    return true;
 }
 
 static bool check_start(const char *bytes, size_t size, struct error *error)
@@ -112,61 +164,63 @@ static bool check_start(const char *bytes, size_t size, struct error *error)
            fail(error, "the file is not UTF-8 text, as a snapshot is: it holds NUL bytes");
 }
 
-static bool split_stream(gzFile stream, struct line_splitter *splitter, struct error *error)
+static bool take_bytes(const char *bytes, size_t size, void *context, struct error *error)
 {
-    char *bytes = xreallocarray(NULL, READ_BYTES, 1);
-    bool good = true;
-    int count, code;
-    for (bool first = true; good && (count = gzread(stream, bytes, READ_BYTES)) > 0; first = false)
-        good = (!first || check_start(bytes, count, error)) &&
-               line_splitter_feed(splitter, bytes, count, error);
-    free(bytes);
-    if (!good)
-        return false;
-    const char *cause = gzerror(stream, &code), *after_name = strstr(cause, ": ");
-    cause = after_name ? after_name + 2 : cause;
-    if (code == Z_ERRNO)
-        return fail(error, "cannot read it: %s", cause);
-    if (code != Z_OK)
-        return fail(error, "the compressed file is cut off or damaged (%s). Copy it again", cause);
-    return line_splitter_finish(splitter, error);
+    struct snapshot_reader *reader = context;
+    bool is_start = !reader->has_begun;
+    reader->has_begun = true;
+    return (!is_start || check_start(bytes, size, error)) &&
+           line_splitter_feed(&reader->splitter, bytes, size, error);
 }
 
 static bool read_file(struct snapshot_reader *reader, const char *path, struct error *error)
 {
     bool is_input = !strcmp(path, "-");
     reader->name = is_input ? "standard input" : path;
-    reader->records = reader->notes = 0;
-    int fd = is_input ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-    gzFile stream = fd < 0 ? NULL : gzdopen(fd, "r");
-    if (!stream)
+    int descriptor = is_input ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
         return fail(error, "cannot open the snapshot %s: %s", reader->name, strerror(errno));
-    gzbuffer(stream, READ_BYTES / 2);
-
-    struct line_splitter splitter = {.take = take_line, .context = reader};
-    bool good = split_stream(stream, &splitter, error);
+    reader->has_begun = false;
+    reader->splitter = (struct line_splitter){.take = take_line, .context = reader};
+    bool good = input_read(descriptor, (struct input_sink){take_bytes, reader}, error) &&
+                line_splitter_finish(&reader->splitter, error);
     if (!good)
         fail(error, "%s:%ld: %s", reader->name,
-             reader->faulty_line ? reader->faulty_line : splitter.lines_ended + 1, error->message);
-    line_splitter_deinit(&splitter);
-    gzclose(stream);
+             reader->faulty_line ? reader->faulty_line : reader->splitter.lines_ended + 1,
+             error->message);
+    line_splitter_deinit(&reader->splitter);
+    close(descriptor);
     return good;
+}
+
+/* Among records alone, a stray JSON object is a mistake. In a log it is the job's output. */
+static bool judge_other_lines(const struct snapshot_reader *reader, size_t file_count,
+                              struct error *error)
+{
+    const struct other_lines *others = &reader->others;
+    const struct snapshot_consumer *consumer = reader->merge.consumer;
+    if (others->count && (!others->has_text || !reader->records))
+        return fail(error, "%s%s", others->fault.message,
+                    !reader->records && others->count > 1 ? ". No other line is one either" : "");
+    if (!reader->records)
+        return fail(error, "%s holds no rank records%s. Save a job with `mpiq snapshot -o FILE`",
+                    reader->name, file_count > 1 ? ", nor do the other files" : "");
+    if (others->count && consumer->warn)
+        consumer->warn(others->warning, consumer->context);
+    return true;
 }
 
 bool snapshot_read(char *const *paths, size_t count, const struct snapshot_consumer *consumer,
                    struct error *error)
 {
     struct snapshot_reader reader = {.merge = {.consumer = consumer}};
-    bool good = true, any = false;
-    for (size_t i = 0; i < count && good; i++) {
+    bool good = true;
+    for (size_t i = 0; i < count && good; i++)
         good = read_file(&reader, paths[i], error);
-        any |= reader.records > 0;
-    }
-    if (good && !any)
-        good = fail(error, "%s holds no rank records%s. Save a job with `mpiq snapshot -o FILE`",
-                    reader.name, count > 1 ? ", nor do the other files" : "");
+    good = good && judge_other_lines(&reader, count, error);
     if (good)
         merge_finish(&reader.merge);
     merge_deinit(&reader.merge);
+    free(reader.others.warning);
     return good;
 }

@@ -98,13 +98,34 @@ static void note(struct snapshot_writer *writer, bool succeeded)
         writer->failure = errno ? errno : EIO;
 }
 
+/* No mpiq would read a file with so long a line. */
+static void add_as_unread(struct snapshot_writer *writer, const struct rank_record *record)
+{
+    struct error reason;
+    fail(&reason, "its record is past the limit of %d MiB for a snapshot", LINE_LIMIT >> 20);
+    fprintf(stderr, "mpiq: rank %d is saved as unread: %s\n", (int)number_or(record->rank, 0),
+            reason.message);
+    snapshot_writer_add(writer, &(struct rank_record){.type = record->type,
+                                                      .format = record->format,
+                                                      .job = record->job,
+                                                      .rank = record->rank,
+                                                      .size = record->size,
+                                                      .host = record->host,
+                                                      .pid = record->pid,
+                                                      .error = reason.message});
+}
+
 void snapshot_writer_add(struct snapshot_writer *writer, const struct rank_record *record)
 {
     char *text;
     size_t size;
     FILE *line = xopen_memstream(&text, &size);
     record_print(line, record);
-    note(writer, fclose(line) == 0 && gzfwrite(text, size, 1, writer->out) == 1);
+    note(writer, fclose(line) == 0);
+    if (size > LINE_LIMIT)
+        add_as_unread(writer, record);
+    else
+        note(writer, gzfwrite(text, size, 1, writer->out) == 1);
     free(text);
     /* Whoever reads the stream keeps what came before this host was lost. */
     if (!writer->temporary)

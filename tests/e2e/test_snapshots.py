@@ -8,6 +8,7 @@ import lzma
 import os
 import random
 import resource
+import shutil
 import signal
 import subprocess
 import textwrap
@@ -166,6 +167,13 @@ FORMS = {
     "pdsh-with-an-address": labelled("me@fe80::{}: "),
     "gzip": gzip.compress(TEXT.encode()),
     "gzip-files-joined": b"".join(gzip.compress(f"{line}\n".encode()) for line in LINES),
+    "plain-after-gzip": gzip.compress(f"{LINES[0]}\n".encode()) + "\n".join(LINES[1:]).encode(),
+    "gzip-after-plain": f"{LINES[0]}\n".encode() + gzip.compress("\n".join(LINES[1:]).encode()),
+    "gzip-padded": gzip.compress(TEXT.encode()) + bytes(512),
+    "with-time-stamps": labelled("[12:00:0{}] "),
+    "tagged-by-mpirun": labelled("[1,{}]<stdout>:"),
+    "with-indented-copies": TEXT + "\n".join(json.dumps(json.loads(x), indent=2) for x in LINES),
+    "with-sorted-copies": TEXT + "".join(json.dumps(json.loads(x), sort_keys=True) for x in LINES),
     "gzip-of-labelled-crlf": gzip.compress(
         (BOM + labelled("n{}: ").replace("\n", "\r\n")).encode()
     ),
@@ -204,6 +212,40 @@ def test_a_launchers_messages_are_passed_over_with_one_warning(tmp_path):
     text, warning, _ = answers(write(tmp_path / "saved", LINES[0], *notes, *LINES[1:]))
     assert text == expected()[0][0]
     assert f"{tmp_path}/saved:2: passed over a message" in warning and warning.count("\n") == 1
+
+
+def test_snapshot_inside_a_batch_log_is_read_with_one_warning(tmp_path):
+    output = [
+        "Loading gcc/12",
+        '{"rank": 1, "loss": 0.5}',
+        "{'step': 3}",
+        "config: {",
+        "{",
+        "  a = 1",
+    ]
+    report = mpiq("--snapshot", SNAPSHOT, "--format=json", status=3).stdout
+    log = write(tmp_path / "log", *output, LINES[0], report, f"50%{LINES[1]}", f"{LINES[2]}done")
+    text, warning, records = answers(log)
+    assert (text, sorted(records.splitlines())) == (expected()[0][0], expected()[1])
+    assert f"{log}:1: passed over" in warning and warning.count("\n") == 1
+
+
+@pytest.mark.skipif(not shutil.which("pdsh"), reason="needs pdsh")
+def test_pdsh_recipe_keeps_long_records(tmp_path):
+    lines = [changed(line, warnings=["a b" * 100000]) for line in LINES]
+    for host, line in enumerate(lines):
+        write(tmp_path / f"n{host}", line)
+
+    def through_pdsh(ending):
+        each = f"{MPIQ} snapshot --snapshot {tmp_path}/%h -o - 2>/dev/null{ending}"
+        words = ["pdsh", "-R", "exec", "-w", "n[0-2]", "sh", "-c", each]
+        return subprocess.run(words, capture_output=True, text=True).stdout
+
+    saved = mpiq("snapshot", "--snapshot=-", "-o-", input=through_pdsh(" | fold -b -w 4000")).stdout
+    assert sorted(map(json.loads, saved.splitlines()), key=lambda record: record["rank"]) == [
+        json.loads(line) for line in lines
+    ]
+    assert "fold -b" in mpiq("--snapshot=-", input=through_pdsh(""), status=1).stderr
 
 
 def test_missing_ranks_are_unread(tmp_path):
@@ -264,7 +306,7 @@ FAULTS = {
     ),
     "too-many-ranks": (changed(LINES[0], size=2**31), 1, "past the limit of 16777216 ranks"),
     "nested-too-deep": ('{"a":' + "[" * 100000, 1, "past the limit of 100 levels"),
-    "text": (after_first("Welcome\033[2J"), 3, r'"Welcome\x1b[2J" is not a rank record'),
+    "text": ("\n\nWelcome\033[2J", 3, r'"Welcome\x1b[2J" is not a rank record'),
     "not-utf-8": (TEXT.encode().replace(b"reversed", b"r\xe9vers\xe9"), 1, "damaged"),
     "utf-16": (TEXT.encode("utf-16"), 1, "iconv"),
     "xz": (lzma.compress(TEXT.encode()), 1, "xzcat"),

@@ -3,8 +3,10 @@
 
 #include "readers/address_map.h"
 #include "readers/layout.h"
+#include "readers/sort.h"
 #include "tests/unit/fake_host.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { BASE = 0x10000, PAGE = 4096 };
@@ -146,6 +148,31 @@ TEST(a_table_must_answer_every_need_that_is_not_optional)
     assert_false(layout_from_table(rows, 3, needs, 4, layout));
 }
 
+static int by_bytes(const void *a, const void *b)
+{
+    return memcmp(a, b, 11);
+}
+
+TEST(sorting_agrees_with_qsort_for_any_length_order_and_number_of_equals)
+{
+    static unsigned char ours[3000][11], theirs[3000][11];
+    uint32_t random = 1;
+    for (size_t count = 0; count <= 3000; count += 1 + count / 4) {
+        for (unsigned shape = 0; shape < 4; shape++) {
+            for (size_t i = 0; i < count; i++) {
+                random = random * 1664525 + 1013904223;
+                const size_t keys[] = {random >> 16, random >> 30, count - i, i % (count / 2 + 1)};
+                ours[i][0] = (unsigned char)(keys[shape] >> 8);
+                ours[i][10] = (unsigned char)keys[shape];
+            }
+            memcpy(theirs, ours, sizeof ours);
+            sort_items(ours, count, sizeof *ours, by_bytes);
+            qsort(theirs, count, sizeof *theirs, by_bytes);
+            assert_memory_equal(ours, theirs, sizeof ours);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -156,6 +183,7 @@ int main(void)
         cmocka_unit_test(strings_may_end_at_the_last_mapped_byte_and_are_always_terminated),
         cmocka_unit_test(a_walk_ends_on_any_loop_and_on_no_straight_list),
         cmocka_unit_test(an_address_map_finds_the_first_position_of_each_address),
+        cmocka_unit_test(sorting_agrees_with_qsort_for_any_length_order_and_number_of_equals),
         cmocka_unit_test(a_table_must_answer_every_need_that_is_not_optional),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
