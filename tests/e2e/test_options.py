@@ -192,7 +192,7 @@ def test_completion_offers_values(tmp_path):
         "mpiq handle --ranks=0 ": {"comm", "request", "status", "errhandler"},
         "mpiq handle comm c": set(),
         "mpiq run --end-on ": {"deadlock", "probable"},
-        "mpiq run --recorder ": {"openmpi", "mpich", "none"},
+        "mpiq run --recorder ": {"any", "standard", "openmpi", "mpich", "none"},
         "mpiq run --keep -- mpiq-sample-r": {"mpiq-sample-run"},
         "mpiq run mpirun --format m": files,
     }.items():
