@@ -33,9 +33,12 @@ debugger_shim_libshim_la_SOURCES = \
 	debugger_shim/stacks/callees.c debugger_shim/stacks/callees.h \
 	debugger_shim/stacks/mpi_calls.c debugger_shim/stacks/mpi_calls.h \
 	debugger_shim/stacks/mpi_names.c debugger_shim/stacks/mpi_names.h \
+	debugger_shim/stacks/projects.c debugger_shim/stacks/projects.h \
 	debugger_shim/stacks/python_frames.c debugger_shim/stacks/python_frames.h \
+	debugger_shim/stacks/python_layout.c debugger_shim/stacks/python_layout.h \
 	debugger_shim/stacks/stacks.c debugger_shim/stacks/stacks.h \
 	debugger_shim/stacks/thread_roles.c debugger_shim/stacks/thread_roles.h \
+	debugger_shim/stacks/user_code.c debugger_shim/stacks/user_code.h \
 	debugger_shim/stacks/waiting.c debugger_shim/stacks/waiting.h
 SHIM_CPPFLAGS = $(AM_CPPFLAGS) $(ELF_CFLAGS) $(DWARF_CFLAGS) $(UNWIND_CFLAGS) $(CAPSTONE_CFLAGS) \
 	$(ZLIB_CFLAGS)

@@ -1,5 +1,6 @@
 noinst_LTLIBRARIES += diagnosis/libdiagnosis.la
 diagnosis_libdiagnosis_la_SOURCES = \
+	diagnosis/callers.c diagnosis/callers.h \
 	diagnosis/candidates.c diagnosis/candidates.h \
 	diagnosis/causes.c diagnosis/causes.h \
 	diagnosis/causes_collectives.c \
@@ -35,6 +36,7 @@ diagnosis_libdiagnosis_la_SOURCES = \
 	diagnosis/messages.c diagnosis/messages.h \
 	diagnosis/operation_nodes.c diagnosis/operation_nodes.h \
 	diagnosis/passes.h \
+	diagnosis/places.c diagnosis/places.h \
 	diagnosis/prospects.c diagnosis/prospects.h \
 	diagnosis/sends.c diagnosis/sends.h \
 	diagnosis/sets.c diagnosis/sets.h \

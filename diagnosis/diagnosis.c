@@ -152,7 +152,7 @@ struct call_summary diagnosis_call(const struct diagnosis *diagnosis, int rank, 
 {
     const struct job *job = diagnosis->facts;
     const struct call *call = &job->calls.items[rank_at(job, rank)->calls.first + index];
-    struct call_summary summary = {call->thread,       call->step.name, call->location,
+    struct call_summary summary = {call->thread,       call->step.name, call->site,
                                    call->communicator, false,           NULL};
     summary.waits_for = links_text(job, call, &summary.any);
     return summary;

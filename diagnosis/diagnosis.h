@@ -64,7 +64,7 @@ struct finding {
 };
 
 struct group_line {
-    const char *location; /* "" if unknown */
+    const char *location; /* the user's line or, lacking that, function; "" if unknown */
     char *text;
 };
 
@@ -128,7 +128,7 @@ struct rank_summary {
     enum rank_state state;
     int call_count;
     const char *error; /* "" unless its record has one */
-    const char *stack; /* a line a frame, innermost first; threads apart by an empty line */
+    const char *stack; /* a line a frame, outermost first; threads apart by an empty line */
 };
 
 struct call_summary {
@@ -149,6 +149,9 @@ char *diagnosis_queues(const struct diagnosis *diagnosis, int rank, int limit);
 /* Drops detail (first peers, then all but the call and its line) until there are at most `wanted`
  * groups; there may still be more. */
 void diagnosis_fold(const struct diagnosis *diagnosis, size_t wanted, struct folding *folding);
+/* The same for text, where ranks whose lines are equal share a group whatever their roles. It has
+ * the role that comes first. */
+void diagnosis_fold_rows(const struct diagnosis *diagnosis, size_t wanted, struct folding *folding);
 /* Merges the groups past `limit` into one, and adds the edges. Takes time limit * ranks. */
 void diagnosis_connect(const struct diagnosis *diagnosis, size_t limit, struct folding *folding);
 void folding_deinit(struct folding *folding);

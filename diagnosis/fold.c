@@ -3,6 +3,7 @@
 #include "diagnosis/words.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void folding_deinit(struct folding *folding)
 {
@@ -29,13 +30,19 @@ static const char *say_line(struct words *words, const struct job *job, const st
 {
     const struct call *call =
         rank->calls.count ? &job->calls.items[rank->calls.first + line] : NULL;
+    const struct caller *caller = call ? &call->caller : &rank->caller;
+    if (call && caller->through && *caller->through) {
+        say_function(words, caller->through);
+        say_text(words, " > ");
+    }
     if (call)
         say_call(words, job, call, detail, peers);
     else
         say_state(words, rank, detail);
     if (rank->stopped && rank->state != RANK_UNREAD)
         say_text(words, " (stopped)");
-    return call ? call->location : rank->location;
+    const char *location = call ? call->location : rank->location;
+    return *location ? location : frame_numbered(&job->frames, caller->frame)->place;
 }
 
 /* The peers of one call over a group: "rank 0", "its rank + 1" or "ranks 2-9". */
@@ -77,6 +84,32 @@ static char *peers_of_group(const struct job *job, const struct rank_set *group,
     return words_take(&words);
 }
 
+/* Threads whose lines are equal share the first of them. */
+static void fold_threads(struct rank_group *group)
+{
+    struct group_line *lines = group->lines.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < group->lines.count; i++) {
+        int threads = 1;
+        for (size_t k = i + 1; lines[i].text && k < group->lines.count; k++) {
+            if (lines[k].text && !strcmp(lines[k].location, lines[i].location) &&
+                !strcmp(lines[k].text, lines[i].text)) {
+                free(lines[k].text);
+                lines[k].text = NULL;
+                threads++;
+            }
+        }
+        if (threads > 1) {
+            char *text = xasprintf("%s (%d threads)", lines[i].text, threads);
+            free(lines[i].text);
+            lines[i].text = text;
+        }
+        if (lines[i].text)
+            lines[kept++] = lines[i];
+    }
+    group->lines.count = kept;
+}
+
 static void describe(const struct job *job, struct rank_group *group, enum detail detail)
 {
     const struct rank *rank = rank_at(job, rank_set_at(&group->ranks, 0));
@@ -89,28 +122,7 @@ static void describe(const struct job *job, struct rank_group *group, enum detai
         *vector_append(&group->lines) = (struct group_line){location, words_take(&words)};
         free(peers);
     }
-}
-
-/* Stops once there are more groups than `limit`. */
-static void group_ranks(const struct job *job, enum detail detail, size_t limit,
-                        struct folding *folding)
-{
-    struct text_pool keys = {0};
-    struct words key = {0};
-    for (int number = 0; number < job->size && folding->groups.count <= limit; number++) {
-        const struct rank *rank = rank_at(job, number);
-        key.length = 0;
-        say_text(&key, (char[]){(char)('0' + rank->role), (char)('0' + rank->state), '\0'});
-        for (int line = 0; line < line_count(rank); line++)
-            say_text(&key, say_line(&key, job, rank, line, detail, ""));
-        size_t index = text_number(text_intern(&keys, key.text));
-        if (index == folding->groups.count)
-            *vector_append(&folding->groups) =
-                (struct rank_group){.state = rank->state, .role = rank->role};
-        ranks_add(&folding->groups.items[index].ranks, number);
-    }
-    free(key.text);
-    text_pool_deinit(&keys);
+    fold_threads(group);
 }
 
 static int place_in_report(enum rank_role role)
@@ -118,6 +130,32 @@ static int place_in_report(enum rank_role role)
     static const int places[] = {
         [ROLE_CAUSE] = 0, [ROLE_AWAITED] = 1, [ROLE_BEHIND] = 2, [ROLE_OTHER] = 3};
     return places[role];
+}
+
+/* Stops once there are more groups than `limit`. */
+static void group_ranks(const struct job *job, enum detail detail, size_t limit, bool by_role,
+                        struct folding *folding)
+{
+    struct text_pool keys = {0};
+    struct words key = {0};
+    for (int number = 0; number < job->size && folding->groups.count <= limit; number++) {
+        const struct rank *rank = rank_at(job, number);
+        key.length = 0;
+        say_text(&key, (char[]){(char)('0' + (by_role ? rank->role : 0)), (char)('0' + rank->state),
+                                '\0'});
+        for (int line = 0; line < line_count(rank); line++)
+            say_text(&key, say_line(&key, job, rank, line, detail, ""));
+        size_t index = text_number(text_intern(&keys, key.text));
+        if (index == folding->groups.count)
+            *vector_append(&folding->groups) =
+                (struct rank_group){.state = rank->state, .role = rank->role};
+        struct rank_group *group = &folding->groups.items[index];
+        if (place_in_report(rank->role) < place_in_report(group->role))
+            group->role = rank->role;
+        ranks_add(&group->ranks, number);
+    }
+    free(key.text);
+    text_pool_deinit(&keys);
 }
 
 static int compare_groups(const void *left, const void *right)
@@ -128,7 +166,8 @@ static int compare_groups(const void *left, const void *right)
     return rank_set_at(&first->ranks, 0) - rank_set_at(&second->ranks, 0);
 }
 
-void diagnosis_fold(const struct diagnosis *diagnosis, size_t wanted, struct folding *folding)
+static void fold(const struct diagnosis *diagnosis, size_t wanted, bool by_role,
+                 struct folding *folding)
 {
     static const enum detail fewer_and_fewer[] = {DETAIL_EXACT, DETAIL_WITHOUT_PEERS,
                                                   DETAIL_NAME_ONLY};
@@ -136,7 +175,7 @@ void diagnosis_fold(const struct diagnosis *diagnosis, size_t wanted, struct fol
     for (size_t i = 0;; i++) {
         detail = fewer_and_fewer[i];
         group_ranks(diagnosis->facts, detail, detail == DETAIL_NAME_ONLY ? SIZE_MAX : wanted,
-                    folding);
+                    by_role, folding);
         if (folding->groups.count <= wanted || detail == DETAIL_NAME_ONLY)
             break;
         folding_deinit(folding);
@@ -146,6 +185,16 @@ void diagnosis_fold(const struct diagnosis *diagnosis, size_t wanted, struct fol
     if (folding->groups.count)
         qsort(folding->groups.items, folding->groups.count, sizeof *folding->groups.items,
               compare_groups);
+}
+
+void diagnosis_fold(const struct diagnosis *diagnosis, size_t wanted, struct folding *folding)
+{
+    fold(diagnosis, wanted, true, folding);
+}
+
+void diagnosis_fold_rows(const struct diagnosis *diagnosis, size_t wanted, struct folding *folding)
+{
+    fold(diagnosis, wanted, false, folding);
 }
 
 /* Gives each rank's group; the caller frees the array. */

@@ -101,6 +101,7 @@ void job_add_record(struct job *job, const struct rank_record *record, int numbe
     *rank = job->absent_rank;
     rank->number = number;
     rank->host = intake_text(&intake, record->host);
+    rank->pid = number_or(record->pid, 0);
     rank->error = intake_text(&intake, record->error);
     rank->sample_id = intake_text(&intake, record->samples.id);
     rank->progress_mark = progress_mark_of(record);

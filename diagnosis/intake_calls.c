@@ -30,6 +30,7 @@ static struct call *add_call(struct intake *intake, const struct call_record *na
                           .awaited.first = (int)job->awaited.count,
                           .absent = NONE,
                           .holder = NONE};
+    intake_caller(intake, call, thread);
     call->blocked = call->step.type.class != CALL_LOCAL && call->step.type.class != CALL_POLL;
     call->any = call->step.type.class == CALL_WAIT_ANY;
     call->polls = call->step.type.class == CALL_POLL && thread->polling;
@@ -80,9 +81,6 @@ static void add_listed_call(struct intake *intake, const struct call_record *lis
 {
     const struct stack_call_record *seen = &thread->mpi_call;
     struct call *call = add_call(intake, listed, thread);
-    /* The stack sees through language bindings, which the return address does not. */
-    if (*or_empty(seen->location) && !strcmp(or_empty(seen->name), call->step.name))
-        call->location = intake_text(intake, seen->location);
     call->communicator = intake_text(intake, listed->communicator);
     call->view = view_with_id(intake, call->communicator, listed->object);
     call->any = listed->kind == CALL_KIND_WAIT_ANY;

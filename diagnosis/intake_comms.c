@@ -1,5 +1,6 @@
 /* A record's communicators, and the operations on them. */
 #include "diagnosis/intake_parts.h"
+#include "snapshot/comm_description.h"
 
 #include <string.h>
 
@@ -230,23 +231,20 @@ static bool is_predefined(const struct comm_record *comm)
     return comm->predefined || !strcmp(or_empty(comm->name), "MPI_COMM_WORLD");
 }
 
-/* An id that is a digest means nothing to a reader: its end tells it from others, and its group
- * says which communicator it is. */
+/* An id that is a digest means nothing to a reader: its end tells it from others. */
 static const char *label_of(struct intake *intake, const struct comm_record *comm)
 {
-    enum { SHORT_ID = 6, DIGITS_KEPT = 4, SHORT_GROUP = 20 };
+    enum { SHORT_ID = 6, DIGITS_KEPT = 4 };
     const char *name = or_empty(comm->name), *id = or_empty(comm->id);
-    const char *group = or_empty(comm->group);
     if (is_predefined(comm))
         return intake_text(intake, name);
     if (*name)
         return intake_printf(intake, "\"%s\"", name);
-    if (strlen(id) <= SHORT_ID)
-        return intake_printf(intake, "communicator %s", id);
-    id += strlen(id) - DIGITS_KEPT;
-    if (!*group || strlen(group) > SHORT_GROUP || comm->remote_group)
-        return intake_printf(intake, "communicator ...%s", id);
-    return intake_printf(intake, "communicator ...%s (ranks %s)", id, group);
+    bool is_cut = strlen(id) > SHORT_ID;
+    struct comm_description what = comm_describe(comm, number_or(intake->record->size, 0));
+    return intake_printf(intake, "communicator %s%s%s%s%s", is_cut ? "..." : "",
+                         is_cut ? id + strlen(id) - DIGITS_KEPT : id, *what.text ? " (" : "",
+                         what.text, *what.text ? ")" : "");
 }
 
 static void add_collectives(struct intake *intake, int view,

@@ -42,6 +42,14 @@ void intake_neighbours(struct intake *intake, struct view *view, const struct co
 void intake_calls_around(struct intake *intake, struct call *call,
                          const struct stack_call_record *seen);
 
+/* ---- intake_stacks.c ---- */
+
+/* Sets where a new call was made. Its `location` comes in as the runtime or the stack gave it. */
+void intake_caller(struct intake *intake, struct call *call, const struct thread_record *thread);
+
+/* Keeps the stacks as text, and where a rank outside MPI is. */
+void intake_stacks(struct intake *intake);
+
 /* ---- intake_comms.c ---- */
 
 /* Gives the new view's index. */
@@ -73,10 +81,5 @@ void infer_poll(struct intake *intake, struct call *call);
 /* ---- intake_calls.c ---- */
 
 void intake_calls(struct intake *intake);
-
-/* ---- intake_stacks.c ---- */
-
-/* Keeps the stacks as text, and where a rank outside MPI is. */
-void intake_stacks(struct intake *intake);
 
 #endif

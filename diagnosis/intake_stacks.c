@@ -1,62 +1,64 @@
 /* What reports show of a rank's stacks. */
 #include "diagnosis/intake_parts.h"
 #include "diagnosis/text_builder.h"
-#include "profiles/profile.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { FRAMES_KEPT = 24 };
-
-static void say_frame(struct words *words, const struct frame_record *frame)
+void intake_caller(struct intake *intake, struct call *call, const struct thread_record *thread)
 {
-    say_text(words, *or_empty(frame->function) ? frame->function : "?");
-    say_text(words, "  ");
-    say_text(words, *or_empty(frame->location) ? frame->location : or_empty(frame->module));
-    say_text(words, "\n");
+    struct job *job = intake->job;
+    const struct stack_call_record *seen = &thread->mpi_call;
+    /* The stack sees through language bindings, which a recorded return address does not. */
+    if (*or_empty(seen->location) && !strcmp(or_empty(seen->name), call->step.name))
+        call->location = intake_text(intake, seen->location);
+    call->site = call->location;
+    if (is_known(*seen))
+        call->caller = find_caller(&job->frames, &job->texts, thread);
+    bool is_direct =
+        call->caller.frame == call->caller.innermost && call->caller.through == job->empty;
+    if (call->caller.frame && (!is_direct || !*call->site))
+        call->location = frame_numbered(&job->frames, call->caller.frame)->location;
 }
 
-/* The innermost line of the program's own, and what it has called. */
+static bool has_user_frame(const struct thread_record *thread)
+{
+    const struct frame_record *frame = user_frame_from(thread, 0);
+    return frame && frame->user;
+}
+
+/* The innermost line of the user's own, and what it has called. */
 static void locate(struct intake *intake, const struct thread_record *thread)
 {
-    intake->rank->function = intake_text(intake, thread->frames.items[0].function);
-    FOR_EACH_ITEM (frame, thread->frames) {
-        if (*or_empty(frame->location) && !is_c_library(or_empty(frame->module))) {
-            bool has_callee = frame != thread->frames.items && !frame->python;
-            intake->rank->location = intake_text(intake, frame->location);
-            intake->rank->function = intake_text(intake, (frame - has_callee)->function);
-            return;
-        }
-    }
-}
-
-static void say_stack(struct words *words, const struct thread_record *thread)
-{
-    size_t first = 0;
-    if (*or_empty(thread->mpi_call.name)) {
-        first = number_or(thread->mpi_call.frame, 0);
-        say_text(words, thread->mpi_call.name);
-        say_text(words, "\n");
-    }
-    for (size_t depth = first; depth < thread->frames.count && depth - first < FRAMES_KEPT;
-         depth++) {
-        say_frame(words, &thread->frames.items[depth]);
-        if (!strcmp(or_empty(thread->frames.items[depth].function), "main"))
-            break;
-    }
+    struct rank *rank = intake->rank;
+    rank->caller = find_caller(&intake->job->frames, &intake->job->texts, thread);
+    const struct code_frame *own = frame_numbered(&intake->job->frames, rank->caller.frame);
+    const char *callee = rank->caller.through;
+    struct words name = {0};
+    say_function(&name, !callee   ? or_empty(thread->frames.items[0].function)
+                        : *callee ? callee
+                                  : own->function);
+    rank->location = intake_text(intake, own->location);
+    rank->function = intake_text(intake, name.text);
+    free(name.text);
 }
 
 void intake_stacks(struct intake *intake)
 {
     struct words words = {0};
+    const struct thread_record *outside = NULL;
     FOR_EACH_ITEM (thread, intake->record->threads) {
         if (thread->role == THREAD_OF_RUNTIME || !thread->frames.count)
             continue;
-        if (!is_present(thread->mpi_call) && !*intake->rank->location && !thread->joining)
-            locate(intake, thread);
+        if (!is_present(thread->mpi_call) && !thread->joining &&
+            (!outside || !user_frame_from(outside, 0) ||
+             (!has_user_frame(outside) && has_user_frame(thread))))
+            outside = thread;
         say_text(&words, words.length ? "\n" : "");
         say_stack(&words, thread);
     }
+    if (outside)
+        locate(intake, outside);
     intake->rank->stack = intake_text(intake, words.text);
     free(words.text);
 }

@@ -49,6 +49,7 @@ void job_destroy(struct job *job)
     free(job->nearby_calls.items);
     free(job->numbers.items);
     hash_deinit(&job->ranks_seen);
+    hash_deinit(&job->frames.frames);
     hash_deinit(&job->view_indexes);
     hash_deinit(&job->step_indexes);
     hash_deinit(&job->channels);

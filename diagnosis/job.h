@@ -5,6 +5,7 @@
 #ifndef MPIQ_DIAGNOSIS_JOB_H
 #define MPIQ_DIAGNOSIS_JOB_H
 
+#include "diagnosis/callers.h"
 #include "diagnosis/diagnosis.h"
 #include "diagnosis/doubts.h"
 #include "diagnosis/graph.h"
@@ -54,6 +55,8 @@ struct rank {
     uint64_t progress_mark; /* differs between two rounds if it has moved; 0 if unknown */
     const char *host, *error, *problem, *stack;
     const char *location, *function; /* of a rank outside MPI */
+    struct caller caller;            /* of that rank too */
+    int64_t pid;                     /* 0 if unknown */
     struct span views, operations, calls;
     int node;        /* holds if it may yet send or receive */
     int engine_node; /* holds if the library may, as for a nonblocking collective */
@@ -173,7 +176,9 @@ struct link {
 struct call {
     int rank, view; /* the view may be of a window or a file */
     int64_t thread;
-    const char *location, *communicator;
+    const char *location, *communicator; /* the former is the user's own line */
+    const char *site;                    /* the line that called MPI, which may be a library's */
+    struct caller caller;
     struct step step;
     bool blocked, any;
     bool waiting; /* its thread is in the loop in which the MPI waits */
@@ -304,6 +309,7 @@ struct job {
 
     VECTOR_OF(struct past_message) history;
     VECTOR_OF(struct set) sets;
+    struct frame_tree frames;
 
     int *rank_indexes;
     struct rank absent_rank;

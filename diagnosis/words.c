@@ -196,6 +196,8 @@ void say_whereabouts(struct words *words, const struct job *job, int number)
         say(words, "is in %s", *call->step.name ? call->step.name : "MPI");
         if (*call->location)
             say(words, " at %s", call->location);
+        else if (*frame_numbered(&job->frames, call->caller.frame)->place)
+            say(words, ", called from %s", frame_numbered(&job->frames, call->caller.frame)->place);
     } else {
         say_text(words, rank_at(job, number)->state == RANK_EXITED ? "" : "is ");
         say_state(words, rank_at(job, number), DETAIL_NAME_ONLY);

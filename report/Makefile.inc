@@ -25,11 +25,13 @@ report_libreport_la_LIBADD = report/libobjects.la
 # The reports of why.h, which need the diagnosis.
 noinst_LTLIBRARIES += report/libwhy.la
 report_libwhy_la_SOURCES = \
+	report/source_line.c report/source_line.h \
 	report/why.h \
 	report/why_dot.c \
 	report/why_findings.c report/why_findings.h \
 	report/why_html.c report/why_html.h \
 	report/why_json.c \
+	report/why_places.c report/why_places.h \
 	report/why_svg.c \
 	report/why_text.c \
 	report/why_words.c report/why_words.h

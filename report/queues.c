@@ -1,5 +1,7 @@
 #include "report/objects.h"
 
+#include "snapshot/comm_description.h"
+
 #include <inttypes.h>
 
 /* In the order in which they are shown. A set of queues has a bit for each place in this table. */
@@ -164,7 +166,9 @@ static void add_rank(struct text_table *table, const struct rank_record *record)
             continue;
         text_table_item(table, index++, count, 1, "communicators");
         text_table_line(table, 1);
-        text_table_add(table, "%s%s", comm_phrase(comm).text, comm->freed ? ", freed" : "");
+        struct comm_description what = comm_describe(comm, number_or(record->size, 0));
+        text_table_add(table, *what.text && !*or_empty(comm->name) ? "%s%s (%s)" : "%s%s",
+                       comm_phrase(comm).text, comm->freed ? ", freed" : "", what.text);
         add_queue_lines(table, 2, comm, never_known);
     }
     add_if_partial(table, 1, record->communicators.presence, "communicators");

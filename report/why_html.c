@@ -1,12 +1,13 @@
 /* The diagnosis as one page that needs no other file. Its script holds no text from the job. */
 #include "report/why_html.h"
 
+#include "report/why_places.h"
 #include "support/text.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { CYCLES_SHOWN = 5, QUEUE_LINES_SHOWN = 20 };
+enum { CYCLES_SHOWN = 5, QUEUE_LINES_SHOWN = 20, SOURCE_WIDTH = 140 };
 
 static const char head[] =
     "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
@@ -142,13 +143,34 @@ static void print_answer(FILE *out, const struct diagnosis *diagnosis)
 }
 
 /* Frees the lines. */
+static void print_lines(FILE *out, char *lines)
+{
+    for (char *rest = lines; rest && *rest; fputc('\n', out))
+        html_print(out, strsep(&rest, "\n"));
+    free(lines);
+}
+
+static void print_places(FILE *out, const struct diagnosis *diagnosis,
+                         const struct folding *folding)
+{
+    char *lines = why_parting_lines(diagnosis, false, SOURCE_WIDTH);
+    char *ranks = why_key_ranks_lines(diagnosis, folding, 0, SOURCE_WIDTH);
+    fputs("<pre id=\"parting\">", out);
+    print_lines(out, lines);
+    fputs("</pre>\n", out);
+    if (ranks) {
+        fputs("<p id=\"next\"><b>Look first at</b>", out);
+        print_lines(out, ranks);
+        fputs("</p>\n", out);
+    }
+}
+
+/* Frees the lines. */
 static void print_pane(FILE *out, const char *title, int rank, char *lines)
 {
     fprintf(out, "<div><small>%s of rank %d</small><pre>%s", title, rank, *lines ? "" : "none");
-    for (char *rest = lines; rest && *rest; fputc('\n', out))
-        html_print(out, strsep(&rest, "\n"));
+    print_lines(out, lines);
     fputs("</pre></div>", out);
-    free(lines);
 }
 
 static void print_group(FILE *out, const struct diagnosis *diagnosis, size_t index,
@@ -166,7 +188,13 @@ static void print_group(FILE *out, const struct diagnosis *diagnosis, size_t ind
                       "</span>");
         print_between(out, " ", xstrdup(group->lines.items[i].text), "");
     }
-    fputs("</summary><div class=\"panes\">", out);
+    char *process = why_process_words(diagnosis, first);
+    fputs("</summary>", out);
+    if (*process)
+        print_between(out, "<small class=\"process\">", xasprintf("Rank %d: %s", first, process),
+                      "</small>");
+    free(process);
+    fputs("<div class=\"panes\">", out);
     if (*rank.error) {
         print_pane(out, "State", first, xstrdup(rank.error));
     } else if (rank.state != RANK_UNREAD) {
@@ -197,6 +225,7 @@ void why_print_html(FILE *out, const struct diagnosis *diagnosis)
     fprintf(out, "%s<title>mpiq: %s, ", head, verdict_name(diagnosis->verdict));
     print_between(out, "", why_job_words(diagnosis), "</title></head><body>\n");
     print_answer(out, diagnosis);
+    print_places(out, diagnosis, &folding);
     print_legend(out, diagnosis, &folding);
     why_print_svg(out, &folding);
     fputs(

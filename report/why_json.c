@@ -1,4 +1,5 @@
 /* The diagnosis as JSON, written a rank at a time so that its memory does not grow with the job. */
+#include "diagnosis/places.h"
 #include "report/why_words.h"
 #include "support/json_writer.h"
 
@@ -82,7 +83,39 @@ static void write_summary(struct json_writer *writer, const struct diagnosis *di
     json_end_array(writer);
 }
 
-static void write_call(struct json_writer *writer, struct call_summary call)
+static void write_caller(struct json_writer *writer, struct caller_summary caller)
+{
+    json_begin_object(writer, "caller");
+    write_text_or_null(writer, "function", caller.function);
+    write_text_or_null(writer, "location", caller.location);
+    json_write_text(writer, "through", caller.through);
+    json_end_object(writer);
+    if (*caller.function || caller.outer.count) {
+        json_begin_array(writer, "outer_callers");
+        FOR_EACH_ITEM (frame, caller.outer) {
+            json_begin_object(writer, NULL);
+            write_text_or_null(writer, "function", (*frame)->function);
+            write_text_or_null(writer, "location", (*frame)->location);
+            json_end_object(writer);
+        }
+        json_end_array(writer);
+    } else {
+        json_write_null(writer, "outer_callers");
+    }
+    free((void *)caller.outer.items);
+}
+
+static void write_process(struct json_writer *writer, struct rank_process process)
+{
+    write_text_or_null(writer, "host", process.host);
+    if (process.pid)
+        json_write_integer(writer, "pid", process.pid);
+    else
+        json_write_null(writer, "pid");
+}
+
+static void write_call(struct json_writer *writer, struct call_summary call,
+                       struct caller_summary caller)
 {
     json_begin_object(writer, NULL);
     if (call.thread)
@@ -91,6 +124,7 @@ static void write_call(struct json_writer *writer, struct call_summary call)
         json_write_null(writer, "thread");
     write_text_or_null(writer, "name", call.name);
     write_text_or_null(writer, "location", call.location);
+    write_caller(writer, caller);
     write_text_or_null(writer, "communicator", call.communicator);
     if (call.waits_for) {
         json_begin_object(writer, "waits_for");
@@ -103,25 +137,25 @@ static void write_call(struct json_writer *writer, struct call_summary call)
     json_end_object(writer);
 }
 
-static void print_rank(FILE *out, const struct diagnosis *diagnosis, int number)
+static void write_rank(struct json_writer *writer, const struct diagnosis *diagnosis, int number)
 {
     struct rank_summary rank = diagnosis_rank(diagnosis, number);
-    struct json_writer *writer = json_writer_create(out);
     json_begin_object(writer, NULL);
     json_write_integer(writer, "rank", number);
+    write_process(writer, diagnosis_process(diagnosis, number));
     json_write_text(writer, "state", rank_state_name(rank.state));
     if (rank.state == RANK_UNREAD) {
         json_write_null(writer, "calls");
     } else {
         json_begin_array(writer, "calls");
         for (int i = 0; i < rank.call_count; i++)
-            write_call(writer, diagnosis_call(diagnosis, number, i));
+            write_call(writer, diagnosis_call(diagnosis, number, i),
+                       diagnosis_caller(diagnosis, number, i));
         json_end_array(writer);
     }
     if (*rank.error)
         json_write_text(writer, "error", rank.error);
     json_end_object(writer);
-    json_writer_destroy(writer);
 }
 
 void why_print_json(FILE *out, const struct diagnosis *diagnosis)
@@ -130,11 +164,8 @@ void why_print_json(FILE *out, const struct diagnosis *diagnosis)
     json_begin_object(writer, NULL);
     write_summary(writer, diagnosis);
     json_begin_array(writer, "ranks");
-    /* A writer adds no blanks, so the ranks, which get a line each, have writers of their own. */
-    for (int number = 0; number < diagnosis->size; number++) {
-        fputs(number ? ",\n" : "\n", out);
-        print_rank(out, diagnosis, number);
-    }
+    for (int number = 0; number < diagnosis->size; number++)
+        write_rank(writer, diagnosis, number);
     json_end_array(writer);
     json_end_object(writer);
     json_writer_destroy(writer);

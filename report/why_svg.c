@@ -132,8 +132,10 @@ static void print_box(FILE *out, size_t index, const struct rank_group *group,
             -BOX_WIDTH / 2, -BOX_HEIGHT / 2, BOX_WIDTH, BOX_HEIGHT);
     print_label(out, &ranks_style, ranks, NULL);
     /* A call's line is its name and then what it waits for, of which one thing fits. */
-    const char *rest = group->state == RANK_BLOCKED ? strchr(line->text, ' ') : NULL;
-    print_label(out, &call_style, line->text, rest ? " " : ":");
+    const char *below_library = strstr(line->text, " > MPI_");
+    const char *call = below_library ? below_library + strlen(" > ") : line->text;
+    const char *rest = group->state == RANK_BLOCKED ? strchr(call, ' ') : NULL;
+    print_label(out, &call_style, call, rest ? " " : ":");
     if (rest && !strchr(rest, ';'))
         print_label(out, &arguments_style, rest + 1, strstr(rest, ", on ") ? ", on " : ":");
     print_label(out, &place_style, line->location, NULL);

@@ -1,4 +1,5 @@
 /* The diagnosis for a terminal: the answer first, and one screen however large the job. */
+#include "report/why_places.h"
 #include "report/why_words.h"
 #include "support/text.h"
 
@@ -77,16 +78,21 @@ static void print_cell(const struct page *page, const char *style, const char *t
     fprintf(page->out, "%*s", width || *text ? padding + 2 : 0, "");
 }
 
+/* Without --all, only the innermost frames of the first thread. */
 static void print_stack(const struct page *page, const struct rank_group *group, int indent)
 {
     char *stack = xstrdup(diagnosis_rank(page->diagnosis, rank_set_at(&group->ranks, 0)).stack),
-         *rest = NULL;
-    int shown = 0;
+         *rest = NULL, *next_thread = page->options->all ? NULL : strstr(stack, "\n\n");
+    if (next_thread)
+        next_thread[1] = '\0';
+    int hidden = -FRAMES_SHOWN;
+    for (const char *letter = stack; *letter && !page->options->all; letter++)
+        hidden += *letter == '\n';
+    if (hidden > 0 || next_thread)
+        fprintf(page->out, "%*s... (--all, or `mpiq stacks`, shows the rest)\n", indent, "");
     for (char *line = strtok_r(stack, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
-        if (shown++ == FRAMES_SHOWN && !page->options->all) {
-            fprintf(page->out, "%*s... (--all, or `mpiq stacks`, shows the rest)\n", indent, "");
-            break;
-        }
+        if (hidden-- > 0)
+            continue;
         fprintf(page->out, "%*s", indent, "");
         print_styled(page, "2", line);
         fputc('\n', page->out);
@@ -94,11 +100,13 @@ static void print_stack(const struct page *page, const struct rank_group *group,
     free(stack);
 }
 
-static void print_groups(const struct page *page, const struct folding *folding)
+/* The groups that matter most are chosen, and then shown in rank order. */
+static void print_groups(const struct page *page, struct folding *folding)
 {
     size_t shown = page->options->all || folding->groups.count <= GROUPS_SHOWN
                        ? folding->groups.count
                        : GROUPS_SHOWN;
+    why_sort_by_rank(folding, shown);
     int name_width = 0, location_width = 0;
     for (size_t i = 0; i < shown; i++) {
         const struct rank_group *group = &folding->groups.items[i];
@@ -190,17 +198,33 @@ static void print_findings(const struct page *page)
                 left_out == 1 ? "" : "s");
 }
 
+static void print_places(const struct page *page, const struct folding *folding)
+{
+    static const char lead[] = "Look first at";
+    char *lines = why_parting_lines(page->diagnosis, page->options->all, WIDTH);
+    char *ranks = why_key_ranks_lines(page->diagnosis, folding, (int)strlen(lead), WIDTH);
+    fprintf(page->out, "%s%s", *lines ? "\n" : "", lines);
+    free(lines);
+    if (ranks) {
+        fputc('\n', page->out);
+        print_styled(page, "1", lead);
+        fputs(ranks, page->out);
+    }
+    free(ranks);
+}
+
 void why_print_text(FILE *out, const struct diagnosis *diagnosis,
                     const struct report_options *options)
 {
     struct page page = {out, diagnosis, options};
     struct folding folding = {0};
-    diagnosis_fold(diagnosis, options->all ? SIZE_MAX : GROUPS_SHOWN, &folding);
+    diagnosis_fold_rows(diagnosis, options->all ? SIZE_MAX : GROUPS_SHOWN, &folding);
     print_heading(&page);
     print_groups(&page, &folding);
     if (diagnosis->deadlocked.count + diagnosis->probable.count < diagnosis->size)
         print_wrapped(out, 0, why_summary(diagnosis));
     print_cycles(&page);
     print_findings(&page);
+    print_places(&page, &folding);
     folding_deinit(&folding);
 }

@@ -107,8 +107,22 @@ bool why_group_stands_out(const struct rank_group *group)
     return group->role == ROLE_CAUSE || group->role == ROLE_AWAITED;
 }
 
+static int by_first_rank(const void *left, const void *right)
+{
+    const struct rank_group *first = left, *second = right;
+    return rank_set_at(&first->ranks, 0) - rank_set_at(&second->ranks, 0);
+}
+
+void why_sort_by_rank(struct folding *folding, size_t count)
+{
+    if (count)
+        qsort(folding->groups.items, count, sizeof *folding->groups.items, by_first_rank);
+}
+
 void why_picture(const struct diagnosis *diagnosis, struct folding *folding)
 {
     diagnosis_fold(diagnosis, PICTURE_GROUPS_WANTED, folding);
+    size_t count = folding->groups.count;
+    why_sort_by_rank(folding, count < PICTURE_GROUP_LIMIT ? count : PICTURE_GROUP_LIMIT);
     diagnosis_connect(diagnosis, PICTURE_GROUP_LIMIT, folding);
 }

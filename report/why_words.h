@@ -21,6 +21,9 @@ const char *why_relaunch(const struct diagnosis *diagnosis, const struct finding
 /* Whether these are the ranks to look at first: those that cause the hang, or are waited for. */
 bool why_group_stands_out(const struct rank_group *group);
 
+/* Puts the first `count` groups in the order of their first ranks. Edges do not follow them. */
+void why_sort_by_rank(struct folding *folding, size_t count);
+
 /* The groups and edges that a picture shows. */
 void why_picture(const struct diagnosis *diagnosis, struct folding *folding);
 

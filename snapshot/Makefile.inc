@@ -2,6 +2,7 @@
 noinst_LTLIBRARIES += snapshot/librecord.la
 snapshot_librecord_la_SOURCES = \
 	snapshot/json_digest.h \
+	snapshot/comm_description.c snapshot/comm_description.h \
 	snapshot/migrate.c snapshot/migrate.h \
 	snapshot/record.c snapshot/record.h \
 	snapshot/record_json.h snapshot/record_parse.c snapshot/record_write.c \
@@ -21,6 +22,7 @@ noinst_LTLIBRARIES += snapshot/libthreads.la
 snapshot_libthreads_la_SOURCES = \
 	snapshot/argument_values.c snapshot/argument_values.h \
 	snapshot/arguments.c snapshot/arguments.h \
+	snapshot/frames.c snapshot/frames.h \
 	snapshot/stack_references.c snapshot/stack_references.h \
 	snapshot/threads.c snapshot/threads.h
 snapshot_libthreads_la_CPPFLAGS = $(SHIM_CPPFLAGS)

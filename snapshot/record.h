@@ -332,6 +332,9 @@ struct frame_record {
     const char *function, *location, *module;
     struct address address;
     bool inlined, tail_call, python;
+    bool user; /* It is the user's own code. Only such a frame has the members below. */
+    const char *source, *callee;
+    struct number built;
 };
 
 enum call_argument {

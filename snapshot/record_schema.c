@@ -286,7 +286,8 @@ const struct any_object_case any_object_cases[ANY_OBJECT_CASES] = {
 #define OWNER struct frame_record
 OBJECT(static, frame,
     PLAIN(function), PLAIN(location), PLAIN(module), PLAIN(address),
-    PLAIN(inlined), PLAIN(tail_call), PLAIN(python));
+    PLAIN(inlined), PLAIN(tail_call), PLAIN(python),
+    PLAIN(user), PLAIN(source), PLAIN(built), PLAIN(callee));
 #undef OWNER
 
 #define OWNER struct arguments_record

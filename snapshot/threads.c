@@ -4,85 +4,10 @@
 #include "debugger_shim/stacks/thread_roles.h"
 #include "debugger_shim/stacks/waiting.h"
 #include "profiles/profile.h"
+#include "snapshot/frames.h"
 #include "snapshot/stack_references.h"
 
 #include <string.h>
-
-static struct frame_record *append_frame(struct rank_record *record, struct thread_record *thread,
-                                         const struct source_frame *source,
-                                         const struct module *module, uint64_t address)
-{
-    struct frame_record *frame = list_append(&record->arena, &thread->frames);
-    *frame = (struct frame_record){
-        .presence = VALUE_KNOWN,
-        .function = record_text(record, source->function),
-        .location = record_text(record, source->location),
-        .module = record_text(record, module ? basename(module->path) : NULL),
-        .address = known_address(address),
-    };
-    return frame;
-}
-
-/* Appends the frame of a function, after those of the calls that were inlined into it there. */
-static void append_place(struct rank_record *record, struct thread_record *thread,
-                         const struct module *module, uint64_t address, uint64_t shown_address,
-                         bool is_tail_call)
-{
-    const struct place *place = place_at(module, address);
-    for (size_t i = 0; i < place->frames.count; i++) {
-        struct frame_record *frame =
-            append_frame(record, thread, &place->frames.items[i], module, shown_address);
-        frame->inlined = i + 1 < place->frames.count;
-        frame->tail_call = is_tail_call;
-    }
-}
-
-static bool is_interpreter(const struct frame *frame)
-{
-    const struct symbol *symbol = place_at(frame->module, frame_address(frame))->symbol;
-    return symbol && strstr(symbol->name, "_PyEval_EvalFrame");
-}
-
-/* The frame before which Python's frames belong: the interpreter's innermost, if it has a name. */
-static size_t python_position(const struct stack *stack)
-{
-    size_t position = 0;
-    while (position + 1 < stack->frames.count && !is_interpreter(&stack->frames.items[position]))
-        position++;
-    return position;
-}
-
-static bool is_made_by_python(const struct stack *stack, const struct mpi_call *call)
-{
-    const struct module *module =
-        call->caller < stack->frames.count ? stack->frames.items[call->caller].module : NULL;
-    return module && profile_is_python_binding(module->path);
-}
-
-/* Gives the index of the frame that made the MPI call, or SIZE_MAX if the stack lacks it. */
-static size_t add_frames(struct rank_record *record, struct thread_record *thread,
-                         const struct stack *stack, const struct mpi_call *call)
-{
-    size_t caller = SIZE_MAX, python_at = stack->python.count ? python_position(stack) : SIZE_MAX;
-    for (size_t i = 0; i < stack->frames.count; i++) {
-        const struct frame *frame = &stack->frames.items[i];
-        if (i == python_at) {
-            if (i > call->caller && is_made_by_python(stack, call))
-                caller = thread->frames.count;
-            FOR_EACH_ITEM (source, stack->python)
-                append_frame(record, thread, source, frame->module, frame->pc)->python = true;
-        }
-        if (i == call->caller) {
-            caller = thread->frames.count;
-            for (size_t k = call->hidden.count; k-- > 0;) {
-                const struct tail_call *jump = &call->hidden.calls[k];
-                append_place(record, thread, jump->module, jump->address, jump->address, true);
-            }
-        }
-        append_place(record, thread, frame->module, frame_address(frame), frame->pc, false);
-    }
-    return caller;
-}
 
 static struct stack_call_record describe_call(struct rank_record *record,
                                               const struct thread_record *thread,
@@ -125,7 +50,7 @@ static void describe_thread(struct rank_record *record, struct thread_record *th
     }
     struct mpi_call call =
         is_runtime ? (struct mpi_call){.position = OUTSIDE_MPI} : find_mpi_call(process, stack);
-    size_t caller = add_frames(record, thread, stack, &call);
+    size_t caller = thread_add_frames(record, thread, process, stack, &call);
     thread->cut_short = stack->cut_short;
     thread->stack = (struct stack_range_record){
         .presence = VALUE_KNOWN,

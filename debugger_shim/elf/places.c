@@ -71,7 +71,7 @@ static void load_files(struct unit *unit, struct die die, bool count_from_one)
     if (dwarf_srcfiles(die.entry, &names, &count, NULL) != DW_DLV_OK)
         return;
     for (Dwarf_Signed i = 0; i < count; i++) {
-        *vector_append(&unit->files) = xstrdup(basename(names[i]));
+        *vector_append(&unit->files) = xstrdup(names[i]);
         dwarf_dealloc(die.dwarf->debug, names[i], DW_DLA_STRING);
     }
     dwarf_dealloc(die.dwarf->debug, names, DW_DLA_LIST);
@@ -153,7 +153,15 @@ static char *location_text(const struct unit *unit, uint64_t file, uint64_t line
 {
     if (line == 0 || file >= unit->files.count || !unit->files.items[file])
         return NULL;
-    return xasprintf("%s:%llu", unit->files.items[file], (unsigned long long)line);
+    return xasprintf("%s:%llu", basename(unit->files.items[file]), (unsigned long long)line);
+}
+
+/* A frame that lacks only its function. */
+static struct source_frame frame_at(const struct unit *unit, uint64_t file, uint64_t line)
+{
+    char *location = location_text(unit, file, line);
+    return (struct source_frame){.location = location,
+                                 .path = location ? xstrdup(unit->files.items[file]) : NULL};
 }
 
 /* The linkage name has the class or the module; the plain one lacks the compiler's suffixes. */
@@ -191,14 +199,14 @@ static uint64_t file_of(const struct unit *unit, const struct line *line)
 static void add_frames(struct place *place, const struct unit *unit)
 {
     bool is_entry = place->symbol && place->symbol->address == place->address;
-    char *location = NULL;
-    for (size_t i = 0; unit && i < unit->lines.count && !location; i++) {
+    struct source_frame frame = {0};
+    for (size_t i = 0; unit && i < unit->lines.count && !frame.location; i++) {
         const struct line *line = &unit->lines.items[i];
         /* Optimised code has several lines at one address, of which only the last has any code. */
         if (is_entry && line->range.low == place->address && !place->entry_location)
             place->entry_location = location_text(unit, file_of(unit, line), line->number);
         if (contains(line->range, place->address))
-            location = location_text(unit, file_of(unit, line), line->number);
+            frame = frame_at(unit, file_of(unit, line), line->number);
     }
     struct die function = {0};
     for (size_t i = unit ? unit->scopes.count : 0; i-- > 0 && !function.entry;) {
@@ -210,15 +218,16 @@ static void add_frames(struct place *place, const struct unit *unit)
             function = die;
             continue;
         }
-        *vector_append(&place->frames) = (struct source_frame){function_name(die, NULL), location};
+        frame.function = function_name(die, NULL);
+        *vector_append(&place->frames) = frame;
         uint64_t file = 0, line = 0;
         die_number(die, DW_AT_call_file, &file);
         die_number(die, DW_AT_call_line, &line);
-        location = location_text(unit, file, line);
+        frame = frame_at(unit, file, line);
         die_close(die);
     }
-    *vector_append(&place->frames) = (struct source_frame){
-        function_name(function, place->symbol ? place->symbol->name : NULL), location};
+    frame.function = function_name(function, place->symbol ? place->symbol->name : NULL);
+    *vector_append(&place->frames) = frame;
     die_close(function);
 }
 
@@ -251,12 +260,17 @@ const struct place *place_in_file(struct elf_file *file, uint64_t address, bool 
     return place;
 }
 
+void source_frame_deinit(struct source_frame *frame)
+{
+    free(frame->function);
+    free(frame->location);
+    free(frame->path);
+}
+
 static void destroy_place(struct place *place)
 {
-    for (size_t i = 0; i < place->frames.count; i++) {
-        free(place->frames.items[i].function);
-        free(place->frames.items[i].location);
-    }
+    FOR_EACH_ITEM (frame, place->frames)
+        source_frame_deinit(frame);
     free(place->frames.items);
     free(place->entry_location);
     free(place);

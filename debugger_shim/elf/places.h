@@ -4,11 +4,14 @@
 
 #include "debugger_shim/elf/symbols.h"
 
-/* Either is NULL if unknown. */
+/* Each is NULL if unknown. */
 struct source_frame {
     char *function;
     char *location; /* "halo.c:41" */
+    char *path;     /* of that file, as the compiler saw it */
 };
+
+void source_frame_deinit(struct source_frame *frame);
 
 struct place {
     uint64_t address; /* the file's own */

@@ -2,6 +2,7 @@
 
 #include "debugger_shim/process/elf_image.h"
 #include "debugger_shim/process/process_private.h"
+#include "debugger_shim/stacks/python_frames.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -305,6 +306,7 @@ const struct place *place_at(const struct module *module, uint64_t address)
     static const struct place nowhere = {.frames = {&unknown, 1, 1}};
     if (!module || !module->file)
         return &nowhere;
-    /* Nobody needs lines in libc, and its debug file takes longer to read than all the rest. */
-    return place_in_file(module->file, address - module->bias, module->kind != MODULE_SYSTEM);
+    /* Nobody needs lines in libc or in Python, and they take longer to read than all the rest. */
+    bool with_lines = module->kind != MODULE_SYSTEM && !module_is_python(module);
+    return place_in_file(module->file, address - module->bias, with_lines);
 }

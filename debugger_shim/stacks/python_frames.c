@@ -1,46 +1,17 @@
 #include "debugger_shim/stacks/python_frames.h"
 
 #include "debugger_shim/process/process_private.h"
+#include "debugger_shim/stacks/python_layout.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { THREAD_LIMIT = 4096, FRAME_LIMIT = 256, LINE_TABLE_LIMIT = 1 << 20 };
-
-/* Offsets, as offsetof gives them with CPython's own headers. These are the same in each version.
- */
-enum {
-    OBJECT_TYPE = 8,
-    BYTES_SIZE = 16,
-    BYTES_DATA = 32,
-    STRING_STATE = 32,
-    THREAD_NEXT = 8,
-    FRAME_INSTRUCTION = 56,
-    CODE_FILE = 112,
-    CODE_NAME = 128,
-    CODE_LINE_TABLE = 136,
-};
-
-static const struct layout {
-    int version;
-    /* From 3.13 on these two change between patch releases, and are instead where _PyRuntime
-     * publishes them. */
-    int runtime_interpreters, interpreter_threads;
-    int thread_id, thread_frame;
-    int cframe_frame; /* -1 if thread_frame leads straight to the frame */
-    int frame_code, frame_previous;
-    int code_first_line, code_instructions;
-    int ascii_data;
-} layouts[] = {
-    {0x30b, 40, 16, 160, 56, 8, 32, 48, 72, 184, 48},
-    {0x30c, 40, 72, 144, 56, 0, 0, 8, 68, 192, 40},
-    {0x30d, 40, 72, 160, 72, -1, 0, 8, 68, 200, 40},
-};
+enum { INTERPRETER_LIMIT = 64, THREAD_LIMIT = 4096, FRAME_LIMIT = 256, LINE_TABLE_LIMIT = 1 << 20 };
 
 struct python {
     struct process *process;
-    const struct layout *layout;
+    struct python_layout layout;
     uint64_t runtime;
     uint64_t code_type;
 };
@@ -53,45 +24,65 @@ static uint64_t word(const struct python *python, uint64_t address)
     return value;
 }
 
+static int32_t integer(const struct python *python, uint64_t address)
+{
+    int32_t value = 0;
+    process_read(python->process, address, &value, sizeof value);
+    return value;
+}
+
 static uint64_t address_in(const struct module *module, const char *name)
 {
     const struct symbol *symbol = symbol_named(module->file, name);
     return symbol ? module->bias + symbol->address : 0;
 }
 
-static bool find_python(struct python *python)
+bool module_is_python(const struct module *module)
 {
-    const struct process *process = python->process;
-    for (size_t i = 0; i < process->modules.count && process->facts.pointer_size == 8; i++) {
-        const struct module *module = &process->modules.items[i];
-        const char *name = basename(module->path);
-        if (!module->file ||
-            (strncmp(name, "python", 6) != 0 && strncmp(name, "libpython", 9) != 0) ||
-            !(python->runtime = address_in(module, "_PyRuntime")))
-            continue;
-        python->code_type = address_in(module, "PyCode_Type");
-        uint64_t version = word(python, address_in(module, "Py_Version")) >> 16;
-        for (size_t k = 0; k < COUNT_OF(layouts); k++)
-            if (version == (uint64_t)layouts[k].version)
-                python->layout = &layouts[k];
-    }
-    return python->layout != NULL;
+    const char *name = module && module->file ? basename(module->path) : "";
+    if (!strncmp(name, "python", 6))
+        return module->order == 0;
+    return !strncmp(name, "libpython", 9) && address_in(module, "_PyRuntime");
 }
 
-static uint64_t innermost_frame(const struct python *python, pid_t id)
+static bool find_python(struct python *python)
 {
-    const struct layout *layout = python->layout;
-    uint64_t interpreters = layout->runtime_interpreters, threads = layout->interpreter_threads;
-    if (layout->version >= 0x30d) {
-        interpreters = word(python, python->runtime + interpreters);
-        threads = word(python, python->runtime + threads);
-    }
-    uint64_t thread = word(python, word(python, python->runtime + interpreters) + threads);
-    for (int i = 0; thread && i < THREAD_LIMIT; i++, thread = word(python, thread + THREAD_NEXT)) {
-        if (word(python, thread + layout->thread_id) != (uint64_t)id)
+    FOR_EACH_ITEM (module, python->process->modules) {
+        if (!module->file || (module->order != 0 && !module_is_python(module)))
             continue;
-        uint64_t frame = word(python, thread + layout->thread_frame);
-        return layout->cframe_frame < 0 ? frame : word(python, frame + layout->cframe_frame);
+        python->runtime = address_in(module, "_PyRuntime");
+        python->code_type = address_in(module, "PyCode_Type");
+        if (python->runtime &&
+            python_layout_find(python->process, module, python->runtime, &python->layout))
+            return true;
+    }
+    return false;
+}
+
+/* The kernel's id does not fit in another pid namespace, and the pthread_t may be unknown. */
+static bool is_state_of(const struct python *python, uint64_t state, pid_t id, uint64_t pthread)
+{
+    const struct python_layout *layout = &python->layout;
+    return (pthread && word(python, state + layout->thread_pthread) == pthread) ||
+           (layout->thread_id && word(python, state + layout->thread_id) == (uint64_t)id);
+}
+
+static uint64_t innermost_frame(const struct python *python, pid_t id, uint64_t pthread)
+{
+    const struct python_layout *layout = &python->layout;
+    uint64_t interpreter = word(python, python->runtime + layout->runtime_interpreters);
+    for (int i = 0, threads = 0; interpreter && i < INTERPRETER_LIMIT; i++) {
+        for (uint64_t state = word(python, interpreter + layout->interpreter_threads);
+             state && threads++ < THREAD_LIMIT; state = word(python, state + layout->thread_next)) {
+            if (!is_state_of(python, state, id, pthread))
+                continue;
+            uint64_t frame = word(python, state + layout->thread_frame);
+            if (layout->minor == 11 || layout->minor == 12)
+                frame = word(python, frame + layout->cframe_frame);
+            if (frame)
+                return frame;
+        }
+        interpreter = word(python, interpreter + layout->interpreter_next);
     }
     return 0;
 }
@@ -99,16 +90,17 @@ static uint64_t innermost_frame(const struct python *python, pid_t id)
 /* A compact str as UTF-8, or NULL. The caller frees it. */
 static char *read_string(const struct python *python, uint64_t string)
 {
-    enum { KIND_SHIFT = 2, COMPACT = 1 << 5, ASCII = 1 << 6 };
-    uint64_t state = word(python, string + STRING_STATE),
-             length = word(python, string + BYTES_SIZE);
-    size_t width = state >> KIND_SHIFT & 7;
+    enum { WIDTH = 7, COMPACT = 1 << 3, ASCII = 1 << 4 };
+    const struct python_layout *layout = &python->layout;
+    int interned_bits = layout->free_threaded && layout->minor >= 14 ? 8 : 2;
+    uint64_t state = word(python, string + layout->string_state) >> interned_bits,
+             length = word(python, string + layout->string_length);
+    size_t width = state & WIDTH;
     /* One that is not ASCII has more members before its characters. */
-    size_t extra = state & ASCII ? 0 : python->layout->version == 0x30b ? 24 : 16;
+    size_t extra = state & ASCII ? 0 : layout->minor <= 11 ? 24 : 16;
     unsigned char units[4 * PATH_MAX];
     if (!(state & COMPACT) || width > 4 || length > PATH_MAX ||
-        !process_read(python->process, string + python->layout->ascii_data + extra, units,
-                      length * width))
+        !process_read(python->process, string + layout->ascii_data + extra, units, length * width))
         return NULL;
     char *text = xcalloc(length + 1, 4), *end = text;
     for (size_t i = 0; i < length; i++) {
@@ -121,9 +113,33 @@ static char *read_string(const struct python *python, uint64_t string)
     return text;
 }
 
+/* Each entry is two bytes: the bytes of code until the line changes, and by how much it does. */
+static int64_t line_in_3_9(struct bytes table, int64_t line, uint64_t offset)
+{
+    for (size_t at = 0; at + 1 < table.size && table.data[at] <= offset; at += 2) {
+        offset -= table.data[at];
+        line += (int8_t)table.data[at + 1];
+    }
+    return line;
+}
+
+/* Each entry is two bytes: the bytes of code that it covers, and how their line differs from the
+ * one before. 0 if there is no line. */
+static int64_t line_in_3_10(struct bytes table, int64_t line, uint64_t offset)
+{
+    for (size_t at = 0; at + 1 < table.size; at += 2) {
+        bool has_line = (int8_t)table.data[at + 1] != INT8_MIN;
+        line += has_line ? (int8_t)table.data[at + 1] : 0;
+        if (offset < table.data[at])
+            return has_line ? line : 0;
+        offset -= table.data[at];
+    }
+    return 0;
+}
+
 /* Each entry of a location table begins with the byte 1KKKKLLL: its kind, and how many
  * instructions it covers, less one. No other byte has its top bit set. 0 if there is no line. */
-static int64_t find_line(struct bytes table, int64_t line, uint64_t instruction)
+static int64_t line_in_3_11(struct bytes table, int64_t line, uint64_t instruction)
 {
     enum { ONE_LINE = 10, NO_COLUMNS = 13, LONG_FORM = 14, NO_LINE = 15 };
     for (size_t at = 0; at < table.size; at++) {
@@ -148,49 +164,78 @@ static int64_t find_line(struct bytes table, int64_t line, uint64_t instruction)
     return 0;
 }
 
+/* How many bytes into its function's instructions a frame is. */
+static uint64_t instruction_offset(const struct python *python, uint64_t frame, uint64_t code)
+{
+    const struct python_layout *layout = &python->layout;
+    if (layout->minor <= 10) {
+        int64_t last = integer(python, frame + layout->frame_instruction);
+        return last < 0 ? 0 : layout->minor == 9 ? last : 2 * last;
+    }
+    uint64_t first = code + layout->code_instructions;
+    if (layout->free_threaded && layout->code_copies) {
+        /* The copies follow their count. */
+        uint64_t index = (uint32_t)integer(python, frame + layout->frame_copy_index);
+        first = word(python, word(python, code + layout->code_copies) + 8 * (index + 1));
+    }
+    return word(python, frame + layout->frame_instruction) - first;
+}
+
 static int64_t line_of(const struct python *python, uint64_t frame, uint64_t code)
 {
-    uint64_t table = word(python, code + CODE_LINE_TABLE), size = word(python, table + BYTES_SIZE);
-    uint64_t offset =
-        word(python, frame + FRAME_INSTRUCTION) - code - python->layout->code_instructions;
-    int32_t first_line = (int32_t)word(python, code + python->layout->code_first_line);
+    const struct python_layout *layout = &python->layout;
+    uint64_t object = word(python, code + layout->code_line_table);
+    uint64_t size = word(python, object + layout->bytes_size);
+    uint64_t offset = instruction_offset(python, frame, code);
+    int64_t first = integer(python, code + layout->code_first_line), line = 0;
     if (size > LINE_TABLE_LIMIT)
         return 0;
     unsigned char *entries = xcalloc(size + 1, 1);
-    int64_t line = process_read(python->process, table + BYTES_DATA, entries, size)
-                       ? find_line((struct bytes){entries, size}, first_line, offset / 2)
-                       : 0;
+    struct bytes table = {entries, size};
+    if (process_read(python->process, object + layout->bytes_data, entries, size))
+        line = layout->minor == 9    ? line_in_3_9(table, first, offset)
+               : layout->minor == 10 ? line_in_3_10(table, first, offset)
+                                     : line_in_3_11(table, first, offset / 2);
     free(entries);
     return line;
 }
 
-python_frames python_frames_read(struct process *process, pid_t thread)
+/* "<shim>" marks where C called Python, and "__init__" where the interpreter called a constructor.
+ * Python's own tracebacks leave out the import machinery too. */
+static bool is_hidden(const char *file)
 {
+    return !strcmp(file, "<shim>") || !strcmp(file, "__init__") ||
+           !strncmp(file, "<frozen importlib.", strlen("<frozen importlib.")) ||
+           strstr(file, "-packages/mpi4py/");
+}
+
+python_frames python_frames_read(struct process *process, pid_t thread, uint64_t pthread)
+{
+    enum { REFERENCE_TAGS = 3 };
     python_frames frames = {0};
     struct python python = {.process = process};
-    uint64_t frame = find_python(&python) ? innermost_frame(&python, thread) : 0;
+    const struct python_layout *layout = &python.layout;
+    uint64_t frame = find_python(&python) ? innermost_frame(&python, thread, pthread) : 0;
     for (int i = 0; frame && i < FRAME_LIMIT; i++) {
-        uint64_t code = word(&python, frame + python.layout->frame_code);
-        bool is_code = word(&python, code + OBJECT_TYPE) == python.code_type;
-        char *file = is_code ? read_string(&python, word(&python, code + CODE_FILE)) : NULL;
-        /* "<shim>" marks where C called Python. */
-        if (file && strcmp(file, "<shim>") != 0 && !strstr(file, "-packages/mpi4py/")) {
+        uint64_t code = word(&python, frame + layout->frame_code) & ~(uint64_t)REFERENCE_TAGS;
+        bool is_code = word(&python, code + layout->object_type) == python.code_type;
+        char *file = is_code ? read_string(&python, word(&python, code + layout->code_file)) : NULL;
+        if (file && !is_hidden(file)) {
             long long line = line_of(&python, frame, code);
-            *vector_append(&frames) =
-                (struct source_frame){read_string(&python, word(&python, code + CODE_NAME)),
-                                      line > 0 ? xasprintf("%s:%lld", basename(file), line) : NULL};
+            *vector_append(&frames) = (struct source_frame){
+                .function = read_string(&python, word(&python, code + layout->code_name)),
+                .location = line > 0 ? xasprintf("%s:%lld", basename(file), line) : NULL,
+                .path = xstrdup(file)};
         }
         free(file);
-        frame = word(&python, frame + python.layout->frame_previous);
+        frame = word(&python, frame + layout->frame_previous);
     }
     return frames;
 }
 
 void python_frames_deinit(python_frames *frames)
 {
-    for (size_t i = 0; i < frames->count; i++) {
-        free(frames->items[i].function);
-        free(frames->items[i].location);
-    }
+    FOR_EACH_ITEM (frame, *frames)
+        source_frame_deinit(frame);
     free(frames->items);
 }

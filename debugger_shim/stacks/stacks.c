@@ -284,7 +284,7 @@ struct stacks *stacks_capture(struct process *process)
             stack->start_routine = read_start_routine(process, stack);
             stack->futex = futex_wait_in(unwinder.registers);
             copy_words(process, stack);
-            stack->python = python_frames_read(process, stack->thread);
+            stack->python = python_frames_read(process, stack->thread, stack->thread_pointer);
         }
     }
     if (space)

@@ -89,7 +89,12 @@ def test_json_has_the_documented_members(halo, records):
     assert set(finding) == {"kind", "ranks", "cause", "text", "fix", "support", "for", "against"}
     call = {"thread": records[2]["pid"], "name": "MPI_Barrier", "location": BARRIER}
     call |= {"communicator": "0", "waits_for": {"mode": "all", "ranks": "0-1"}}
-    assert ranks[2] == {"rank": 2, "state": "blocked", "calls": [call]}
+    call |= {
+        "caller": {"function": "main", "location": BARRIER, "through": ""},
+        "outer_callers": [],
+    }
+    process = {key: records[2][key] for key in ("host", "pid")}
+    assert ranks[2] == {"rank": 2, **process, "state": "blocked", "calls": [call]}
 
 
 def test_every_finding_is_documented():
