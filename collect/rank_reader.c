@@ -8,6 +8,7 @@
 #include "snapshot/arguments.h"
 #include "snapshot/query/query.h"
 #include "snapshot/threads.h"
+#include "support/work_steps.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -233,7 +234,9 @@ static struct open_rank *open_target(struct rank_reader *reader, struct task tas
 static bool read_target(struct rank_reader *reader, struct task task, struct answer *answer,
                         struct error *error)
 {
+    enum work_step outer = work_step_begin(STEP_OPENING, NULL);
     struct open_rank *rank = open_target(reader, task, error);
+    work_step_end(outer);
     if (!rank)
         return false;
     struct debuggee debuggee = process_as_debuggee(rank->process);

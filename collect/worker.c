@@ -2,6 +2,7 @@
 
 #include "snapshot/record_transfer.h"
 #include "support/memory.h"
+#include "support/work_steps.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -136,11 +137,10 @@ static int end_child(struct worker *worker)
 static bool explain_loss(struct worker *worker, enum reception reception, struct error *error)
 {
     int status = end_child(worker);
+    char *cause = work_steps_explain();
     if (reception == TIMED_OUT)
-        fail(error,
-             "timed out after %g s: its queues are very long, the plugin loops, or the process "
-             "does not answer. --rank-timeout allows longer",
-             worker->timeout);
+        fail(error, "timed out after %g s: %s. --rank-timeout allows longer", worker->timeout,
+             cause);
     else if (WIFSIGNALED(status))
         fail(error, "the plugin, or mpiq's code around it, crashed (%s). The job is unharmed",
              strsignal(WTERMSIG(status)));
@@ -149,6 +149,7 @@ static bool explain_loss(struct worker *worker, enum reception reception, struct
              "the plugin's process ended with status %d, as it does past %d GiB of memory. "
              "The job is unharmed",
              WEXITSTATUS(status), MEMORY_LIMIT_GIB);
+    free(cause);
     return false;
 }
 
@@ -189,6 +190,7 @@ bool worker_ask(struct worker *worker, struct task task, struct answer *answer, 
         *answer = worker->perform(task, worker->context);
         return true;
     }
+    work_steps_share();
     if (!worker->child && !start(worker, error))
         return false;
     double deadline = monotonic_seconds() + (worker->timeout > 0 ? worker->timeout : 1e9);

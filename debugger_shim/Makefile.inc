@@ -6,12 +6,14 @@ debugger_shim_libshim_la_SOURCES = \
 	debugger_shim/elf/control_flow.c debugger_shim/elf/control_flow.h \
 	debugger_shim/elf/debug_file.c \
 	debugger_shim/elf/debug_info.c debugger_shim/elf/debug_info.h \
+	debugger_shim/elf/dwarf_sections.c debugger_shim/elf/dwarf_sections.h \
 	debugger_shim/elf/elf_file.c debugger_shim/elf/elf_file.h \
 	debugger_shim/elf/file_cache.c debugger_shim/elf/file_cache.h \
 	debugger_shim/elf/libdwarf_api.h \
 	debugger_shim/elf/places.c debugger_shim/elf/places.h \
 	debugger_shim/elf/symbols.c debugger_shim/elf/symbols.h \
 	debugger_shim/elf/types.c debugger_shim/elf/types.h \
+	debugger_shim/elf/unit_index.c debugger_shim/elf/unit_index.h \
 	debugger_shim/elf/unwind_table.c debugger_shim/elf/unwind_table.h \
 	debugger_shim/process/adapter.c debugger_shim/process/adapter.h \
 	debugger_shim/process/core.c \

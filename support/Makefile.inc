@@ -8,7 +8,8 @@ support_libsupport_la_SOURCES = \
 	support/memory.c support/memory.h \
 	support/rank_set.c support/rank_set.h \
 	support/text.c support/text.h \
-	support/text_pool.c support/text_pool.h
+	support/text_pool.c support/text_pool.h \
+	support/work_steps.c support/work_steps.h
 support_libsupport_la_CPPFLAGS = $(AM_CPPFLAGS) $(YAJL_CFLAGS)
 support_libsupport_la_LIBADD = $(YAJL_LIBS)
 

@@ -2,6 +2,8 @@
 
 #include "debugger_shim/arguments/convention.h"
 #include "debugger_shim/arguments/dwarf_expression.h"
+#include "debugger_shim/elf/unit_index.h"
+#include "support/work_steps.h"
 
 #include <stdlib.h>
 
@@ -92,15 +94,13 @@ static bool search_children(const struct search *search, struct die parent, stru
 void read_described_arguments(struct call_site *site, struct elf_file *file,
                               uint64_t return_address)
 {
-    const struct dwarf *dwarf = dwarf_of(file);
-    bool found = false;
-    for (size_t i = 0; dwarf && i < dwarf->units.count && !found; i++) {
-        struct search search = {site, die_open(dwarf->units.items[i]), return_address, false};
-        found = holds_call(&search, search.unit);
-        if (found && !search_children(&search, search.unit, (struct die){0}, 0)) {
-            search.looks_in_others = true;
-            search_children(&search, search.unit, (struct die){0}, 0);
-        }
-        die_close(search.unit);
+    enum work_step outer = work_step_begin(STEP_DEBUG_INFO, file->path);
+    struct search search = {site, die_open(dwarf_unit_at(dwarf_of(file), return_address - 1)),
+                            return_address, false};
+    if (!search_children(&search, search.unit, (struct die){0}, 0)) {
+        search.looks_in_others = true;
+        search_children(&search, search.unit, (struct die){0}, 0);
     }
+    die_close(search.unit);
+    work_step_end(outer);
 }

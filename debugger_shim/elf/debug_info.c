@@ -1,13 +1,9 @@
 #include "debugger_shim/elf/debug_info.h"
 
-#include <stdlib.h>
+#include "debugger_shim/elf/dwarf_sections.h"
+#include "debugger_shim/elf/unit_index.h"
 
-/* Without a handler, libdwarf ends the program when a call that takes no error argument fails. */
-static void ignore_error(Dwarf_Error error, Dwarf_Ptr context)
-{
-    (void)error;
-    (void)context;
-}
+#include <stdlib.h>
 
 static bool has_dwarf(const struct elf_file *file)
 {
@@ -24,7 +20,7 @@ struct elf_file *dwarf_holder(struct elf_file *file)
 
 static void list_units(struct dwarf *dwarf, bool in_info)
 {
-    Dwarf_Unsigned length, type_offset, next;
+    Dwarf_Unsigned length, type_offset, next, header = 0;
     Dwarf_Half version, address_size, offset_size, extension_size, kind;
     Dwarf_Off abbreviations;
     Dwarf_Sig8 signature;
@@ -33,24 +29,33 @@ static void list_units(struct dwarf *dwarf, bool in_info)
                                   &type_offset, &next, &kind, NULL) == DW_DLV_OK) {
         struct die unit = {.dwarf = dwarf};
         if (dwarf_siblingof_b(dwarf->debug, NULL, in_info, &unit.entry, NULL) == DW_DLV_OK)
-            *vector_append(&dwarf->units) = die_position(unit);
+            *vector_append(&dwarf->units) = (struct dwarf_unit){die_position(unit), header, next};
         die_close(unit);
+        header = next;
     }
+}
+
+const dwarf_unit_list *dwarf_units(struct dwarf *dwarf)
+{
+    if (!dwarf->has_listed_units) {
+        list_units(dwarf, true);
+        list_units(dwarf, false);
+        dwarf->has_listed_units = true;
+    }
+    return &dwarf->units;
 }
 
 static struct dwarf *open_dwarf(struct elf_file *file, bool is_supplement)
 {
     if (!file->dwarf) {
         struct dwarf *dwarf = file->dwarf = xcalloc(1, sizeof *dwarf);
-        if (libdwarf_open(file->fd, ignore_error, &dwarf->debug, NULL) != DW_DLV_OK) {
-            dwarf->debug = NULL;
+        dwarf->file = file;
+        dwarf->sections = dwarf_sections_open(file, &dwarf->debug);
+        if (!dwarf->sections)
             return NULL;
-        }
         struct elf_file *supplement = is_supplement ? NULL : elf_file_supplement(file);
         if (supplement && (dwarf->supplement = open_dwarf(supplement, true)))
             dwarf_set_tied_dbg(dwarf->debug, dwarf->supplement->debug, NULL);
-        list_units(dwarf, true);
-        list_units(dwarf, false);
     }
     return file->dwarf->debug ? file->dwarf : NULL;
 }
@@ -65,8 +70,8 @@ void dwarf_destroy(struct dwarf *dwarf)
 {
     if (!dwarf)
         return;
-    if (dwarf->debug)
-        libdwarf_close(dwarf->debug);
+    dwarf_sections_close(dwarf->sections, dwarf->debug);
+    unit_index_destroy(dwarf->index);
     free(dwarf->units.items);
     free(dwarf);
 }

@@ -15,10 +15,22 @@ struct die_position {
     bool in_info; /* not in DWARF 4's .debug_types */
 };
 
+struct dwarf_unit {
+    struct die_position position; /* of its own entry */
+    uint64_t header, end;         /* its extent in its section */
+};
+
+typedef VECTOR_OF(struct dwarf_unit) dwarf_unit_list;
+
 struct dwarf {
+    struct elf_file *file;
     Dwarf_Debug debug; /* NULL if the file cannot be read */
+    struct dwarf_sections *sections;
     struct dwarf *supplement;
-    VECTOR_OF(struct die_position) units;
+    /* Each is made on first use. */
+    struct unit_index *index;
+    dwarf_unit_list units;
+    bool has_listed_units;
 };
 
 /* An open entry, to be closed with die_close. `entry` is NULL for none, which every function here
@@ -39,6 +51,8 @@ typedef VECTOR_OF(struct address_range) address_ranges;
 struct elf_file *dwarf_holder(struct elf_file *file);
 /* NULL if there is none. */
 struct dwarf *dwarf_of(struct elf_file *file);
+/* Every unit. This takes a look at each, which dwarf_unit_at can do without. */
+const dwarf_unit_list *dwarf_units(struct dwarf *dwarf);
 void dwarf_destroy(struct dwarf *dwarf);
 
 struct die die_open(struct die_position position);

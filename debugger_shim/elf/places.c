@@ -1,7 +1,8 @@
 #include "debugger_shim/elf/places.h"
 
-#include "debugger_shim/elf/debug_info.h"
+#include "debugger_shim/elf/unit_index.h"
 #include "support/hash_table.h"
+#include "support/work_steps.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,18 +24,20 @@ struct scope {
     bool inlined;
 };
 
+typedef VECTOR_OF(struct scope) scope_list; /* each before those inside it */
+
 struct unit {
     struct die_position position;
-    address_ranges ranges;
-    bool loaded;
     bool is_by_gcc;
     VECTOR_OF(char *) files; /* by DWARF's numbers; may hold NULL */
     VECTOR_OF(struct line) lines;
-    VECTOR_OF(struct scope) scopes; /* each before those inside it */
+    scope_list functions;       /* the outermost scopes, as far as they have been read */
+    struct die_position unread; /* the first of the unit's children that they lack */
+    bool has_nested_functions;  /* `functions` has those inside others too */
 };
 
 struct places {
-    VECTOR_OF(struct unit) units;
+    HASH_TABLE_OF(uint64_t, struct unit) units; /* those that were needed, by their offset */
     HASH_TABLE_OF(uint64_t, struct place *) by_address;
 };
 
@@ -107,46 +110,118 @@ static void load_lines(struct unit *unit, struct die die)
     load_files(unit, die, version < 5);
 }
 
-static void load_scopes(struct unit *unit, struct die root, struct die parent, int depth)
+static void add_scope(scope_list *scopes, struct die root, struct die die)
 {
-    for (struct die die = die_child(parent); die.entry; die = die_next(die)) {
-        int tag = die_tag(die);
-        bool inlined = tag == DW_TAG_inlined_subroutine;
-        if (inlined || tag == DW_TAG_subprogram) {
-            address_ranges ranges = {0};
-            die_ranges(die, root, &ranges);
-            for (size_t i = 0; i < ranges.count; i++)
-                *vector_append(&unit->scopes) =
-                    (struct scope){ranges.items[i], die_position(die), inlined};
-            free(ranges.items);
-        } else if (tag != DW_TAG_lexical_block && tag != DW_TAG_namespace && tag != DW_TAG_module) {
-            continue;
-        }
-        if (depth < DWARF_DEPTH_LIMIT && !die_has(die, DW_AT_declaration))
-            load_scopes(unit, root, die, depth + 1);
-    }
+    address_ranges ranges = {0};
+    die_ranges(die, root, &ranges);
+    FOR_EACH_ITEM (range, ranges)
+        *vector_append(scopes) =
+            (struct scope){*range, die_position(die), die_tag(die) == DW_TAG_inlined_subroutine};
+    free(ranges.items);
 }
 
-static const struct unit *unit_at(struct places *places, uint64_t address)
+/* Adds the functions at or below an entry. Fortran's internal procedures, OpenMP's regions and
+ * lambdas are `nested` in a function whose code is elsewhere. */
+static void add_functions(scope_list *functions, struct die root, struct die die, bool nested,
+                          int depth)
 {
-    for (size_t i = 0; i < places->units.count; i++) {
-        struct unit *unit = &places->units.items[i];
-        for (size_t k = 0; k < unit->ranges.count; k++) {
-            if (!contains(unit->ranges.items[k], address))
-                continue;
-            if (!unit->loaded) {
-                struct die die = die_open(unit->position);
-                const char *producer = die_string(die, DW_AT_producer);
-                unit->is_by_gcc = producer && !strncmp(producer, "GNU ", 4);
-                load_lines(unit, die);
-                load_scopes(unit, die, die, 0);
-                die_close(die);
-                unit->loaded = true;
-            }
-            return unit;
-        }
-    }
+    int tag = die_tag(die);
+    bool is_group = tag == DW_TAG_namespace || tag == DW_TAG_module;
+    bool may_nest = tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
+                    tag == DW_TAG_structure_type || tag == DW_TAG_class_type;
+    if (tag == DW_TAG_subprogram)
+        add_scope(functions, root, die);
+    if (depth == DWARF_DEPTH_LIMIT || !(is_group || (nested && may_nest)))
+        return;
+    for (struct die child = die_child(die); child.entry; child = die_next(child))
+        add_functions(functions, root, child, nested, depth + 1);
+}
+
+static const struct scope *last_scope_at(const scope_list *scopes, size_t first, uint64_t address)
+{
+    for (size_t i = scopes->count; i-- > first;)
+        if (contains(scopes->items[i].range, address))
+            return &scopes->items[i];
     return NULL;
+}
+
+/* Reads no more of the unit than it takes to find the function. NULL if there is none. */
+static const struct scope *function_at(struct unit *unit, struct die root, uint64_t address)
+{
+    const struct scope *found = last_scope_at(&unit->functions, 0, address);
+    if (found)
+        return found;
+    struct die die = die_open(unit->unread);
+    for (; die.entry && !found; die = die_next(die)) {
+        size_t first = unit->functions.count;
+        add_functions(&unit->functions, root, die, false, 0);
+        found = last_scope_at(&unit->functions, first, address);
+    }
+    unit->unread = die_position(die);
+    die_close(die);
+    if (found || unit->has_nested_functions)
+        return found;
+    unit->has_nested_functions = true;
+    unit->functions.count = 0;
+    for (die = die_child(root); die.entry; die = die_next(die))
+        add_functions(&unit->functions, root, die, true, 0);
+    return last_scope_at(&unit->functions, 0, address);
+}
+
+/* Adds the inlined calls below an entry that hold the address. */
+static void add_inlined_calls(scope_list *scopes, struct die root, struct die parent,
+                              uint64_t address, int depth)
+{
+    size_t before = scopes->count;
+    struct die die = depth < DWARF_DEPTH_LIMIT ? die_child(parent) : (struct die){0};
+    for (; die.entry && scopes->count == before; die = die_next(die)) {
+        int tag = die_tag(die);
+        if (tag == DW_TAG_inlined_subroutine) {
+            add_scope(scopes, root, die);
+            const struct scope *call = last_scope_at(scopes, before, address);
+            if (call)
+                scopes->items[before] = *call;
+            scopes->count = before + (call != NULL);
+        }
+        if (tag == DW_TAG_lexical_block || scopes->count > before)
+            add_inlined_calls(scopes, root, die, address, depth + 1);
+    }
+    die_close(die);
+}
+
+/* The function at an address, and then the calls that were inlined there. Free the items. */
+static scope_list scopes_at(struct unit *unit, uint64_t address)
+{
+    scope_list scopes = {0};
+    struct die root = die_open(unit->position);
+    const struct scope *function = function_at(unit, root, address);
+    if (function) {
+        *vector_append(&scopes) = *function;
+        struct die die = die_open(function->position);
+        add_inlined_calls(&scopes, root, die, address, 0);
+        die_close(die);
+    }
+    die_close(root);
+    return scopes;
+}
+
+/* NULL if no unit has the address. It moves when another is loaded. */
+static struct unit *unit_at(struct elf_file *file, uint64_t address)
+{
+    struct die_position position = dwarf_unit_at(dwarf_of(file), address);
+    bool is_new;
+    struct unit *unit =
+        position.dwarf ? hash_insert(&file->places->units, &is_new, position.offset) : NULL;
+    if (unit && is_new) {
+        struct die die = die_open(unit->position = position), first = die_child(die);
+        const char *producer = die_string(die, DW_AT_producer);
+        unit->is_by_gcc = producer && !strncmp(producer, "GNU ", 4);
+        unit->unread = die_position(first);
+        load_lines(unit, die);
+        die_close(first);
+        die_close(die);
+    }
+    return unit;
 }
 
 static char *location_text(const struct unit *unit, uint64_t file, uint64_t line)
@@ -180,39 +255,35 @@ static char *function_name(struct die die, const char *linkage_name)
 
 /* Tells a real file 0 from a misread file 1. GCC never uses the former; for other compilers, ask
  * where the function was declared. */
-static uint64_t file_of(const struct unit *unit, const struct line *line)
+static uint64_t file_of(const struct unit *unit, const scope_list *scopes, const struct line *line)
 {
     if (!LIBDWARF_MISREADS_FILE_ONE || line->file != 0)
         return line->file;
     uint64_t declared_in = unit->is_by_gcc;
-    for (size_t i = unit->scopes.count; !unit->is_by_gcc && i-- > 0;) {
-        if (contains(unit->scopes.items[i].range, line->range.low)) {
-            struct die die = die_open(unit->scopes.items[i].position);
-            die_inherited_number(die, DW_AT_decl_file, &declared_in);
-            die_close(die);
-            break;
-        }
+    if (!unit->is_by_gcc && scopes->count) {
+        struct die die = die_open(scopes->items[scopes->count - 1].position);
+        die_inherited_number(die, DW_AT_decl_file, &declared_in);
+        die_close(die);
     }
     return declared_in == 1;
 }
 
-static void add_frames(struct place *place, const struct unit *unit)
+static void add_frames(struct place *place, struct unit *unit)
 {
+    scope_list scopes = unit ? scopes_at(unit, place->address) : (scope_list){0};
     bool is_entry = place->symbol && place->symbol->address == place->address;
     struct source_frame frame = {0};
     for (size_t i = 0; unit && i < unit->lines.count && !frame.location; i++) {
         const struct line *line = &unit->lines.items[i];
         /* Optimised code has several lines at one address, of which only the last has any code. */
         if (is_entry && line->range.low == place->address && !place->entry_location)
-            place->entry_location = location_text(unit, file_of(unit, line), line->number);
+            place->entry_location = location_text(unit, file_of(unit, &scopes, line), line->number);
         if (contains(line->range, place->address))
-            frame = frame_at(unit, file_of(unit, line), line->number);
+            frame = frame_at(unit, file_of(unit, &scopes, line), line->number);
     }
     struct die function = {0};
-    for (size_t i = unit ? unit->scopes.count : 0; i-- > 0 && !function.entry;) {
-        const struct scope *scope = &unit->scopes.items[i];
-        if (!contains(scope->range, place->address))
-            continue;
+    for (size_t i = scopes.count; unit && i-- > 0;) {
+        const struct scope *scope = &scopes.items[i];
         struct die die = die_open(scope->position);
         if (!scope->inlined) {
             function = die;
@@ -229,34 +300,26 @@ static void add_frames(struct place *place, const struct unit *unit)
     frame.function = function_name(function, place->symbol ? place->symbol->name : NULL);
     *vector_append(&place->frames) = frame;
     die_close(function);
-}
-
-static struct places *places_of(struct elf_file *file, bool with_lines)
-{
-    if (file->places)
-        return file->places;
-    struct places *places = file->places = xcalloc(1, sizeof *places);
-    const struct dwarf *dwarf = with_lines ? dwarf_of(file) : NULL;
-    for (size_t i = 0; dwarf && i < dwarf->units.count; i++) {
-        struct unit *unit = vector_append(&places->units);
-        struct die die = die_open(unit->position = dwarf->units.items[i]);
-        die_ranges(die, die, &unit->ranges);
-        die_close(die);
-    }
-    return places;
+    free(scopes.items);
 }
 
 const struct place *place_in_file(struct elf_file *file, uint64_t address, bool with_lines)
 {
-    struct places *places = places_of(file, with_lines);
-    struct place **known = hash_insert(&places->by_address, NULL, address);
+    if (!file->places)
+        file->places = xcalloc(1, sizeof *file->places);
+    struct place **known = hash_insert(&file->places->by_address, NULL, address);
     if (*known)
         return *known;
 
     struct place *place = *known = xcalloc(1, sizeof *place);
     place->address = address;
+    enum work_step outer = work_step_begin(STEP_DEBUG_INFO, file->path);
     place->symbol = symbol_at(file, address);
-    add_frames(place, unit_at(places, address));
+    /* Every stack has the entry point, which is in no unit, and to miss costs a look at them all.
+     */
+    bool is_entry_point = place->symbol && !strcmp(place->symbol->name, "_start");
+    add_frames(place, with_lines && !is_entry_point ? unit_at(file, address) : NULL);
+    work_step_end(outer);
     return place;
 }
 
@@ -281,15 +344,14 @@ void places_destroy(struct places *places)
     if (!places)
         return;
     for (size_t i = 0; i < places->units.count; i++) {
-        struct unit *unit = &places->units.items[i];
+        struct unit *unit = &places->units.items[i].value;
         for (size_t k = 0; k < unit->files.count; k++)
             free(unit->files.items[k]);
         free(unit->files.items);
-        free(unit->ranges.items);
         free(unit->lines.items);
-        free(unit->scopes.items);
+        free(unit->functions.items);
     }
-    free(places->units.items);
+    hash_deinit(&places->units);
     FOR_EACH_ITEM (known, places->by_address)
         destroy_place(known->value);
     hash_deinit(&places->by_address);

@@ -1,14 +1,16 @@
 #include "debugger_shim/elf/types.h"
 
 #include "debugger_shim/elf/debug_info.h"
+#include "debugger_shim/elf/dwarf_sections.h"
 #include "support/text_pool.h"
+#include "support/work_steps.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* A compiler may keep a name up to this long in its entry, and not in .debug_str. */
-enum { INLINE_NAME_LIMIT = 8, MEMBER_LIMIT = 1 << 16 };
+enum { INLINE_NAME_LIMIT = 8, MEMBER_LIMIT = 1 << 16, REFERENCE_LIMIT = 8 };
 
 struct member {
     const char *name;
@@ -33,7 +35,7 @@ struct type_name {
 struct types {
     struct text_pool texts;
     HASH_TABLE_OF(const char *, struct type_name) names[NAME_SPACE_COUNT]; /* by interned text */
-    bool indexed;
+    HASH_TABLE_OF(const struct dwarf_unit *, bool) indexed;
 };
 
 /* The entry moves when another is added. */
@@ -62,55 +64,120 @@ void types_destroy(struct types *types)
             type_destroy(entry->value.type);
         hash_deinit(&types->names[space]);
     }
+    hash_deinit(&types->indexed);
     text_pool_deinit(&types->texts);
     free(types);
 }
 
-static void index_units(struct types *types, const struct dwarf *dwarf)
+static void index_unit(struct types *types, const struct dwarf_unit *listed)
 {
-    for (size_t i = 0; dwarf && i < dwarf->units.count; i++) {
-        struct die unit = die_open(dwarf->units.items[i]);
-        for (struct die die = die_child(unit); die.entry; die = die_next(die)) {
-            int tag = die_tag(die);
-            bool has_tag = tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
-                           tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type;
-            if (has_tag ? !die_has(die, DW_AT_byte_size)
-                        : tag != DW_TAG_typedef && tag != DW_TAG_base_type)
-                continue;
-            const char *name = die_string(die, DW_AT_name);
-            if (!name)
-                continue;
-            struct type_name *entry = entry_for(types, name, has_tag ? TAG_NAME : TYPEDEF_NAME);
-            if (!entry->position.dwarf)
-                entry->position = die_position(die);
-        }
-        die_close(unit);
+    struct die unit = die_open(listed->position);
+    for (struct die die = die_child(unit); die.entry; die = die_next(die)) {
+        int tag = die_tag(die);
+        bool has_tag = tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
+                       tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type;
+        if (has_tag ? !die_has(die, DW_AT_byte_size)
+                    : tag != DW_TAG_typedef && tag != DW_TAG_base_type)
+            continue;
+        const char *name = die_string(die, DW_AT_name);
+        if (!name)
+            continue;
+        struct type_name *entry = entry_for(types, name, has_tag ? TAG_NAME : TYPEDEF_NAME);
+        if (!entry->position.dwarf)
+            entry->position = die_position(die);
+    }
+    die_close(unit);
+    *hash_insert(&types->indexed, NULL, listed) = true;
+}
+
+/* What a unit that uses a name must have among its bytes: the name itself, or one of its offsets in
+ * .debug_str. Most look-ups fail, and the rest concern few units, so this spares the others. */
+struct traces {
+    const char *name;
+    bool may_be_inline;
+    bool may_be_anywhere; /* units may refer to it in a way that leaves no such trace */
+    unsigned char offsets[REFERENCE_LIMIT][4];
+    size_t count;
+};
+
+static const unsigned char *find_string(struct bytes bytes, size_t from, const char *name)
+{
+    return from < bytes.size ? memmem(bytes.data + from, bytes.size - from, name, strlen(name) + 1)
+                             : NULL;
+}
+
+static struct traces traces_of(struct elf_file *holder, const char *name)
+{
+    struct traces traces = {.name = name, .may_be_inline = strlen(name) <= INLINE_NAME_LIMIT};
+    struct bytes strings = section_contents(elf_file_section(holder, ".debug_str"));
+    bool big_endian = holder->header.e_ident[EI_DATA] == ELFDATA2MSB;
+    for (const unsigned char *at = find_string(strings, 0, name);
+         at && traces.count < REFERENCE_LIMIT;
+         at = find_string(strings, at + 1 - strings.data, name), traces.count++) {
+        for (int i = 0; i < 4; i++)
+            traces.offsets[traces.count][big_endian ? 3 - i : i] = (at - strings.data) >> 8 * i;
+    }
+    struct elf_file *supplement = elf_file_supplement(holder);
+    traces.may_be_anywhere =
+        !strings.size || traces.count == REFERENCE_LIMIT ||
+        (traces.count && elf_file_section(holder, ".debug_str_offsets")) ||
+        (supplement &&
+         find_string(section_contents(elf_file_section(supplement, ".debug_str")), 0, name));
+    return traces;
+}
+
+static bool may_use(const struct traces *traces, struct bytes info, const struct dwarf_unit *unit)
+{
+    if (traces->may_be_anywhere || !unit->position.in_info || unit->end > info.size ||
+        unit->header >= unit->end)
+        return true;
+    struct bytes bytes = {info.data + unit->header, unit->end - unit->header};
+    for (size_t i = 0; i < traces->count; i++)
+        if (memmem(bytes.data, bytes.size, traces->offsets[i], 4))
+            return true;
+    return traces->may_be_inline && find_string(bytes, 0, traces->name);
+}
+
+/* A struct that is defined with no typedef of its name ends the search for one, too. */
+static bool is_found(struct types *types, const char *name, enum name_space space)
+{
+    return entry_for(types, name, space)->position.dwarf ||
+           entry_for(types, name, TAG_NAME)->position.dwarf;
+}
+
+/* Indexes those units of a file that may have a name, until one has. Accepts NULL. */
+static void search_units(struct types *types, struct dwarf *dwarf, const struct traces *traces,
+                         enum name_space space)
+{
+    if (!dwarf)
+        return;
+    struct bytes info = section_contents(elf_file_section(dwarf->file, ".debug_info"));
+    FOR_EACH_ITEM (unit, *dwarf_units(dwarf)) {
+        if (is_found(types, traces->name, space))
+            return;
+        if (!hash_find(&types->indexed, unit) && may_use(traces, info, unit))
+            index_unit(types, unit);
     }
 }
 
-static bool strings_have(struct elf_file *file, const char *name)
-{
-    Elf_Scn *section = elf_file_section(file, ".debug_str");
-    GElf_Shdr header;
-    if (!section || !gelf_getshdr(section, &header))
-        return true;
-    if (header.sh_flags & SHF_COMPRESSED && elf_compress(section, 0, 0) < 0)
-        return true;
-    Elf_Data *strings = elf_getdata(section, NULL);
-    return !strings || !strings->d_buf ||
-           memmem(strings->d_buf, strings->d_size, name, strlen(name) + 1);
-}
-
-/* Most look-ups fail, and this spares them from indexing a large program. */
-static bool may_define(struct elf_file *file, const char *name)
+static void search_file(struct elf_file *file, const char *name, enum name_space space)
 {
     struct elf_file *holder = dwarf_holder(file);
-    if (!holder)
-        return false;
-    if (strlen(name) <= INLINE_NAME_LIMIT || strings_have(holder, name))
-        return true;
-    struct elf_file *supplement = elf_file_supplement(holder);
-    return supplement && strings_have(supplement, name);
+    if (!holder || is_found(file->types, name, space))
+        return;
+    struct traces traces = traces_of(holder, name);
+    struct dwarf *dwarf =
+        traces.count || traces.may_be_inline || traces.may_be_anywhere ? dwarf_of(file) : NULL;
+    search_units(file->types, dwarf, &traces, space);
+    traces.may_be_anywhere = true;
+    search_units(file->types, dwarf ? dwarf->supplement : NULL, &traces, space);
+}
+
+bool has_large_debug_info(struct elf_file *file)
+{
+    enum { LARGE = 1 << 20 };
+    struct elf_file *holder = dwarf_holder(file);
+    return holder && section_size(elf_file_section(holder, ".debug_info")) > LARGE;
 }
 
 /* Closes `die`, and gives what it stands for behind typedefs and qualifiers. */
@@ -199,14 +266,11 @@ static const struct type_name *find_in_file(struct elf_file *file, const char *n
     struct type_name *entry = entry_for(file->types, name, space);
     if (entry->resolved)
         return entry;
-    if (!file->types->indexed && may_define(file, name)) {
-        const struct dwarf *dwarf = dwarf_of(file);
-        index_units(file->types, dwarf);
-        index_units(file->types, dwarf ? dwarf->supplement : NULL);
-        file->types->indexed = true;
-        entry = entry_for(file->types, name, space);
-    }
+    enum work_step outer = work_step_begin(STEP_DEBUG_INFO, file->path);
+    search_file(file, name, space);
+    entry = entry_for(file->types, name, space);
     resolve(entry);
+    work_step_end(outer);
     entry->resolved = true;
     return entry;
 }

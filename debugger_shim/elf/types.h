@@ -2,6 +2,8 @@
 #ifndef MPIQ_DEBUGGER_SHIM_ELF_TYPES_H
 #define MPIQ_DEBUGGER_SHIM_ELF_TYPES_H
 
+#include <stdbool.h>
+
 struct elf_file;
 struct type;
 struct types;
@@ -16,6 +18,9 @@ const struct type *type_in_file(struct elf_file *file, const char *name, enum na
 int type_size(const struct type *type);
 /* Members of anonymous structs and unions count as the type's own. -1 if there is none. */
 int type_member_offset(const struct type *type, const char *name);
+
+/* Whether a search of its types may take longer than all else that is read of the file. */
+bool has_large_debug_info(struct elf_file *file);
 
 void types_destroy(struct types *types);
 

@@ -1,4 +1,5 @@
 #include "debugger_shim/process/process_private.h"
+#include "support/work_steps.h"
 
 #include "debugger_shim/elf/symbols.h"
 
@@ -25,7 +26,10 @@ void process_close(struct process *process)
 
 bool process_stop(struct process *process, struct error *error)
 {
-    return !process->operations->stop || process->operations->stop(process, error);
+    enum work_step outer = work_step_begin(STEP_STOPPING, NULL);
+    bool stopped = !process->operations->stop || process->operations->stop(process, error);
+    work_step_end(outer);
+    return stopped;
 }
 
 void process_resume(struct process *process)

@@ -1,12 +1,27 @@
 /* Chooses among the types of the same name in the modules of a process. */
 #include "debugger_shim/process/process_private.h"
+#include "debugger_shim/stacks/python_frames.h"
+
+/* Beside a shared MPI, only a small module that was built to describe that MPI has its types. */
+static bool is_worth_searching(const struct process *process, const struct module *module)
+{
+    if (module_is_python(module))
+        return false;
+    if (module->kind != MODULE_APPLICATION || module->serves_mpi ||
+        !has_large_debug_info(module->file))
+        return true;
+    FOR_EACH_ITEM (other, process->modules)
+        if (other->kind == MODULE_MPI && !other->is_recorder)
+            return false;
+    return true;
+}
 
 static const struct type *find_in_space(struct process *process, bool of_mpi, const char *name,
                                         enum name_space space, const char **tag)
 {
     FOR_EACH_ITEM (module, process->modules) {
         if (!module->file || module->kind == MODULE_SYSTEM ||
-            (module->kind == MODULE_MPI) != of_mpi)
+            (module->kind == MODULE_MPI) != of_mpi || !is_worth_searching(process, module))
             continue;
         const struct type *type = type_in_file(module->file, name, space, tag);
         if (type)

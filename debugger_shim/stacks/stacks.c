@@ -7,6 +7,7 @@
 #include "debugger_shim/process/process_private.h"
 #include "debugger_shim/processors/processor.h"
 #include "debugger_shim/processors/signed_returns.h"
+#include "support/work_steps.h"
 
 #include <libunwind.h>
 #include <stdlib.h>
@@ -272,6 +273,7 @@ struct stacks *stacks_capture(struct process *process)
     unw_addr_space_t space = unw_create_addr_space(&accessors, 0);
     struct unwinder unwinder = {.process = process, .page_address = 1};
     struct stacks *stacks = xcalloc(1, sizeof *stacks);
+    enum work_step outer = work_step_begin(STEP_UNWINDING, NULL);
     for (size_t i = 0; i < process->threads.count; i++) {
         struct stack *stack = vector_append(&stacks->threads);
         stack->thread = process->threads.items[i].id;
@@ -289,6 +291,7 @@ struct stacks *stacks_capture(struct process *process)
     }
     if (space)
         unw_destroy_addr_space(space);
+    work_step_end(outer);
     return stacks;
 }
 

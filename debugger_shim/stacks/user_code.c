@@ -4,6 +4,7 @@
 #include "debugger_shim/process/procfs.h"
 #include "debugger_shim/stacks/projects.h"
 #include "debugger_shim/stacks/python_frames.h"
+#include "support/work_steps.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -57,10 +58,12 @@ static bool is_users_source(const struct process *process, const struct module *
     const char *program = process->modules.items[0].path;
     char *source = path_normalized(path),
          *main_source = path_normalized(main_path ? main_path : "");
+    enum work_step outer = work_step_begin(STEP_SOURCES, NULL);
     bool is_users = main_path ? is_in_project_of(source, main_source, module->order == 0)
                               : !is_installed(source, program) &&
                                     (module->order == 0 || (!is_installed(module->path, program) &&
                                                             !is_installed_python(module->path)));
+    work_step_end(outer);
     free(source);
     free(main_source);
     return is_users;
