@@ -84,7 +84,9 @@ static void add_rank(struct local_reading *reading, const struct local_job *job,
     if (!is_wanted(reading, rank->rank))
         return;
     struct rank_record *record = add_target(reading, job, rank->rank, rank->process);
-    if (!rank->process->details->has_mpi)
+    /* A script loads its MPI only when it imports mpi4py, and the other ranks then wait for it. */
+    bool is_script = !strncmp(basename(or_empty(record->program)), "python", strlen("python"));
+    if (!rank->process->details->has_mpi && !is_script)
         set_error(record, xasprintf("it runs %s, which is not an MPI program: the rank has not "
                                     "started one yet, or that has ended",
                                     rank->process->name));

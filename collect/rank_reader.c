@@ -187,6 +187,10 @@ static bool read_all(const struct rank_reader *reader, const struct open_rank *r
     process_resume(process);
 
     plugin_query_fill(query, record);
+    if (record->phase == WORD_UNKNOWN && !reader->choice->plugin && !has_mpi(process)) {
+        record->phase = PHASE_UNINITIALIZED;
+        record->problem = "it has not loaded an MPI library yet";
+    }
     if (stacks)
         record_add_threads(record, process, stacks);
     if (stacks && request->parts & PART_EVIDENCE)

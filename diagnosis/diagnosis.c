@@ -117,7 +117,8 @@ void diagnosis_add(struct diagnosis *diagnosis, const struct rank_record *record
     if (job->earlier && diagnosis_has_stood_still(job->earlier, record))
         job->ranks.items[job->ranks.count - 1].sample_id = text_intern(&job->texts, "both rounds");
 
-    int precedence = (int)number + (record->error ? RANK_LIMIT : 0);
+    int precedence =
+        (int)number + RANK_LIMIT * (record->error ? 2 : !text_is_known(record->runtime));
     if (job->ranks.count == 1 || precedence < job->naming_precedence) {
         job->naming_precedence = precedence;
         name_job(diagnosis, record);

@@ -54,14 +54,19 @@ static char *find_line(FILE *file, long number, bool must_be_script)
     return line[skipped] ? xstrdup(line + skipped) : NULL;
 }
 
+/* Root reads other users' jobs, which must not make it show a file that is root's alone. */
+static bool may_be_shown(const struct stat *status)
+{
+    return S_ISREG(status->st_mode) && (status->st_uid != 0 || status->st_mode & S_IROTH);
+}
+
 /* Opening a device may have effects, so the kind of file is checked before as well as after. */
 static FILE *open_regular(const char *path, struct stat *status)
 {
     if (stat(path, status) != 0 || !S_ISREG(status->st_mode) || status->st_size == 0)
         return NULL;
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW);
-    FILE *file =
-        fd >= 0 && fstat(fd, status) == 0 && S_ISREG(status->st_mode) ? fdopen(fd, "r") : NULL;
+    FILE *file = fd >= 0 && fstat(fd, status) == 0 && may_be_shown(status) ? fdopen(fd, "r") : NULL;
     if (!file && fd >= 0)
         close(fd);
     return file;

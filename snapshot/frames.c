@@ -11,6 +11,7 @@ struct listing {
     struct thread_record *thread;
     struct process *process;
     const struct stack *stack;
+    const struct mpi_call *call;
 };
 
 static struct frame_record *append_frame(const struct listing *listing,
@@ -94,12 +95,16 @@ static size_t python_position(const struct stack *stack, const struct mpi_call *
     return position == SIZE_MAX && stack->python.count ? stack->frames.count - 1 : position;
 }
 
-static bool is_ending_python(const struct stack *stack)
+/* In a stripped interpreter, the only sign may be a call of MPI_Finalize from no Python code. */
+static bool is_ending_python(const struct stack *stack, const struct mpi_call *call)
 {
-    FOR_EACH_ITEM (frame, stack->frames)
+    bool runs_code = stack->python.count;
+    FOR_EACH_ITEM (frame, stack->frames) {
         if (module_is_python(frame->module) && has_symbol(frame, "Py_Finalize"))
             return true;
-    return false;
+        runs_code |= has_symbol(frame, "_PyEval_EvalFrame");
+    }
+    return !runs_code && !strcmp(call->function.name, "MPI_Finalize");
 }
 
 /* mpi4py calls MPI_Finalize when the script has no frame left, so one is made up to say that. */
@@ -114,7 +119,7 @@ static void append_python(const struct listing *listing, const struct frame *int
         if (!is_installed_python(source->path))
             mark_as_users(listing, frame, source->path, started);
     }
-    if (is_ending_python(listing->stack)) {
+    if (is_ending_python(listing->stack, listing->call)) {
         struct frame_record *frame =
             append_frame(listing, &(struct source_frame){.function = end_of_script},
                          interpreter->module, interpreter->pc);
@@ -133,7 +138,7 @@ size_t thread_add_frames(struct rank_record *record, struct thread_record *threa
                          struct process *process, const struct stack *stack,
                          const struct mpi_call *call)
 {
-    struct listing listing = {record, thread, process, stack};
+    struct listing listing = {record, thread, process, stack, call};
     size_t caller = SIZE_MAX, python_at = python_position(stack, call);
     size_t first_outside = call->position == INSIDE_MPI ? call->caller : 0;
     /* The outermost frame is the entry point, which the linker has added. */

@@ -70,15 +70,31 @@ static void add_unlisted_units(struct unit_index *index, struct dwarf *dwarf)
     index->is_whole = true;
 }
 
+/* A unit's own entry follows its header. libdwarf has a function for this, which checks no bounds.
+ */
+static struct die_position unit_with_header(struct dwarf *dwarf, uint64_t header)
+{
+    enum { LONGEST_HEADER = 32, ID_SIZE = 8 };
+    struct bytes info = section_contents(elf_file_section(dwarf->file, ".debug_info"));
+    if (info.size < LONGEST_HEADER || header > info.size - LONGEST_HEADER) {
+        FOR_EACH_ITEM (unit, *dwarf_units(dwarf))
+            if (unit->header == header && unit->position.in_info)
+                return unit->position;
+        return (struct die_position){0};
+    }
+    bool big_endian = dwarf->file->header.e_ident[EI_DATA] == ELFDATA2MSB;
+    bool is_wide = decode_unsigned(info.data + header, 4, big_endian) == UINT32_MAX;
+    uint64_t version_at = header + (is_wide ? 12 : 4), end = version_at + 3 + (is_wide ? 8 : 4);
+    if (decode_unsigned(info.data + version_at, 2, big_endian) >= 5)
+        end += 1 + (info.data[version_at + 2] == DW_UT_skeleton ? ID_SIZE : 0);
+    return (struct die_position){dwarf, end, true};
+}
+
 static struct die_position search(struct dwarf *dwarf, uint64_t address)
 {
-    Dwarf_Off offset;
-    FOR_EACH_ITEM (unit, dwarf->index->ranges) {
-        if (unit->range.low <= address && address < unit->range.high &&
-            dwarf_get_cu_die_offset_given_cu_header_offset_b(dwarf->debug, unit->header, true,
-                                                             &offset, NULL) == DW_DLV_OK)
-            return (struct die_position){dwarf, offset, true};
-    }
+    FOR_EACH_ITEM (unit, dwarf->index->ranges)
+        if (unit->range.low <= address && address < unit->range.high)
+            return unit_with_header(dwarf, unit->header);
     return (struct die_position){0};
 }
 

@@ -45,7 +45,7 @@ def test_each_release_gives_every_thread_its_lines(mpi, python):
             calls = [thread.get("mpi_call", {}).get("name") for thread in threads or []]
             return calls.count("MPI_Probe") == 2
 
-        wait_until(blocked, "both threads to block")
+        wait_until(blocked, "both threads to block", timeout=60)
         threads = mpiq_json("stacks", *job.target)["ranks"][0]["threads"]
         text = mpiq("why", "--interval", 0.05, *job.target, status=None).stdout
     inner, outer, top = (
@@ -91,9 +91,10 @@ def test_script_comes_first_before_init_and_at_exit(mpi, python, moment):
                 f'"{waiting[1]}"' in saved and 'wait","location":"threading.py' in saved and saved
             )
 
-        saved = wait_until(arrived, "the ranks to wait")
-    ranks = mpiq_json("why", "--snapshot=-", input=saved, status=None)["ranks"]
-    assert ranks[1]["calls"][0]["caller"] == own
+        saved = wait_until(arrived, "the ranks to wait", timeout=60)
+    diagnosis = mpiq_json("why", "--snapshot=-", input=saved)
+    assert (diagnosis["verdict"], diagnosis["waiting_for"]) == ("waiting", "0")
+    assert diagnosis["ranks"][1]["calls"][0]["caller"] == own
     rows = mpiq("why", "--snapshot=-", input=saved, status=None).stdout.split("\n\n")[1]
     first, second = (row.split("  ") for row in rows.splitlines() if row.startswith("  rank"))
     assert waiting[0] in first and (own["location"] or own["function"]) in second

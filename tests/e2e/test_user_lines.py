@@ -232,3 +232,16 @@ def test_a_file_that_is_newer_than_the_code_is_not_quoted(wrapped, tmp_path):
     (tmp_path / "edited.c").write_text("first\nanother line\n")
     text = report_with_source(wrapped, tmp_path / "edited.c", built=1)
     assert "another line" not in text and "edited.c is newer than the running code" in text
+
+
+def test_a_time_out_names_the_file_whose_debug_information_took_the_time(tmp_path):
+    slow, source = tmp_path / "slow.so", SOURCES / "slow-libdwarf.c"
+    subprocess.run(["gcc", "-shared", "-fPIC", source, "-o", slow], check=True)
+    options = f"{os.environ.get('ASAN_OPTIONS', '')}:verify_asan_link_order=0"
+    env = {**os.environ, "LD_PRELOAD": str(slow), "ASAN_OPTIONS": options}
+    program = build(SAMPLE, "stacks/ring.c", "-O2")
+    with Job(SAMPLE, 1, program) as job:
+        target = job.wait_for().target
+        result = mpiq("stacks", *target, "--rank-timeout=4", env=env, status=None)
+    assert "timed out after 4 s" in result.stdout + result.stderr
+    assert f"debug information of {program}." in result.stdout + result.stderr
