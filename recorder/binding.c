@@ -128,9 +128,9 @@ static void describe_library(char *text, size_t size)
     __typeof__(PMPI_Get_library_version) *ask = MPI(Get_library_version);
     if (!ask || ask(version, &length) != MPI_SUCCESS)
         strcpy(version, "an unknown MPI"); /* NOLINT(clang-analyzer-security.insecureAPI.strcpy) */
-    char number[32];
-    if (sscanf(version, "MPICH Version: %31s", number) == 1)
-        snprintf(text, size, "MPICH %s", number);
+    char name[16], number[32];
+    if (sscanf(version, "%15s Version : %31s", name, number) == 2) /* MPICH and its relatives */
+        snprintf(text, size, "%s %s", name, number);
     else if (sscanf(version, "Open MPI v%31[^, ]", number) == 1)
         snprintf(text, size, "Open MPI %s", number);
     else

@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import MPIS, OPENMPIS, PROGRAMS, SAMPLE, Job, build, mpiq
+from harness import MPICHES, MPIS, OPENMPIS, PROGRAMS, SAMPLE, Job, build, mpiq
 from runtimes import Runtime
 from settled import settle, why
 from subjects import marked_line
@@ -245,3 +245,10 @@ def test_a_time_out_names_the_file_whose_debug_information_took_the_time(tmp_pat
         result = mpiq("stacks", *target, "--rank-timeout=4", env=env, status=None)
     assert "timed out after 4 s" in result.stdout + result.stderr
     assert f"debug information of {program}." in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("mpi", MPICHES, ids=str)
+def test_heading_has_the_plain_name_of_a_recorded_mpi(mpi):
+    with Runtime(mpi, recorded=True).start(1, "stacks/ring.c", flags=["-O2"]) as job:
+        heading = mpiq("stacks", *job.wait_for().target).stdout.splitlines()[0]
+    assert re.search(r"\(1 rank, (MPICH|MVAPICH) \d[\d.]*[,) ]", heading), heading
