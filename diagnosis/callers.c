@@ -97,7 +97,7 @@ static int add_frame(struct frame_tree *tree, struct text_pool *texts, int paren
         hash_insert(&tree->frames, &is_new, {parent, text_number(function), text_number(location)});
     if (is_new) {
         struct words name = {0};
-        say_function(&name, function);
+        say_short_name(&name, function);
         *kept = (struct code_frame){.parent = parent,
                                     .user = is_users,
                                     .function = function,
@@ -188,7 +188,7 @@ static void drop_types(char *name)
     memmove(name, start, strlen(start) + 1);
 }
 
-void say_function(struct words *words, const char *function)
+void say_short_name(struct words *words, const char *function)
 {
     char *name = xstrdup(function);
     /* Python has angle brackets too, as in "<module>" and "main.<locals>.step". */

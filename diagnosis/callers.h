@@ -46,6 +46,6 @@ const struct frame_record *user_frame_from(const struct thread_record *thread, s
 void say_stack(struct words *words, const struct thread_record *thread);
 
 /* A function's name, without the types that a C++ one has. */
-void say_function(struct words *words, const char *function);
+void say_short_name(struct words *words, const char *function);
 
 #endif

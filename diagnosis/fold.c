@@ -32,7 +32,7 @@ static const char *say_line(struct words *words, const struct job *job, const st
         rank->calls.count ? &job->calls.items[rank->calls.first + line] : NULL;
     const struct caller *caller = call ? &call->caller : &rank->caller;
     if (call && caller->through && *caller->through) {
-        say_function(words, caller->through);
+        say_short_name(words, caller->through);
         say_text(words, " > ");
     }
     if (call)

@@ -35,9 +35,9 @@ static void locate(struct intake *intake, const struct thread_record *thread)
     const struct code_frame *own = frame_numbered(&intake->job->frames, rank->caller.frame);
     const char *callee = rank->caller.through;
     struct words name = {0};
-    say_function(&name, !callee   ? or_empty(thread->frames.items[0].function)
-                        : *callee ? callee
-                                  : own->function);
+    say_short_name(&name, !callee   ? or_empty(thread->frames.items[0].function)
+                          : *callee ? callee
+                                    : own->function);
     rank->location = intake_text(intake, own->location);
     rank->function = intake_text(intake, name.text);
     free(name.text);

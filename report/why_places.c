@@ -39,7 +39,7 @@ static char *function_words(const char *before, const char *function)
 {
     struct words words = {0};
     say_text(&words, *function ? before : "");
-    say_function(&words, function);
+    say_short_name(&words, function);
     return words_take(&words);
 }
 
