@@ -24,7 +24,8 @@ enum {
     TAKES_INTERVAL = 1 << 3,  /* --interval */
     TAKES_FORMAT = 1 << 4,    /* --format text|json, --all */
     TAKES_PICTURES = 1 << 5,  /* --format dot|html too */
-    TAKES_ANY_TARGET = TAKES_PROCESSES | TAKES_RECORDS | TAKES_PLUGIN,
+    TAKES_USER = 1 << 7,      /* --user */
+    TAKES_ANY_TARGET = TAKES_PROCESSES | TAKES_USER | TAKES_RECORDS | TAKES_PLUGIN,
 };
 
 struct invocation {

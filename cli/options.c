@@ -15,6 +15,7 @@ enum common_option {
     OPTION_SLURM,
     OPTION_HOSTS,
     OPTION_JOB,
+    OPTION_USER,
     OPTION_EXE,
     OPTION_SYSROOT,
     OPTION_RANKS,
@@ -46,6 +47,7 @@ static const struct {
     [OPTION_SLURM] = {"slurm", "JOBID[.STEP]", TAKES_RECORDS, "a Slurm job, on all its nodes"},
     [OPTION_HOSTS] = {"hosts", "NODESET", TAKES_RECORDS, "your job on these hosts, through clush"},
     [OPTION_JOB] = {"job", "ID", TAKES_PROCESSES, "of several jobs, this one (see `mpiq jobs`)"},
+    [OPTION_USER] = {"user", "NAME", TAKES_USER, "as root: this user's job, not your own"},
     [OPTION_EXE] = {"exe", "FILE", TAKES_PROCESSES, "with --core: the program, if it has moved"},
     [OPTION_SYSROOT] = {"sysroot", "DIR", TAKES_PROCESSES,
                         "with --core: look for the job's files under DIR"},
@@ -195,6 +197,8 @@ static bool take_common(const struct command *command, enum common_option option
     case OPTION_JOB:
         job->job = value;
         return true;
+    case OPTION_USER:
+        return user_choice_parse(&job->users, value, error);
     case OPTION_EXE:
         job->executable = value;
         return true;

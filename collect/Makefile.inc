@@ -17,9 +17,11 @@ collect_libcollect_la_SOURCES = \
 	collect/resample.c collect/resample.h \
 	collect/sampler.c collect/sampler.h \
 	collect/shared_pages.c collect/shared_pages.h \
+	collect/slurm.c collect/slurm.h \
 	collect/steadiness.c collect/steadiness.h \
 	collect/thread_usage.c collect/thread_usage.h \
 	collect/two_samples.c collect/two_samples.h \
+	collect/users.c collect/users.h \
 	collect/worker.c collect/worker.h \
 	collect/worlds.c collect/worlds.h
 collect_libcollect_la_CPPFLAGS = $(AM_CPPFLAGS) $(ELF_CFLAGS)

@@ -1,5 +1,6 @@
 #include "collect/child.h"
 
+#include "collect/users.h"
 #include "snapshot/file/lines.h"
 #include "support/memory.h"
 
@@ -69,25 +70,43 @@ int child_kill(pid_t child)
     return status;
 }
 
-/* The variables of the user's allocation would give our step the job's own task counts and
- * bindings. Only those that say how to reach Slurm are kept. */
-static void clean_environment(void)
+static bool begins_with_one_of(const char *entry, const char *const *beginnings)
 {
-    for (size_t i = 0; environ[i];) {
-        const char *entry = environ[i];
-        bool kept = !strncmp(entry, "SLURM_CONF", 10) || !strncmp(entry, "SLURM_JWT=", 10) ||
-                    !strncmp(entry, "SLURM_CLUSTERS=", 15);
-        bool slurms = !strncmp(entry, "SLURM_", 6) || !strncmp(entry, "SLURMD_", 7) ||
-                      !strncmp(entry, "SRUN_", 5) || !strncmp(entry, "SQUEUE_", 7);
-        if (slurms && !kept)
-            unsetenv(xasprintf("%.*s", (int)strcspn(entry, "="), entry));
-        i += environ[i] == entry;
+    while (*beginnings && strncmp(entry, *beginnings, strlen(*beginnings)) != 0)
+        beginnings++;
+    return *beginnings;
+}
+
+/* The variables of the user's allocation would give our step the job's own task counts and
+ * bindings, so only those that say how to reach Slurm are kept. Root's own may hold secrets, such
+ * as its token for Slurm, and must not reach another user's processes. */
+static bool is_kept(const char *entry, bool is_for_other_user)
+{
+    static const char *const reaching_slurm[] = {"SLURM_CONF",
+                                                 "SLURM_CLUSTERS=", "SLURM_SACK_SOCKET=", NULL};
+    static const char *const slurms[] = {"SLURM_",  "SLURMD_",   "SRUN_",
+                                         "SQUEUE_", "SCONTROL_", NULL};
+    static const char *const finding_programs[] = {"PATH=", "LD_LIBRARY_PATH=", NULL};
+    if (begins_with_one_of(entry, reaching_slurm))
+        return true;
+    if (is_for_other_user)
+        return begins_with_one_of(entry, finding_programs);
+    return !begins_with_one_of(entry, slurms) || !strncmp(entry, "SLURM_JWT=", 10);
+}
+
+static void clean_environment(bool is_for_other_user)
+{
+    size_t kept = 0;
+    for (size_t i = 0; environ[i]; i++) {
+        if (is_kept(environ[i], is_for_other_user))
+            environ[kept++] = environ[i];
     }
+    environ[kept] = NULL;
     /* What clush has buffered would be lost if it had to be killed. */
     setenv("PYTHONUNBUFFERED", "1", 1);
 }
 
-bool tool_start(struct tool *tool, char *const *words, struct error *error)
+bool tool_start(struct tool *tool, char *const *words, const uid_t *user, struct error *error)
 {
     int output[2] = {-1, -1}, messages[2] = {-1, -1};
     pid_t parent = getpid();
@@ -96,7 +115,11 @@ bool tool_start(struct tool *tool, char *const *words, struct error *error)
         child_detach(parent, SIGTERM);
         dup2(output[1], STDOUT_FILENO);
         dup2(messages[1], STDERR_FILENO);
-        clean_environment();
+        clean_environment(user != NULL);
+        if (user && !user_become(*user, KEEP_NOTHING, error)) {
+            dprintf(STDERR_FILENO, "%s\n", error->message);
+            _exit(127);
+        }
         execvp(words[0], words);
         dprintf(STDERR_FILENO, "cannot run %s (%s); is it installed, and on PATH?\n", words[0],
                 strerror(errno));
@@ -149,7 +172,7 @@ char *tool_output(char *const *words, double timeout, struct error *error)
 {
     const size_t limit = 64 << 20;
     struct tool tool;
-    if (!tool_start(&tool, words, error))
+    if (!tool_start(&tool, words, NULL, error))
         return NULL;
     struct byte_buffer texts[TOOL_STREAMS] = {{0}};
     double deadline = monotonic_seconds() + (timeout > 10 ? timeout : 10);

@@ -24,8 +24,10 @@ struct tool {
     int streams[TOOL_STREAMS]; /* to read from; -1 once closed */
 };
 
-/* Runs a program from PATH, without a shell. If it cannot, it says why on TOOL_MESSAGES. */
-bool tool_start(struct tool *tool, char *const *words, struct error *error);
+/* Runs a program from PATH, without a shell. If it cannot, it says why on TOOL_MESSAGES. Root
+ * may name a `user` to run it as, who then sees only a few of root's variables; others give NULL.
+ */
+bool tool_start(struct tool *tool, char *const *words, const uid_t *user, struct error *error);
 
 /* Like read(2), but closes the stream at its end, and then gives 0. */
 size_t tool_read(struct tool *tool, int stream, char *bytes, size_t size);

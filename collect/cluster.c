@@ -2,139 +2,106 @@
 
 #include "collect/child.h"
 #include "collect/remote.h"
+#include "collect/slurm.h"
 #include "snapshot/file/lines.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-static void srun_command(const struct cluster *cluster, const char *nodeset, size_t count,
+static void srun_command(const struct cluster *cluster, const struct host_group *group,
                          const word_list *remote, word_list *words)
 {
     /* Without --label, srun mixes the long lines of different tasks. */
     static const char *const fixed[] = {
-        "srun",        "--overlap",       "--ntasks-per-node=1",  "--label",  "--quiet",
-        "--mpi=none",  "--input=none",    "--kill-on-bad-exit=0", "--wait=0", "--chdir=/",
-        "--gres=none", "--cpu-bind=none", "--job-name=mpiq",
+        "srun",        "--overlap",       "--ntasks-per-node=1",  "--label",      "--quiet",
+        "--mpi=none",  "--input=none",    "--kill-on-bad-exit=0", "--wait=0",     "--chdir=/",
+        "--gres=none", "--cpu-bind=none", "--job-name=mpiq",      "--export=ALL",
     };
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
         words_add(words, fixed[i]);
     *vector_append(words) =
         xasprintf("--jobid=%.*s", (int)strcspn(cluster->slurm_job, "."), cluster->slurm_job);
-    *vector_append(words) = xasprintf("--nodelist=%s", nodeset);
-    *vector_append(words) = xasprintf("--nodes=%zu", count);
-    *vector_append(words) = xasprintf("--ntasks=%zu", count);
+    if (group->het_group >= 0)
+        *vector_append(words) = xasprintf("--het-group=%d", group->het_group);
+    *vector_append(words) = xasprintf("--nodelist=%s", group->nodeset);
+    *vector_append(words) = xasprintf("--nodes=%zu", group->count);
+    *vector_append(words) = xasprintf("--ntasks=%zu", group->count);
     for (size_t i = 0; i < remote->count; i++)
         words_add(words, remote->items[i]);
 }
 
-/* Gives the job's plain number, which an element of an array has too, with the step if there is
- * one; and the nodes. The caller frees both. */
-static bool ask_slurm(const char *given, double timeout, char **id, char **nodeset,
-                      struct error *error)
+static bool add_components(struct cluster *cluster, const struct slurm_job *job, double timeout,
+                           struct error *error)
 {
-    if (!isdigit((unsigned char)*given) || given[strspn(given, "0123456789._+")])
-        return fail(error, "it is not of the form JOBID or JOBID.STEP");
-    const char *step = given + strcspn(given, ".");
-    char *job = xasprintf("--jobs=%.*s", (int)(step - given), given), number[24], state[24];
-    char *answer =
-        tool_output((char *[]){"squeue", "--noheader", "--all", job, "--format=%A %T %N", NULL},
-                    timeout, error);
-    free(job);
-    if (!answer)
-        return false;
-    int fields = sscanf(answer, "%23s %23s %ms", number, state, nodeset);
-    bool several = strchr(answer, '\n') != strrchr(answer, '\n');
-    free(answer);
-    if (fields < 2)
-        return fail(error, "it has ended");
-    if (several)
-        return fail(error,
-                    "it is an array or a heterogeneous job; name one part, as in 7_0 or 7+0");
-    if (fields < 3 || strcmp(state, "RUNNING") != 0)
-        return fail(error, "it is %s, not running", state);
-    *id = xasprintf("%s%s", number, step);
-    if (!*step)
-        return true;
+    FOR_EACH_ITEM (component, job->components) {
+        char *names = tool_output(
+            (char *[]){"scontrol", "show", "hostnames", component->nodeset, NULL}, timeout, error);
+        if (!names)
+            return false;
+        *vector_append(&cluster->parts) =
+            (struct cluster_part){component->nodeset, names, component->het_group};
+    }
+    return true;
+}
 
-    char *steps = xasprintf("--steps=%s", *id);
-    free(*nodeset);
-    *nodeset =
-        tool_output((char *[]){"squeue", "--noheader", steps, "--format=%N", NULL}, timeout, error);
-    free(steps);
-    if (!*nodeset)
-        return false;
-    (*nodeset)[strcspn(*nodeset, " \n")] = '\0';
-    return **nodeset || fail(error, "it has no such step");
+/* A job's own processes mean its last element by an array's number, but a user may not. */
+static void tell_of_element(struct collection *collection, const struct slurm_job *job)
+{
+    struct slurm_place own;
+    own_slurm_place(&own);
+    struct error note;
+    fail(&note, "Slurm job %s is an array. Reading its element %s, which has that id", job->id,
+         job->element);
+    if (*job->element && strcmp(own.job, job->id) != 0)
+        collection_warn(collection, note.message);
+}
+
+static bool check_owner(const struct slurm_job *job, struct error *error)
+{
+    if (geteuid() == 0 || job->user == geteuid())
+        return true;
+    char *owner = user_name(job->user);
+    fail(error, "it belongs to %s. Run mpiq as that user, or with sudo", owner);
+    free(owner);
+    return false;
 }
 
 bool collect_slurm(struct collection *collection, const char *job_and_step, struct error *error)
 {
     double timeout = collection->choice->node_timeout;
-    char *id = NULL, *nodeset = NULL, *names = NULL;
     char *description = xasprintf("the nodes of Slurm job %.60s", job_and_step);
-    if (ask_slurm(job_and_step, timeout, &id, &nodeset, error))
-        names =
-            tool_output((char *[]){"scontrol", "show", "hostnames", nodeset, NULL}, timeout, error);
-    struct cluster cluster = {description, nodeset, names, id, srun_command};
-    bool done = names ? collect_remotely(collection, &cluster, error)
-                      : fail(error,
-                             "cannot read Slurm job %.60s: %s\n`squeue --me --steps` lists your "
-                             "jobs and their steps",
-                             job_and_step, error->message);
+    struct cluster cluster = {.description = description, .command = srun_command};
+    struct slurm_job job;
+    bool done = slurm_job_find(&job, job_and_step, timeout, error) && check_owner(&job, error) &&
+                add_components(&cluster, &job, timeout, error);
+    if (done) {
+        char *id = xasprintf("%s%s%s", job.id, *job.step ? "." : "", job.step);
+        cluster.slurm_job = id;
+        /* Slurm lets only a job's own user start a step in it. */
+        cluster.run_as = job.user == geteuid() ? NULL : &job.user;
+        tell_of_element(collection, &job);
+        done = collect_remotely(collection, &cluster, error);
+        free(id);
+    } else {
+        fail(error,
+             "cannot read Slurm job %.60s: %s\n`squeue --me --steps` lists your jobs and their "
+             "steps",
+             job_and_step, error->message);
+    }
+    FOR_EACH_ITEM (part, cluster.parts)
+        free(part->names);
+    free(cluster.parts.items);
+    slurm_job_deinit(&job);
     free(description);
-    free(names);
-    free(nodeset);
-    free(id);
     return done;
 }
 
-static bool is_this_host(const char *name, size_t length)
-{
-    char own[NAME_SIZE];
-    host_name(own, &(struct slurm_place){0});
-    size_t short_length = strcspn(own, ".");
-    return length >= short_length && !strncmp(name, own, short_length) &&
-           (length == short_length || name[short_length] == '.');
-}
-
-/* Slurm's daemons start the ranks, so they are not below their srun; only Slurm links the two. */
-bool slurm_find_step(const struct host_processes *processes, pid_t ancestor, double timeout,
-                     char **step, struct error *error)
-{
-    struct host_process *srun = NULL;
-    for (size_t i = 0; i < processes->all.count; i++) {
-        struct host_process *process = &processes->all.items[i];
-        if (!strcmp(process->name, "srun") && !process->forked &&
-            host_process_is_below(processes, process, ancestor))
-            srun = process;
-    }
-    if (!srun)
-        return true;
-    char *job = (char *)host_process_inspect(srun)->slurm.job;
-    char *steps =
-        tool_output((char *[]){"scontrol", "--oneliner", "show", "step", *job ? job : NULL, NULL},
-                    timeout, error);
-    /* scontrol also fails for a job that has no step yet, but it then prints no error. */
-    if (!steps && error->code != ERROR_FAILED_SILENTLY)
-        return fail(error, "cannot ask Slurm for the step of srun (pid %d): %s", srun->pid,
-                    error->message);
-    for (char *rest = steps, *line; !*step && (line = strsep(&rest, "\n"));) {
-        const char *host = strstr(line, " SrunHost:Pid=");
-        host = host ? strchr(host, '=') + 1 : "";
-        const char *colon = strchr(host, ':');
-        if (colon && is_this_host(host, colon - host) && strtol(colon + 1, NULL, 10) == srun->pid)
-            sscanf(line, "StepId=%ms", step);
-    }
-    free(steps);
-    return true;
-}
-
 /* clush gives its command to a shell. */
-static void clush_command(const struct cluster *cluster, const char *nodeset, size_t count,
+static void clush_command(const struct cluster *cluster, const struct host_group *group,
                           const word_list *remote, word_list *words)
 {
-    (void)cluster, (void)count;
+    (void)cluster;
     struct byte_buffer command = {0};
     for (size_t i = 0; i < remote->count; i++) {
         byte_buffer_append(&command, "'", 1);
@@ -143,7 +110,7 @@ static void clush_command(const struct cluster *cluster, const char *nodeset, si
                                *letter == '\'' ? 4 : 1);
         byte_buffer_append(&command, i + 1 < remote->count ? "' " : "'", 2);
     }
-    const char *const fixed[] = {"clush", "--nostdin", "--color=never", "-w", nodeset};
+    const char *const fixed[] = {"clush", "--nostdin", "--color=never", "-w", group->nodeset};
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
         words_add(words, fixed[i]);
     *vector_append(words) = command.bytes;
@@ -159,8 +126,10 @@ bool collect_hosts(struct collection *collection, struct error *error)
                     "cannot list the hosts %.200s: %s\n--hosts needs ClusterShell, and takes a set "
                     "such as node[1-4],gpu7",
                     nodeset, error->message);
-    struct cluster cluster = {nodeset, nodeset, names, NULL, clush_command};
+    struct cluster cluster = {.description = nodeset, .command = clush_command};
+    *vector_append(&cluster.parts) = (struct cluster_part){nodeset, names, -1};
     bool done = collect_remotely(collection, &cluster, error);
+    free(cluster.parts.items);
     free(names);
     return done;
 }

@@ -3,8 +3,10 @@
 #include "collect/cluster.h"
 #include "collect/local.h"
 #include "collect/mpi_identity.h"
+#include "collect/slurm.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 static bool fail_with_list(const struct local_jobs *jobs, bool quiet, struct error *error)
 {
@@ -20,6 +22,18 @@ static bool fail_with_list(const struct local_jobs *jobs, bool quiet, struct err
                 one_launcher ? "--job ID" : "--launcher PID or --job ID");
 }
 
+static bool fail_without_job_of(uid_t user, struct error *error)
+{
+    char *name = user_name(user);
+    if (geteuid() != 0 && geteuid() != user)
+        fail(error, "no permission to look at the processes of %s. Run mpiq with sudo", name);
+    else
+        fail_with(error, ERROR_NO_JOB,
+                  "%s has no MPI job on this host. `mpiq jobs --all` lists every user's", name);
+    free(name);
+    return false;
+}
+
 static bool fail_without_job(const struct job_choice *choice, const struct local_jobs *jobs,
                              struct error *error)
 {
@@ -31,7 +45,7 @@ static bool fail_without_job(const struct job_choice *choice, const struct local
     if (launcher && jobs->denied)
         return fail(error,
                     "no permission to look at the processes below %d (%s). Run mpiq as the user "
-                    "who started the job",
+                    "who started the job, or with sudo",
                     launcher->pid, launcher->name);
     if (choice->job)
         return fail_with(error, ERROR_NO_JOB,
@@ -43,9 +57,13 @@ static bool fail_without_job(const struct job_choice *choice, const struct local
             "process %d (%s) has no MPI ranks below it on this host. `mpiq jobs` lists "
             "your MPI jobs; for ranks on other hosts, use --slurm JOBID or --hosts NODESET",
             launcher->pid, launcher->name);
-    return fail_with(error, ERROR_NO_JOB,
-                     "you have no MPI job on this host. For a job elsewhere, use --slurm JOBID "
-                     "or --hosts NODESET; for a saved one, --snapshot or --core");
+    if (choice->users.kind == USERS_ONE)
+        return fail_without_job_of(choice->users.user, error);
+    return fail_with(
+        error, ERROR_NO_JOB,
+        "you have no MPI job on this host. For a job elsewhere, use --slurm JOBID "
+        "or --hosts NODESET; for a saved one, --snapshot or --core%s",
+        geteuid() ? "" : ". `mpiq jobs --all` lists every user's, and --user NAME chooses one");
 }
 
 /* This host's job or, where Slurm knows of more of it, the cluster's. */
@@ -56,7 +74,8 @@ static bool collect_from_here(struct collection *collection, struct error *error
     own_slurm_place(&own);
     bool in_allocation = choice->source == JOB_ONLY && *own.job;
     struct mpi_identities identities = {.choice = choice, .request = *collection->request};
-    struct job_filter filter = {.id = choice->job, .identities = &identities};
+    struct job_filter filter = {
+        .id = choice->job, .users = choice->users, .identities = &identities};
     if (choice->source == JOB_LAUNCHER) {
         filter.below = &choice->launcher;
         filter.below_count = 1;

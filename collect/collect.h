@@ -2,6 +2,7 @@
 #ifndef MPIQ_COLLECT_COLLECT_H
 #define MPIQ_COLLECT_COLLECT_H
 
+#include "collect/users.h"
 #include "snapshot/record.h"
 #include "support/rank_set.h"
 
@@ -26,8 +27,9 @@ struct job_choice {
     VECTOR_OF(char *) files; /* cores or snapshots */
     const char *executable;
     const char *sysroot;
-    const char *cluster;   /* the value of --slurm or --hosts */
-    const char *job;       /* only ranks whose `job` is this, or NULL */
+    const char *cluster; /* the value of --slurm or --hosts */
+    const char *job;     /* only ranks whose `job` is this, or NULL */
+    struct user_choice users;
     struct rank_set ranks; /* empty for all */
     const char *plugin;    /* a path, "target", or NULL for mpiq's own */
     bool this_host;        /* other hosts are someone else's task: neither read nor missed */

@@ -35,16 +35,18 @@ static bool read_stat(pid_t pid, struct host_process *process)
     struct proc_file file = proc_read(pid, "stat");
     const char *opening = strchr(file.bytes, '('), *closing = strrchr(file.bytes, ')');
     unsigned flags = 0;
+    int terminal = 0;
     *process = (struct host_process){.pid = pid};
     bool valid =
         opening && closing &&
         sscanf(closing,
-               ") %c %d %*s %*s %*s %*s %u %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %d %*s %llu",
-               &process->state, &process->parent, &flags, &process->threads,
-               &process->started) == 5;
+               ") %c %d %*s %*s %d %*s %u %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %d %*s %llu",
+               &process->state, &process->parent, &terminal, &flags, &process->threads,
+               &process->started) == 6;
     if (valid)
         snprintf(process->name, sizeof process->name, "%.*s", (int)(closing - opening - 1),
                  opening + 1);
+    process->has_terminal = terminal != 0;
     process->forked = flags & forked_without_exec;
     free(file.bytes);
     return valid;
@@ -221,8 +223,10 @@ const struct process_details *host_process_inspect(struct host_process *process)
     pid_t thread = living_thread(process);
     struct proc_file environment = proc_read(thread, "environ");
     details->denied = (errno == EACCES || errno == EPERM) && !host_process_is_zombie(process);
-    identity_read(&details->identity, variable_in, &environment);
-    slurm_place_read(&details->slurm, variable_in, &environment);
+    struct variables variables = {variable_in, &environment,
+                                  process->has_terminal ? process->pid : 0};
+    identity_read(&details->identity, &variables);
+    slurm_place_read(&details->slurm, &variables);
     explicit_bzero(environment.bytes, environment.size);
     free(environment.bytes);
 

@@ -13,6 +13,7 @@ struct host_process {
     uid_t user;
     char state;  /* the kernel's letter */
     bool forked; /* has run no program of its own since fork */
+    bool has_terminal;
     int threads;
     unsigned long long started; /* in clock ticks since boot */
     char name[16];

@@ -2,6 +2,7 @@
 
 #include "support/rank_set.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -70,26 +71,25 @@ static const struct launcher_variables launchers[] = {
      .may_be_slurms = true},
 };
 
-static bool read_text(variable_reader *read, void *source, const char *name, char *text,
-                      size_t size)
+static bool read_text(const struct variables *variables, const char *name, char *text, size_t size)
 {
-    char *value = name ? read(source, name) : NULL;
+    char *value = name ? variables->read(variables->source, name) : NULL;
     snprintf(text, size, "%s", value ? value : "");
     free(value);
     return *text;
 }
 
-static bool is_set(variable_reader *read, void *source, const char *name)
+static bool is_set(const struct variables *variables, const char *name)
 {
     char text[4];
-    return read_text(read, source, name, text, sizeof text) && strcmp(text, "0") != 0;
+    return read_text(variables, name, text, sizeof text) && strcmp(text, "0") != 0;
 }
 
 /* -1 unless the variable is a number that a rank or a job's size can be. */
-static int read_number(variable_reader *read, void *source, const char *name)
+static int read_number(const struct variables *variables, const char *name)
 {
     char text[24], *end;
-    if (!read_text(read, source, name, text, sizeof text))
+    if (!read_text(variables, name, text, sizeof text))
         return -1;
     long number = strtol(text, &end, 10);
     return *end || number < 0 || number >= RANK_LIMIT ? -1 : (int)number;
@@ -104,12 +104,12 @@ static bool is_named_after(const char *job, const char *step_name)
     return !strncmp(job, step_name, length) && (job[length] < '0' || job[length] > '9');
 }
 
-static void read_slurm_task(struct identity *identity, variable_reader *read, void *source)
+static void read_slurm_task(struct identity *identity, const struct variables *variables)
 {
     struct slurm_place place;
     char step_name[NAME_SIZE];
-    slurm_place_read(&place, read, source);
-    int task = read_number(read, source, "SLURM_PROCID");
+    slurm_place_read(&place, variables);
+    int task = read_number(variables, "SLURM_PROCID");
     snprintf(step_name, sizeof step_name, "%s.%s", place.job, place.step);
     if (!*place.step || task < 0 ||
         (identity->rank >= 0 && !is_named_after(identity->job, step_name)))
@@ -117,48 +117,54 @@ static void read_slurm_task(struct identity *identity, variable_reader *read, vo
     *identity = (struct identity){
         .launcher = "srun",
         .rank = task,
-        .size = read_number(read, source, "SLURM_STEP_NUM_TASKS"),
-        .all_here = read_number(read, source, "SLURM_STEP_NUM_NODES") == 1,
+        .size = read_number(variables, "SLURM_STEP_NUM_TASKS"),
+        .all_here = read_number(variables, "SLURM_STEP_NUM_NODES") == 1,
     };
     memcpy(identity->job, step_name, sizeof identity->job);
 }
 
-void identity_read(struct identity *identity, variable_reader *read, void *source)
+void identity_read(struct identity *identity, const struct variables *variables)
 {
     *identity = (struct identity){.rank = -1};
     bool may_be_slurms = true;
     for (size_t i = 0; i < COUNT_OF(launchers) && identity->rank < 0; i++) {
         const struct launcher_variables *names = &launchers[i];
-        if (names->marker && !is_set(read, source, names->marker))
+        if (names->marker && !is_set(variables, names->marker))
             continue;
-        identity->rank = read_number(read, source, names->rank);
+        identity->rank = read_number(variables, names->rank);
         if (identity->rank < 0)
             continue;
         identity->launcher = names->name;
-        identity->size = read_number(read, source, names->size);
+        identity->size = read_number(variables, names->size);
         identity->all_here =
-            names->is_one_host || read_number(read, source, names->local_size) == identity->size;
-        identity->is_spawned = is_set(read, source, names->spawned);
-        read_text(read, source, names->job, identity->job, sizeof identity->job);
+            names->is_one_host || read_number(variables, names->local_size) == identity->size;
+        identity->is_spawned = is_set(variables, names->spawned);
+        read_text(variables, names->job, identity->job, sizeof identity->job);
         may_be_slurms = names->may_be_slurms;
     }
     if (may_be_slurms)
-        read_slurm_task(identity, read, source);
+        read_slurm_task(identity, variables);
     if (identity->rank < 0 || identity->size <= identity->rank) {
         identity->size = 0;
         identity->all_here = false;
     }
 }
 
-void slurm_place_read(struct slurm_place *place, variable_reader *read, void *source)
+/* What a user types in the shell of `srun --pty` is no task of that step. The tasks of an srun that
+ * is typed there inherit SLURM_PTY_PORT too, but have no terminal. */
+static bool is_typed_in_shell(const struct variables *variables)
+{
+    return variables->pid_on_terminal && is_set(variables, "SLURM_PTY_PORT") &&
+           read_number(variables, "SLURM_TASK_PID") != variables->pid_on_terminal;
+}
+
+void slurm_place_read(struct slurm_place *place, const struct variables *variables)
 {
     const unsigned long first_special_step = 0xfffffff0;
-    char terminal[8];
-    read_text(read, source, "SLURM_JOB_ID", place->job, sizeof place->job);
-    read_text(read, source, "SLURM_STEP_ID", place->step, sizeof place->step);
-    read_text(read, source, "SLURMD_NODENAME", place->node, sizeof place->node);
-    if (strtoul(place->step, NULL, 10) >= first_special_step ||
-        read_text(read, source, "SLURM_PTY_PORT", terminal, sizeof terminal))
+    read_text(variables, "SLURM_JOB_ID", place->job, sizeof place->job);
+    read_text(variables, "SLURM_STEP_ID", place->step, sizeof place->step);
+    read_text(variables, "SLURMD_NODENAME", place->node, sizeof place->node);
+    if (strtoul(place->step, NULL, 10) >= first_special_step || is_typed_in_shell(variables))
         *place->step = '\0';
 }
 
@@ -171,7 +177,10 @@ static char *own_variable(void *source, const char *name)
 
 void own_slurm_place(struct slurm_place *place)
 {
-    slurm_place_read(place, own_variable, NULL);
+    int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    slurm_place_read(place, &(struct variables){own_variable, NULL, terminal >= 0 ? getpid() : 0});
+    if (terminal >= 0)
+        close(terminal);
 }
 
 bool slurm_place_is_in(const struct slurm_place *place, const char *job_and_step)

@@ -19,7 +19,14 @@ struct identity {
 /* Gives a variable's value, which the caller frees, or NULL. */
 typedef char *variable_reader(void *source, const char *name);
 
-void identity_read(struct identity *identity, variable_reader *read, void *source);
+/* A process's environment. */
+struct variables {
+    variable_reader *read;
+    void *source;
+    int pid_on_terminal; /* its pid if it has a controlling terminal, and otherwise 0 */
+};
+
+void identity_read(struct identity *identity, const struct variables *variables);
 
 /* Where in a Slurm cluster a process runs. Members that are unknown are empty. */
 struct slurm_place {
@@ -28,7 +35,7 @@ struct slurm_place {
     char node[NAME_SIZE];
 };
 
-void slurm_place_read(struct slurm_place *place, variable_reader *read, void *source);
+void slurm_place_read(struct slurm_place *place, const struct variables *variables);
 void own_slurm_place(struct slurm_place *place);
 
 /* Whether the place is within "JOBID" or "JOBID.STEP". */

@@ -134,7 +134,7 @@ static bool is_chosen(const struct local_jobs *jobs, const struct job_filter *fi
         if (host_process_is_below(&jobs->processes, process, filter->below[i]))
             return true;
     }
-    return !filter->below_count && process->user == geteuid();
+    return !filter->below_count && user_is_chosen(filter->users, process->user);
 }
 
 static bool passes(const struct job_filter *filter, const struct candidate *candidate)
@@ -203,10 +203,17 @@ static int doubt_about(const struct candidate *candidate)
            process->forked << 22 | candidate->depth;
 }
 
+/* Two users' processes are never of one job, whatever their variables say. */
+static int compare_jobs(const struct candidate *left, const struct candidate *right)
+{
+    uid_t one = left->local.process->user, other = right->local.process->user;
+    return one != other ? (one > other) - (one < other) : strcmp(left->job, right->job);
+}
+
 static int by_job_and_rank(const void *left_item, const void *right_item)
 {
     const struct candidate *left = left_item, *right = right_item;
-    int order = strcmp(left->job, right->job);
+    int order = compare_jobs(left, right);
     if (!order)
         order = left->local.rank - right->local.rank;
     return order ? order : doubt_about(left) - doubt_about(right);
@@ -218,7 +225,7 @@ static void tell_namesakes_apart(candidate_list *candidates)
     struct candidate *items = candidates->items;
     for (size_t first = 0, end; first < candidates->count; first = end) {
         bool clash = false;
-        for (end = first + 1; end < candidates->count && !strcmp(items[end].job, items[first].job);
+        for (end = first + 1; end < candidates->count && !compare_jobs(&items[end], &items[first]);
              end++) {
             const struct candidate *one = &items[end - 1], *other = &items[end];
             clash |= one->local.rank == other->local.rank && one->launcher != other->launcher &&
@@ -288,7 +295,7 @@ static void ask_mpi_where_in_doubt(const struct local_jobs *jobs, candidate_list
     struct candidate *items = candidates->items;
     VECTOR_OF(struct host_process *) doubtful = {0};
     for (size_t first = 0, end; first < candidates->count; first = end) {
-        for (end = first; end < candidates->count && !strcmp(items[end].job, items[first].job);)
+        for (end = first; end < candidates->count && !compare_jobs(&items[end], &items[first]);)
             end++;
         bool is_in_doubt = are_in_doubt(jobs, items + first, end - first);
         for (size_t i = first; is_in_doubt && i < end; i++) {
@@ -342,8 +349,9 @@ void local_jobs_init(struct local_jobs *jobs, const struct job_filter *filter)
 
     for (size_t i = 0; i < candidates.count;) {
         struct local_job job = {0};
-        const char *id = candidates.items[i].job;
-        for (int last = -1; i < candidates.count && !strcmp(candidates.items[i].job, id); i++) {
+        const struct candidate *first = &candidates.items[i];
+        for (int last = -1; i < candidates.count && !compare_jobs(&candidates.items[i], first);
+             i++) {
             const struct candidate *candidate = &candidates.items[i];
             if (candidate->local.rank != last && passes(filter, candidate))
                 add_rank(&job, candidate);
@@ -421,6 +429,11 @@ char *local_job_ranks(const struct local_job *job)
 
 void local_jobs_print(FILE *out, const struct local_jobs *jobs)
 {
+    bool names_users = false;
+    FOR_EACH_ITEM (job, jobs->all)
+        names_users |= job->example->user != geteuid();
+    if (names_users)
+        fprintf(out, "%-12s ", "USER");
     fprintf(out, "%-20s %-16s %-24s %s\n", "TARGET", "RANKS HERE", "JOB", "PROGRAM");
     for (size_t i = 0; i < jobs->all.count; i++) {
         const struct local_job *job = &jobs->all.items[i];
@@ -430,6 +443,11 @@ void local_jobs_print(FILE *out, const struct local_jobs *jobs)
         char *target = job->launcher    ? xasprintf("--launcher %d", job->launcher)
                        : job->size == 1 ? xasprintf("--pid %d", job->example->pid)
                                         : xasprintf("--job %s", id);
+        if (names_users) {
+            char *user = user_name(job->example->user);
+            fprintf(out, "%-12s ", user);
+            free(user);
+        }
         fprintf(out, "%-20s %-16s %-24s ", target, ranks, id);
         text_print(out, program);
         fputc('\n', out);

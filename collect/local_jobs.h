@@ -3,6 +3,7 @@
 #define MPIQ_COLLECT_LOCAL_JOBS_H
 
 #include "collect/host_processes.h"
+#include "collect/users.h"
 
 #include <stdio.h>
 
@@ -28,11 +29,12 @@ struct local_jobs {
     int denied; /* processes that could not be looked at */
 };
 
-/* Members that are zero choose nothing. Without `below`, only this user's processes count. */
+/* Members that are zero choose nothing. Without `below`, only the processes of `users` count. */
 struct job_filter {
     const pid_t *below;
     size_t below_count;
     const char *id;
+    struct user_choice users;
     const char *slurm_job; /* "JOBID" or "JOBID.STEP" */
     const char *slurm_node;
     /* Where launchers' variables leave doubt, these are asked (collect/mpi_identity.h). */
@@ -52,7 +54,7 @@ bool local_job_missing_ranks_ended(const struct local_jobs *jobs, const struct l
 /* Its ranks on this host, as a range string that the caller frees. */
 char *local_job_ranks(const struct local_job *job);
 
-/* A table, with a line for each job. */
+/* A table, with a line for each job. It names users if some job is not the caller's own. */
 void local_jobs_print(FILE *out, const struct local_jobs *jobs);
 
 #endif

@@ -4,6 +4,7 @@
 #include "collect/progress.h"
 #include "collect/steadiness.h"
 #include "debugger_shim/process/adapter.h"
+#include "debugger_shim/process/threads_outside.h"
 #include "profiles/profile.h"
 #include "snapshot/arguments.h"
 #include "snapshot/query/query.h"
@@ -38,7 +39,7 @@ static bool identify(const struct rank_reader *reader, struct process *process,
 {
     const struct process_facts *facts = process_facts(process);
     struct identity identity;
-    identity_read(&identity, core_variable, process);
+    identity_read(&identity, &(struct variables){.read = core_variable, .source = process});
     if (identity.rank < 0 && !reader->choice->plugin && !has_mpi(process))
         return fail(error, "its program, %s, is not an MPI program%s%s", facts->program,
                     facts->warnings.count ? ", or its files are missing: " : "",
@@ -63,7 +64,8 @@ static char *choose_plugin(const struct rank_reader *reader, const struct debugg
 {
     const struct job_choice *choice = reader->choice;
     if (!choice->plugin)
-        return reader->request->find_own_plugin();
+        return reader->preloaded_plugin_path ? xstrdup(reader->preloaded_plugin_path)
+                                             : reader->request->find_own_plugin();
     return follows_target(choice) ? plugin_named_by(debuggee, error) : xstrdup(choice->plugin);
 }
 
@@ -98,6 +100,38 @@ static bool stop(struct process *process, struct error *error)
     return true;
 }
 
+/* How a rank is read. Only one tracer can stop a process, but any may read its memory. */
+enum access { ACCESS_NONE, ACCESS_STOPPED, ACCESS_HELD_BY_DEBUGGER, ACCESS_RUNNING_IN_DEBUGGER };
+
+/* For the last two, `debugger` gets the name and the pid of that tracer. */
+static enum access gain_access(struct process *process, struct task_status *debugger,
+                               struct error *error)
+{
+    if (stop(process, error))
+        return ACCESS_STOPPED;
+    struct task_status status;
+    if (error->code == ERROR_TRACED_BY_MPIQ ||
+        !procfs_status(process_facts(process)->pid, &status) || !status.tracer ||
+        !procfs_status(status.tracer, debugger))
+        return ACCESS_NONE;
+    return process_take_held_threads(process) ? ACCESS_HELD_BY_DEBUGGER
+                                              : ACCESS_RUNNING_IN_DEBUGGER;
+}
+
+static void tell_of_debugger(struct rank_record *record, enum access access,
+                             const struct task_status *debugger)
+{
+    char *warning = xasprintf(
+        access == ACCESS_HELD_BY_DEBUGGER
+            ? "%s (pid %d) holds it, so most registers are out of reach and stacks may be cut short"
+            : "it runs under %s (pid %d), so it was read without a stop: its queues may be caught "
+              "changing, and its stacks cannot be seen. Interrupt it in that debugger for both",
+        debugger->name, debugger->process);
+    *list_append(&record->arena, &record->warnings) = record_text(record, warning);
+    record->changing |= access == ACCESS_RUNNING_IN_DEBUGGER;
+    free(warning);
+}
+
 static bool do_work(const struct rank_reader *reader, struct process *process,
                     const struct debuggee *debuggee, struct answer *answer, struct error *error)
 {
@@ -105,7 +139,9 @@ static bool do_work(const struct rank_reader *reader, struct process *process,
     char *path = choose_plugin(reader, debuggee, error);
     struct stopped_rank rank = {process, path, debuggee->rank};
     answer->result = work->result_size ? xcalloc(1, work->result_size) : NULL;
-    bool done = path && stop(process, error) &&
+    struct task_status debugger;
+    enum access access = path ? gain_access(process, &debugger, error) : ACCESS_NONE;
+    bool done = (access == ACCESS_STOPPED || access == ACCESS_HELD_BY_DEBUGGER) &&
                 work->perform(&rank, answer->record, answer->result, work->context, error);
     free(path);
     return done;
@@ -163,13 +199,27 @@ static bool read_world(const struct plugin *plugin, const struct debuggee *debug
 
 static bool begin_watch(struct open_rank *rank, struct error *error)
 {
-    if (!stop(rank->process, error))
-        return false;
+    struct task_status debugger;
+    enum access access = gain_access(rank->process, &debugger, error);
+    if (access != ACCESS_STOPPED) /* under a debugger it goes unwatched, and so is never steady */
+        return access != ACCESS_NONE;
     struct stacks *stacks = stacks_capture(rank->process);
     process_resume(rank->process);
     rank->steadiness = steadiness_create(rank->process, stacks, !rank->has_counter);
     stacks_destroy(stacks);
     return true;
+}
+
+/* A runtime notes its threads by the ids that they have in its own pid namespace. */
+static void translate_thread_ids(struct rank_record *record, const struct stacks *stacks)
+{
+    FOR_EACH_ITEM (call, record->calls) {
+        int64_t inner = number_or(call->thread, 0);
+        FOR_EACH_ITEM (stack, stacks->threads) {
+            if (inner > 0 && stack->inner_thread == inner)
+                call->thread = known_number(stack->thread);
+        }
+    }
 }
 
 static bool read_all(const struct rank_reader *reader, const struct open_rank *rank,
@@ -179,18 +229,34 @@ static bool read_all(const struct rank_reader *reader, const struct open_rank *r
     const struct collect_request *request = reader->request;
     struct process *process = rank->process;
     plugin_query_warm_up(reader->plugin, debuggee);
-    if (!stop(process, error))
+    struct task_status debugger;
+    enum access access = gain_access(process, &debugger, error);
+    bool wants_only_stacks = request->parts == PART_THREADS;
+    if (access == ACCESS_NONE || (access == ACCESS_RUNNING_IN_DEBUGGER && wants_only_stacks))
         return false;
     struct plugin_query *query =
         plugin_query_create(reader->plugin, debuggee, request->parts, NULL);
-    struct stacks *stacks = request->parts & PART_THREADS ? stacks_capture(process) : NULL;
+    struct stacks *stacks = request->parts & PART_THREADS && access != ACCESS_RUNNING_IN_DEBUGGER
+                                ? stacks_capture(process)
+                                : NULL;
     process_resume(process);
+    if (access == ACCESS_HELD_BY_DEBUGGER && !process_take_held_threads(process)) {
+        access = ACCESS_RUNNING_IN_DEBUGGER;
+        stacks_destroy(stacks);
+        stacks = NULL;
+    }
 
     plugin_query_fill(query, record);
     if (record->phase == WORD_UNKNOWN && !reader->choice->plugin && !has_mpi(process)) {
         record->phase = PHASE_UNINITIALIZED;
         record->problem = "it has not loaded an MPI library yet";
     }
+    if (access != ACCESS_STOPPED)
+        tell_of_debugger(record, access, &debugger);
+    if (stacks)
+        translate_thread_ids(record, stacks);
+    else if (request->parts & PART_THREADS)
+        record->threads.presence = VALUE_UNKNOWN;
     if (stacks)
         record_add_threads(record, process, stacks);
     if (stacks && request->parts & PART_EVIDENCE)
@@ -235,12 +301,43 @@ static struct open_rank *open_target(struct rank_reader *reader, struct task tas
     return rank->process ? rank : NULL;
 }
 
+/* A process names its debug files and, with `--plugin target`, code to run. So root's worker takes
+ * on the rights of that process's user before it opens anything. It keeps the right to trace only
+ * while it runs no code of that user's choosing. */
+static bool leave_root(struct rank_reader *reader, const struct rank_target *target,
+                       struct error *error)
+{
+    struct task_status status;
+    if (geteuid() != 0 || target->core || !procfs_status(target->pid, &status) || status.user == 0)
+        return true;
+    if (reader->request->guard) /* `mpiq run` reads only what root itself has started */
+        return true;
+    bool runs_users_code = follows_target(reader->choice);
+    if (!runs_users_code) { /* The user may be unable to reach root's files. */
+        struct error ignored;
+        char *path = choose_plugin(reader, NULL, error);
+        free(reader->preloaded_plugin_path);
+        plugin_open_library(path, &ignored);
+        reader->preloaded_plugin_path = path;
+    }
+    reader->has_left_root =
+        user_become(status.user, runs_users_code ? KEEP_NOTHING : KEEP_TRACING, error);
+    return reader->has_left_root;
+}
+
 static bool read_target(struct rank_reader *reader, struct task task, struct answer *answer,
                         struct error *error)
 {
+    if (!leave_root(reader, &reader->targets[task.index], error))
+        return false;
     enum work_step outer = work_step_begin(STEP_OPENING, NULL);
     struct open_rank *rank = open_target(reader, task, error);
     work_step_end(outer);
+    if (!rank && reader->has_left_root && follows_target(reader->choice))
+        return fail(error,
+                    "--plugin target gives up root's rights, and then: %s. If you trust that "
+                    "plugin, give its path instead",
+                    error->message);
     if (!rank)
         return false;
     struct debuggee debuggee = process_as_debuggee(rank->process);
@@ -304,5 +401,6 @@ void rank_reader_finish(void *context)
     if (reader->files != reader->request->files)
         file_cache_destroy(reader->files);
     free(reader->plugin_path);
+    free(reader->preloaded_plugin_path);
     *reader = (struct rank_reader){.choice = reader->choice, .request = reader->request};
 }

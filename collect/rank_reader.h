@@ -45,6 +45,8 @@ struct rank_reader {
     struct call_sites *call_sites;
     struct plugin *plugin;
     char *plugin_path;
+    char *preloaded_plugin_path; /* of the one that was loaded while the worker was root */
+    bool has_left_root;
     VECTOR_OF(struct open_rank) open_ranks; /* by a task's index */
 };
 

@@ -16,6 +16,7 @@ enum { GROUP_LIMIT = 32, WAVE_LIMIT = 5, LOSSES_SHOWN = 10 };
 
 struct node {
     const char *name;
+    const struct cluster_part *part;
     enum { NODE_PENDING, NODE_ANSWERED, NODE_LOST } state;
     char *cause;   /* of its loss */
     bool given_up; /* by the launcher */
@@ -26,6 +27,7 @@ struct remote_collection {
     const struct cluster *cluster;
     word_list command;
     VECTOR_OF(struct node) nodes; /* sorted by name */
+    size_t *part_sizes;           /* the hosts that each part names */
     size_t answered;
     struct merge merge;
     bool shows_progress;
@@ -92,6 +94,8 @@ static word_list remote_command(const struct collection *collection, const struc
     *vector_append(&words) = xasprintf("--rank-timeout=%g", choice->rank_timeout);
     if (cluster->slurm_job)
         *vector_append(&words) = xasprintf("--slurm=%s", cluster->slurm_job);
+    else if (choice->users.kind == USERS_ONE)
+        *vector_append(&words) = xasprintf("--user=%u", choice->users.user);
     if (choice->job)
         *vector_append(&words) = xasprintf("--job=%s", choice->job);
     if (choice->plugin) {
@@ -230,13 +234,15 @@ static bool attempt_start(struct attempt *attempt, struct error *error)
 {
     const struct remote_collection *remote = attempt->remote;
     const struct job_choice *choice = remote->collection->choice;
-    char *nodeset = attempt->count == remote->nodes.count
-                        ? xstrdup(remote->cluster->nodeset)
+    const struct cluster_part *part = attempt->nodes[0]->part;
+    char *nodeset = attempt->count == remote->part_sizes[part - remote->cluster->parts.items]
+                        ? xstrdup(part->nodeset)
                         : joined_names(attempt->nodes, attempt->count);
     word_list words = {0};
-    remote->cluster->command(remote->cluster, nodeset, attempt->count, &remote->command, &words);
+    struct host_group group = {nodeset, attempt->count, part->het_group};
+    remote->cluster->command(remote->cluster, &group, &remote->command, &words);
     *vector_append(&words) = NULL;
-    bool started = tool_start(&attempt->tool, words.items, error);
+    bool started = tool_start(&attempt->tool, words.items, remote->cluster->run_as, error);
     words_deinit(&words);
     free(nodeset);
     attempt->splitters[TOOL_OUTPUT] = (struct line_splitter){take_output, .context = attempt};
@@ -253,8 +259,9 @@ static bool attempt_runs(const struct attempt *attempt)
 /* Reads from the attempts until each has ended or has been silent for too long. */
 static bool follow(struct attempt *attempts, size_t count, struct error *error)
 {
-    for (bool any = true; any;) {
-        struct pollfd watched[GROUP_LIMIT][TOOL_STREAMS];
+    struct pollfd(*watched)[TOOL_STREAMS] = xcalloc(count, sizeof *watched);
+    bool good = true;
+    for (bool any = true; any && good;) {
         for (size_t i = 0; i < count; i++) {
             for (int stream = 0; stream < TOOL_STREAMS; stream++)
                 watched[i][stream] = (struct pollfd){
@@ -270,14 +277,14 @@ static bool follow(struct attempt *attempts, size_t count, struct error *error)
                 size_t size = watched[i][stream].revents
                                   ? tool_read(&attempt->tool, stream, bytes, sizeof bytes)
                                   : 0;
-                if (!line_splitter_feed(&attempt->splitters[stream], bytes, size, error))
-                    return false;
+                good = good && line_splitter_feed(&attempt->splitters[stream], bytes, size, error);
             }
             attempt->timed_out |= attempt_runs(attempt) && monotonic_seconds() > attempt->deadline;
             any |= attempt_runs(attempt);
         }
     }
-    return true;
+    free(watched);
+    return good;
 }
 
 /* Gives up on the hosts that are to blame for their own silence, or on all at the last wave. */
@@ -308,24 +315,40 @@ static void attempt_end(struct attempt *attempt, double deadline, bool last)
     free(attempt->message);
 }
 
+typedef VECTOR_OF(struct attempt) attempt_list;
+
+/* Splits each part's pending hosts into its share of `limit` groups, and at least one. The attempts
+ * point into `pending`, which has room for all hosts. */
+static attempt_list plan_wave(struct remote_collection *remote, size_t limit, struct node **pending)
+{
+    attempt_list attempts = {0};
+    size_t parts = remote->cluster->parts.count, share = (limit + parts - 1) / parts;
+    FOR_EACH_ITEM (part, remote->cluster->parts) {
+        size_t count = 0;
+        FOR_EACH_ITEM (node, remote->nodes) {
+            if (node->state == NODE_PENDING && node->part == part)
+                pending[count++] = node;
+        }
+        size_t groups = count < share ? count : share;
+        for (size_t i = 0; i < groups; i++) {
+            size_t first = count * i / groups, end = count * (i + 1) / groups;
+            *vector_append(&attempts) =
+                (struct attempt){.remote = remote, .nodes = pending + first, .count = end - first};
+        }
+        pending += count;
+    }
+    return attempts;
+}
+
 static bool run_wave(struct remote_collection *remote, int wave, struct error *error)
 {
     struct node **pending = xcalloc(remote->nodes.count, sizeof *pending);
-    size_t count = 0, started = 0, answered_before = remote->answered;
-    for (size_t i = 0; i < remote->nodes.count; i++) {
-        if (remote->nodes.items[i].state == NODE_PENDING)
-            pending[count++] = &remote->nodes.items[i];
-    }
-    size_t limit = wave == 0 ? 1 : GROUP_LIMIT, groups = count < limit ? count : limit;
-    struct attempt attempts[GROUP_LIMIT];
-    for (; started < groups; started++) {
-        size_t first = count * started / groups, end = count * (started + 1) / groups;
-        attempts[started] =
-            (struct attempt){.remote = remote, .nodes = pending + first, .count = end - first};
-        if (!attempt_start(&attempts[started], error))
-            break;
-    }
-    bool good = started == groups && (!groups || follow(attempts, groups, error));
+    attempt_list planned = plan_wave(remote, wave == 0 ? 1 : GROUP_LIMIT, pending);
+    struct attempt *attempts = planned.items;
+    size_t started = 0, answered_before = remote->answered;
+    while (started < planned.count && attempt_start(&attempts[started], error))
+        started++;
+    bool good = started == planned.count && (!started || follow(attempts, started, error));
 
     bool last = wave == WAVE_LIMIT - 1 || (wave > 0 && remote->answered == answered_before);
     double deadline = monotonic_seconds() + 0.5;
@@ -333,6 +356,7 @@ static bool run_wave(struct remote_collection *remote, int wave, struct error *e
         tool_interrupt(&attempts[i].tool);
     for (size_t i = 0; i < started; i++)
         attempt_end(&attempts[i], deadline, last);
+    free(attempts);
     free(pending);
     return good;
 }
@@ -380,6 +404,31 @@ static void add_placeholders(const struct remote_collection *remote, const char 
     }
 }
 
+/* A host that several parts share is asked once, and reads the ranks of them all. */
+static void list_nodes(struct remote_collection *remote)
+{
+    const struct cluster *cluster = remote->cluster;
+    remote->part_sizes = xcalloc(cluster->parts.count, sizeof *remote->part_sizes);
+    FOR_EACH_ITEM (part, cluster->parts) {
+        for (char *rest = part->names, *name; (name = strsep(&rest, " \n"));) {
+            if (!*name)
+                continue;
+            *vector_append(&remote->nodes) = (struct node){.name = name, .part = part};
+            remote->part_sizes[part - cluster->parts.items]++;
+        }
+    }
+    struct node *nodes = remote->nodes.items;
+    if (!nodes)
+        return;
+    qsort(nodes, remote->nodes.count, sizeof *nodes, by_name);
+    size_t kept = 1;
+    for (size_t i = 1; i < remote->nodes.count; i++) {
+        if (by_name(&nodes[i], &nodes[kept - 1]) != 0)
+            nodes[kept++] = nodes[i];
+    }
+    remote->nodes.count = kept;
+}
+
 bool collect_remotely(struct collection *collection, const struct cluster *cluster,
                       struct error *error)
 {
@@ -389,15 +438,9 @@ bool collect_remotely(struct collection *collection, const struct cluster *clust
                                        .merge = {&collection->consumer, .rereads = true},
                                        .shows_progress =
                                            !collection->request->quiet && isatty(STDERR_FILENO)};
-    for (char *rest = cluster->names, *name; (name = strsep(&rest, " \n"));) {
-        if (*name)
-            vector_append(&remote.nodes)->name = name;
-    }
-    bool good = remote.nodes.count > 0;
-    if (good)
-        qsort(remote.nodes.items, remote.nodes.count, sizeof *remote.nodes.items, by_name);
-    else
-        fail(error, "no host is named by %s", cluster->description);
+    list_nodes(&remote);
+    bool good =
+        remote.nodes.count > 0 || fail(error, "no host is named by %s", cluster->description);
     for (int wave = 0; good && wave < WAVE_LIMIT; wave++)
         good = run_wave(&remote, wave, error);
     show_progress(&remote, true);
@@ -416,6 +459,7 @@ bool collect_remotely(struct collection *collection, const struct cluster *clust
     for (size_t i = 0; i < remote.nodes.count; i++)
         free(remote.nodes.items[i].cause);
     free(remote.nodes.items);
+    free(remote.part_sizes);
     merge_deinit(&remote.merge);
     words_deinit(&remote.command);
     return good;

@@ -73,6 +73,7 @@ static bool send_answer(const struct worker *worker, int channel, const struct a
 static _Noreturn void serve(const struct worker *worker, int channel)
 {
     struct task task;
+    uid_t user = geteuid();
     while (recv(channel, &task, sizeof task, MSG_WAITALL) == sizeof task) {
         struct answer answer = worker->perform(task, worker->context);
         if (!send_answer(worker, channel, &answer))
@@ -80,6 +81,9 @@ static _Noreturn void serve(const struct worker *worker, int channel)
         answer_deinit(&answer);
     }
     worker->finish(worker->context);
+    /* After a change of user, a sanitizer's leak check could not inspect this process. */
+    if (geteuid() != user)
+        _exit(0);
     exit(0);
 }
 

@@ -27,6 +27,7 @@ debugger_shim_libshim_la_SOURCES = \
 	debugger_shim/process/process_types.c \
 	debugger_shim/process/procfs.c debugger_shim/process/procfs.h \
 	debugger_shim/process/recorder_bypass.c debugger_shim/process/recorder_bypass.h \
+	debugger_shim/process/threads_outside.c debugger_shim/process/threads_outside.h \
 	debugger_shim/process/tracer.c debugger_shim/process/tracer.h \
 	debugger_shim/processors/aarch64.c debugger_shim/processors/aarch64.h \
 	debugger_shim/processors/processor.h \

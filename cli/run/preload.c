@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/run/detect_mpi.h"
+#include "cli/run/srun_export.h"
 
 #include <libgen.h>
 #include <stdlib.h>
@@ -9,6 +10,7 @@
 #include <unistd.h>
 
 #define PRELOAD "LD_PRELOAD"
+#define ALLOW_ATTACH "libmpiq_allow_attach.so"
 #define OPEN_MPI_FORWARDED "OMPI_MCA_mca_base_env_list"
 
 static const char *const recorder_names[] = {[RECORDER_NONE] = "none",
@@ -48,7 +50,9 @@ static char *recorder_path(enum recorder recorder, enum recorder launcher)
 static char *preload(struct launch *launch, enum recorder recorder, enum recorder launcher,
                      struct error *error)
 {
-    char *path = recorder_path(recorder, launcher), *entry = NULL;
+    char *path = recorder == RECORDER_NONE ? installed_path("lib/mpiq/" ALLOW_ATTACH)
+                                           : recorder_path(recorder, launcher);
+    char *entry = NULL;
     if (access(path, R_OK) != 0) {
         fail(error,
              "the recorder %s is missing. Build mpiq where that MPI's mpicc is on PATH, or run "
@@ -61,6 +65,13 @@ static char *preload(struct launch *launch, enum recorder recorder, enum recorde
         extend(launch, "LD_LIBRARY_PATH", ":", dirname(path));
     } else {
         entry = xstrdup(path);
+    }
+    if (entry && launch->allows_attach && recorder != RECORDER_NONE) { /* It lies beside it. */
+        const char *slash = strrchr(entry, '/');
+        char *both =
+            xasprintf("%s:%.*s" ALLOW_ATTACH, entry, (int)(slash ? slash + 1 - entry : 0), entry);
+        free(entry);
+        entry = both;
     }
     if (entry)
         extend(launch, PRELOAD, ":", entry);
@@ -138,11 +149,12 @@ bool launch_prepare(struct launch *launch, char *const *words, enum recorder rec
                                  : detect_mpi_in_word("mpiexec").launcher;
     if (recorder == RECORDER_UNDECIDED)
         recorder = pick_recorder(&detected, launcher);
-    char *entry = recorder == RECORDER_NONE ? NULL : preload(launch, recorder, launcher, error);
-    if (!entry && recorder != RECORDER_NONE)
-        return false;
-    if (!entry && sync_sends && detected.launcher != RECORDER_NONE)
+    if (recorder == RECORDER_NONE && sync_sends && detected.launcher != RECORDER_NONE)
         return fail(error, "--sync-sends needs a recorder. Leave out --recorder none");
+    bool preloads = recorder != RECORDER_NONE || launch->allows_attach;
+    char *entry = preloads ? preload(launch, recorder, launcher, error) : NULL;
+    if (!entry && preloads)
+        return false;
     if (sync_sends)
         *vector_append(&launch->variables) = xstrdup("MPIQ_SYNC_SENDS=1");
     /* AddressSanitizer otherwise refuses to come second, and a test suite may well use it. */
@@ -158,6 +170,7 @@ bool launch_prepare(struct launch *launch, char *const *words, enum recorder rec
             forwarded = true;
         }
     }
+    launch_export_through_srun(launch);
     *vector_append(&launch->words) = NULL;
     free(entry);
     return true;

@@ -9,8 +9,9 @@
 /* From a value of --recorder; RECORDER_UNDECIDED for any other word. */
 enum recorder recorder_named(const char *word);
 
-/* Zero it to begin. It owns its strings. */
+/* Set `allows_attach`, and zero the rest, to begin. It owns its strings. */
 struct launch {
+    bool allows_attach;          /* see cli/run/allow_attach.c */
     VECTOR_OF(char *) words;     /* the last is NULL */
     VECTOR_OF(char *) variables; /* NAME=VALUE, to add to the environment */
 };

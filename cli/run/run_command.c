@@ -18,13 +18,14 @@ enum {
     DEADLOCK_STATUS,
     RANK_TIMEOUT,
     SYNC_SENDS,
+    ALLOW_ATTACH,
     RECORDER,
     HOSTS,
 };
 
 static struct run_options chosen = {.deadlock_status = STATUS_DEADLOCK, .probable_after = 30};
 static enum recorder recorder = RECORDER_UNDECIDED;
-static bool sync_sends;
+static bool sync_sends, allows_attach;
 
 static bool take_status(const char *value, struct error *error)
 {
@@ -43,6 +44,9 @@ static bool take_option(int option, const char *value, struct error *error)
         return true;
     case FAIL_FAST:
         chosen.fails_fast = true;
+        return true;
+    case ALLOW_ATTACH:
+        allows_attach = true;
         return true;
     case SYNC_SENDS:
         sync_sends = true;
@@ -85,7 +89,7 @@ static bool check_snapshot_can_be_written(struct error *error)
 static int run(const struct invocation *invocation)
 {
     struct error error;
-    struct launch launch = {0};
+    struct launch launch = {.allows_attach = allows_attach};
     int status = STATUS_RUN_FAILED;
     chosen.invocation = invocation;
     struct watch_state *state = recovery_inherited_state();
@@ -112,6 +116,8 @@ static const struct command_option own_options[] = {
     {"deadlock-status", "N", "the exit status for a deadlock (3)", DEADLOCK_STATUS},
     {"rank-timeout", "TIME", "give up reading a rank after this long (20s, and more later)",
      RANK_TIMEOUT},
+    {"allow-attach", NULL, "let your other processes read the job, where Yama forbids it",
+     ALLOW_ATTACH},
     {"sync-sends", NULL, "make standard sends wait for their receives", SYNC_SENDS},
     {"recorder", "NAME", "any, standard, openmpi, mpich or none (by default, the one that fits)",
      RECORDER},

@@ -112,16 +112,25 @@ static bool explain_permission(const struct task_status *status, struct error *e
 {
     int scope = yama_scope();
     if (geteuid() != 0 && status->user != geteuid())
-        return fail(error, "no permission: it belongs to user %u. Run mpiq as that user",
+        return fail(error,
+                    "no permission: it belongs to user %u. Run mpiq as that user, or with sudo",
                     status->user);
     if (scope >= 3)
         return fail(error, "no permission: Yama's ptrace_scope is 3, which forbids all tracing "
                            "until a reboot. Have the job dump cores, and read them with --core");
-    if (scope > 0)
+    if (scope > 0 && geteuid() == 0)
         return fail(error,
-                    "no permission: Yama's ptrace_scope is %d. Run mpiq with sudo, or ask an "
-                    "administrator for `sysctl kernel.yama.ptrace_scope=0`",
+                    "no permission: Yama's ptrace_scope is %d, and root lacks CAP_SYS_PTRACE here. "
+                    "Give the container that capability",
                     scope);
+    if (scope == 2)
+        return fail(error, "no permission: Yama's ptrace_scope is 2, so only root may read a "
+                           "process. Run `sudo mpiq` on the job's host");
+    if (scope == 1)
+        return fail(error,
+                    "no permission: Yama's ptrace_scope is 1, so only its ancestors and root "
+                    "may read it. Start the job with `mpiq run --allow-attach`, or run "
+                    "`sudo mpiq` on the job's host");
     return fail(error, "no permission to trace it: it is set-id or not dumpable, or a container or "
                        "security policy forbids ptrace. Run mpiq with sudo, or give the container "
                        "CAP_SYS_PTRACE");

@@ -8,6 +8,7 @@
 #include "debugger_shim/process/tracer.h"
 
 #include "debugger_shim/process/procfs.h"
+#include "debugger_shim/process/threads_outside.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -172,16 +173,9 @@ static void read_registers(const struct process *process, const struct tracee *t
             registers_from_kernel(registers, process->machine, *set,
                                   (struct bytes){buffer.iov_base, buffer.iov_len});
     }
-    if (registers->known)
-        return;
-    /* The kernel still tells where a sleeping thread is: the line ends in "SP PC". */
-    char *text = procfs_read(tracee->id, "syscall", NULL);
-    char *pc = text ? strrchr(text, ' ') : NULL;
-    char *sp = pc ? memrchr(text, ' ', pc - text) : NULL;
-    if (sp)
-        registers_from_position(registers, process->machine, strtoull(pc, NULL, 16),
-                                strtoull(sp, NULL, 16));
-    free(text);
+    /* The kernel still tells where a thread in uninterruptible sleep is. */
+    if (!registers->known)
+        thread_read_position(process, tracee->id, registers);
 }
 
 static bool list_threads(struct tracer *tracer)

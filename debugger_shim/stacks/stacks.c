@@ -5,6 +5,7 @@
 #include "debugger_shim/elf/symbols.h"
 #include "debugger_shim/elf/unwind_table.h"
 #include "debugger_shim/process/process_private.h"
+#include "debugger_shim/process/threads_outside.h"
 #include "debugger_shim/processors/processor.h"
 #include "debugger_shim/processors/signed_returns.h"
 #include "support/work_steps.h"
@@ -259,6 +260,17 @@ static uint64_t read_start_routine(struct process *process, const struct stack *
                : 0;
 }
 
+/* The C library's record of a thread serves for a core too, which has no /proc. */
+static pid_t read_inner_thread(struct process *process, const struct stack *stack)
+{
+    uint64_t id_at = thread_member_offset(process, "_thread_db_pthread_tid");
+    pid_t id;
+    if (process->facts.is_core && stack->thread_pointer && id_at &&
+        process_read(process, stack->thread_pointer + id_at, &id, sizeof id) && id > 0)
+        return id;
+    return thread_inner_id(process, stack->thread);
+}
+
 struct stacks *stacks_capture(struct process *process)
 {
     unw_accessors_t accessors = {
@@ -286,7 +298,8 @@ struct stacks *stacks_capture(struct process *process)
             stack->start_routine = read_start_routine(process, stack);
             stack->futex = futex_wait_in(unwinder.registers);
             copy_words(process, stack);
-            stack->python = python_frames_read(process, stack->thread, stack->thread_pointer);
+            stack->inner_thread = read_inner_thread(process, stack);
+            stack->python = python_frames_read(process, stack->inner_thread, stack->thread_pointer);
         }
     }
     if (space)

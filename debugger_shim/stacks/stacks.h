@@ -17,6 +17,7 @@ struct frame {
 
 struct stack {
     pid_t thread;
+    pid_t inner_thread; /* its id as the process knows it, which differs in a container; or 0 */
     VECTOR_OF(struct frame) frames; /* innermost first; none if it cannot be unwound */
     bool cut_short;
     const struct processor *processor; /* NULL if there are no frames */

@@ -196,8 +196,10 @@ def test_ranks_that_end_during_a_look_cost_only_themselves():
             assert records[0]["pid"] == first and records[0]["communicators"]
 
 
-def test_nothing_widens_who_may_trace_a_process():
+def test_only_allow_attach_widens_who_may_trace_a_process():
     sources = [*SOURCE.glob("[!.]*/*.c"), *SOURCE.glob("[!.]*/*/*.c")]
     widening = re.compile(r"PR_SET_PTRACER|PR_SET_DUMPABLE, *[^0 ]")
     assert "tracer.c" in {path.name for path in sources}
-    assert [path for path in sources if widening.search(path.read_text())] == []
+    assert [path.name for path in sources if widening.search(path.read_text())] == [
+        "allow_attach.c"
+    ]

@@ -125,16 +125,19 @@ class TestOneJob:
         tools = [subprocess.Popen(command, stdout=subprocess.DEVNULL) for _ in range(6)]
         assert [tool.wait() for tool in tools] == [0] * 6
 
-    def test_a_rank_that_a_debugger_holds_does_not_lose_the_others(self, job):
+    def test_a_rank_that_runs_under_a_debugger_is_read_without_a_stop(self, job):
         seize = (
             "import ctypes, sys; print(ctypes.CDLL(None).ptrace(0x4206, int(sys.argv[1]), 0, 0))"
         )
         command = [sys.executable, "-uc", f"{seize}; sys.stdin.read()", str(job.ranks[1])]
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as debugger:
             assert debugger.stdout.readline() == b"0\n"
-            found = tags(mpiq_json("queues", *job.target, status=4))
-        assert (found[0], found[2]) == (100, 102)
-        assert "already traced" in found[1] and f"(pid {debugger.pid})" in found[1]
+            queues = mpiq_json("queues", *job.target)
+            stacks = mpiq_json("stacks", *job.target, status=4)["ranks"]
+        assert tags(queues) == {0: 100, 1: 101, 2: 102}
+        traced = queues["ranks"][1]
+        assert traced["changing"] and f"(pid {debugger.pid})" in traced["warnings"][0]
+        assert "already traced" in stacks[1]["error"] and stacks[0]["threads"]
 
     @pytest.mark.skipif(os.geteuid() != 0, reason="only root can become another user")
     def test_another_user_is_told_that_permission_is_lacking(self, job):
