@@ -30,6 +30,7 @@ enum {
 
 struct invocation {
     struct job_choice job;
+    const char *user; /* the value of --user, from which job.users is set */
     enum output_format format;
     bool all;                   /* cut no list short */
     VECTOR_OF(char *) operands; /* items[count] is NULL */

@@ -198,7 +198,8 @@ static bool take_common(const struct command *command, enum common_option option
         job->job = value;
         return true;
     case OPTION_USER:
-        return user_choice_parse(&job->users, value, error);
+        invocation->user = value;
+        return true;
     case OPTION_EXE:
         job->executable = value;
         return true;
@@ -265,6 +266,10 @@ static bool check_whole(const struct command *command, struct invocation *invoca
                     command->takes & TAKES_PROCESSES
                         ? ". A target follows an option, such as --pid, --core or --snapshot"
                         : "");
+    if (invocation->user && job->source != JOB_ONLY && job->source != JOB_HOSTS)
+        return fail(error, "--user goes with --hosts, or with no target: any other names its job");
+    if (invocation->user && !user_choice_parse(&job->users, invocation->user, error))
+        return false;
     if ((job->executable || job->sysroot) && job->source != JOB_CORES)
         return fail(error, "--exe and --sysroot go with --core");
     if (job->plugin && job->source == JOB_SNAPSHOTS)

@@ -92,9 +92,16 @@ static bool add_step_nodes(struct slurm_job *job, const struct job_row *row, dou
 {
     char *name = xasprintf("%s.%s", name_for_scontrol(row), job->step);
     char *steps = list_steps(name, timeout, error);
-    char *nodeset = steps ? field_of(steps, " NodeList=") : NULL;
-    if (nodeset)
-        *vector_append(&job->components) = (struct slurm_component){het_group_of(row), nodeset};
+    /* It may list other elements of an array too, and the parts of one step as "7.0+1". */
+    for (char *rest = steps, *line; (line = strsep(&rest, "\n"));) {
+        char *listed = field_of(line, "StepId=");
+        size_t length = strlen(name);
+        bool fits = listed && !strncmp(listed, name, length) && strchr("+", listed[length]);
+        char *nodeset = fits ? field_of(line, " NodeList=") : NULL;
+        if (nodeset)
+            *vector_append(&job->components) = (struct slurm_component){het_group_of(row), nodeset};
+        free(listed);
+    }
     bool answered = steps != NULL;
     free(steps);
     free(name);
@@ -295,7 +302,8 @@ bool slurm_find_step(const struct host_processes *processes, pid_t ancestor, dou
     if (!srun)
         return true;
     const char *job = host_process_inspect(srun)->slurm.job;
-    bool answered = find_step_in(*job ? job : NULL, srun->pid, timeout, step, error) &&
+    /* Asked for all steps, scontrol fails if every job that it knows is of an array. */
+    bool answered = (find_step_in(*job ? job : NULL, srun->pid, timeout, step, error) || !*job) &&
                     (*step || find_step_job_by_job(srun, timeout, step, error));
     return answered || fail(error, "cannot ask Slurm for the step of srun (pid %d): %s", srun->pid,
                             error->message);

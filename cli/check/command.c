@@ -32,7 +32,7 @@ static bool check_rank(const struct stopped_rank *rank, struct rank_record *reco
     struct debuggee debuggee = process_as_debuggee(rank->process);
     debuggee.rank = rank->rank;
     struct identity identity;
-    identity_read(&identity, read_variable, rank->process);
+    identity_read(&identity, &(struct variables){.read = read_variable, .source = rank->process});
     bool ran = run_trials(rank->plugin, &debuggee, identity.size, check->timeout, error);
     if (ran)
         check_result_fill(result, rank->plugin);
