@@ -92,7 +92,7 @@ static bool add_step_nodes(struct slurm_job *job, const struct job_row *row, dou
 {
     char *name = xasprintf("%s.%s", name_for_scontrol(row), job->step);
     char *steps = list_steps(name, timeout, error);
-    /* It may list other elements of an array too, and the parts of one step as "7.0+1". */
+    /* It may list the job's other steps too, and the parts of one step as "7.0+1". */
     for (char *rest = steps, *line; (line = strsep(&rest, "\n"));) {
         char *listed = field_of(line, "StepId=");
         size_t length = strlen(name);

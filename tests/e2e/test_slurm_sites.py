@@ -178,7 +178,6 @@ def test_an_arrays_last_element_reads_itself(site):
         def jobs(result):
             return {rank["job"] for rank in json.loads(result.stdout)["ranks"]}
 
-        print(site.run("scontrol", "-o", "show", "step", f"{array}_0.0").stdout, site.run("squeue", "-s").stdout) # DEBUG
         comms = ("mpiq", "comms", "--format=json")
         inside = site.as_user(*comms, env={"SLURM_JOB_ID": array})
         assert (jobs(inside), inside.stderr) == ({f"{array}.0"}, "")
