@@ -24,7 +24,7 @@ CLEANFILES =
 EXTRA_DIST = LICENSE README.md debian docs examples scripts \
 	pyproject.toml .clang-format .clang-tidy
 # Not the whole folder: what the build puts in its twin would be packed too.
-EXTRA_DIST += $(srcdir)/bench/*.py $(srcdir)/bench/*.c
+EXTRA_DIST += $(srcdir)/bench/*.py $(srcdir)/bench/*.c $(srcdir)/bench/*.f90
 UNIT_TESTS =
 EXTRA_PROGRAMS = $(FUZZERS)
 FUZZERS =

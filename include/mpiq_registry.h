@@ -463,12 +463,9 @@ static inline void mpiq_note_progress(void)
 /* To a debugger, appending and unlinking each take effect in one store. */
 static inline void mpiq_append(struct mpiq_list *list, struct mpiq_link *link)
 {
-    /* A record that is used over and over mostly has these values, and loads cost less. */
     struct mpiq_link *last = list->last;
-    if (__builtin_expect(link->next != NULL, 0) || __builtin_expect(link->previous != last, 0)) {
-        link->next = NULL;
-        link->previous = last;
-    }
+    link->next = NULL;
+    link->previous = last;
     link->list = list;
     mpiq_order();
     *(last ? &last->next : &list->first) = link;

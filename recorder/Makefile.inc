@@ -4,7 +4,7 @@ RECORDER_SOURCE_FILES = recorder/abi.h recorder/attributes.c recorder/binding.c 
 	recorder/extensions.c recorder/finalize.c recorder/freed_comms.c recorder/groups.c recorder/hidden_errors.c \
 	recorder/lifecycle.c recorder/messages.c \
 	recorder/messages.h recorder/records.h recorder/amounts.c recorder/freed_requests.c \
-	recorder/journals.c recorder/journals.h \
+	recorder/journals.c recorder/journals.h recorder/completion.h recorder/transfers.h \
 	recorder/requests.c recorder/record_index.c recorder/record_index.h \
 	recorder/wrappers.c mpi_functions/table.h $(REGISTRY_SOURCE_FILES)
 # -Bsymbolic keeps our records apart from those of a runtime that links the registry too.

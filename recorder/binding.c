@@ -102,6 +102,7 @@ void bind_function(const struct function *function)
     char name[64];
     const char *sync_sends = getenv("MPIQ_SYNC_SENDS");
     recorder.sync_sends = sync_sends && strcmp(sync_sends, "1") == 0;
+    recorder.standard_mode = recorder.sync_sends ? MPIDBG_OP_INFO_SYNCHRONOUS : 0;
     snprintf(name, sizeof name, "P%s", function->name);
     void *real = library_function(name), *next = library_function(function->name);
     /* Another tool gets the call first and hands it back by the PMPI_ name. A stub MPI, which has

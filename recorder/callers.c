@@ -114,11 +114,29 @@ struct known_site {
     const void *binding;
     size_t depth;
     const void *site;
+    bool is_binding; /* and not the MPI itself, whose calls are looked at more closely */
 };
 
-static struct known_site *slot_for(struct thread *thread, const void *address)
+static struct known_site *slot_for(const struct thread *thread, const void *address)
 {
-    return &thread->sites[hash_mix(0, (word)address) % SITE_CACHE];
+    return &thread->sites[(uint32_t)(word)address * UINT32_C(0x9e3779b1) /
+                          (UINT32_MAX / SITE_CACHE + 1)];
+}
+
+INLINE const void *remembered_site(const struct thread *thread, const struct known_site *known,
+                                   const void *const *stack)
+{
+    const void *guess = stack[known->depth];
+    return guess && slot_for(thread, guess)->site == guess ? guess : NULL;
+}
+
+const void *known_site_behind_binding(const struct thread *thread, const void *site,
+                                      const void *stack)
+{
+    const struct known_site *known = thread->sites ? slot_for(thread, site) : NULL;
+    return known && known->binding == site && known->is_binding
+               ? remembered_site(thread, known, stack)
+               : NULL;
 }
 
 const void *site_behind_binding(struct thread *thread, const void *site, const void *stack)
@@ -127,11 +145,9 @@ const void *site_behind_binding(struct thread *thread, const void *site, const v
     if (!thread->sites && !(thread->sites = calloc(SITE_CACHE, sizeof *thread->sites)))
         return site;
     struct known_site *known = slot_for(thread, site);
-    if (known->binding == site) {
-        const void *guess = words[known->depth];
-        if (guess && slot_for(thread, guess)->site == guess)
-            return guess;
-    }
+    const void *guess = known->binding == site ? remembered_site(thread, known, words) : NULL;
+    if (guess)
+        return guess;
     struct unwinding unwinding = {0};
     _Unwind_Backtrace(look_at_frame, &unwinding);
     if (!unwinding.site)
@@ -142,6 +158,7 @@ const void *site_behind_binding(struct thread *thread, const void *site, const v
         if (words[depth] == unwinding.site) {
             known->binding = site;
             known->depth = depth;
+            known->is_binding = find_module(site, CALLER_PROGRAM).caller == CALLER_BINDING;
             break;
         }
     return unwinding.site;

@@ -7,6 +7,16 @@
 #define INLINE static inline __attribute__((always_inline))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
+#define COLD __attribute__((cold))
+
+/* Keeps a value in a register, where the compiler would rather work it out twice. */
+#define KEEP(variable) __asm__("" : "+r"(variable))
+
+/* Declared again so that the compiler knows it to be rare. */
+/* NOLINTBEGIN(readability-redundant-declaration) */
+COLD struct mpiq_traffic *mpiq_traffic_create(struct mpiq_comm *comm, int peer);
+/* NOLINTEND(readability-redundant-declaration) */
 
 /* Where a wrapped function leads, found on its first call. */
 struct binding {
@@ -39,9 +49,11 @@ struct function {
     int8_t arity;
     bool large;    /* counts are MPI_Count */
     bool sequence; /* it is collective over its window or file */
+    bool hot;      /* its handler is inlined, and ends the call itself: see FORWARD_AND_END */
+    bool careful;  /* for a hot handler */
     int8_t data;   /* enum data_form */
     int8_t kind;   /* what its handler tells functions apart by */
-    int8_t mode;   /* enum mpidbg_operation_info_bitmap_t */
+    int8_t mode;   /* enum mpidbg_operation_info_bitmap_t, or COMPLETION_TESTS */
     int8_t object; /* the communicator, window or file */
     int8_t root;   /* or the target of a lock */
     int8_t count;  /* the datatype follows it */
@@ -66,20 +78,26 @@ struct scratch {
     size_t size;
 };
 
+/* The operations that a blocking call may have. */
+enum { SENT, RECEIVED, PROBED, FRAME_OPERATIONS };
+
 /* One call in progress. It is not on the stack, which an error handler may unwind without us. */
 struct frame {
     struct mpiq_call call;
     struct thread *thread;
     struct frame *outer;                /* the call whose callback made this one, or NULL */
     const struct mpiq_call *outer_call; /* as that was shown, or NULL */
-    const void *stack;
-    struct mpiq_request operations[2]; /* of a blocking call */
-    struct mpiq_request *operation_list[2];
+    const void *stack; /* kept here while an inner call has the thread's stack_address */
+    struct mpiq_request operations[FRAME_OPERATIONS];
+    struct mpiq_request *operation_list[FRAME_OPERATIONS];
+    struct mpiq_request *one_request; /* what MPI_Wait or MPI_Test was given */
+    MPI_Status status;                /* for a status that only we need */
     struct scratch requests, statuses;
     bool abandoned;
 };
 
 struct thread {
+    struct frame first_frame; /* `base`, until a call is left by a jump */
     struct mpiq_thread record;
     struct frame *idle;         /* `base`, unless a call is in progress */
     word program, program_size; /* the code that the last call came from, unless it was a binding */
@@ -96,9 +114,13 @@ extern _Thread_local struct thread *this_thread __attribute__((tls_model("initia
 struct recorder {
     bool recording;
     bool threaded;
+    bool careful; /* see FORWARD_AND_END; it is never cleared */
     bool locked;
     bool sync_sends;
+    int standard_mode; /* of sends that name no mode: enum mpidbg_operation_info_bitmap_t */
+    word null_request;
     uint64_t datatype_epoch;
+    struct datatype datatypes[DATATYPE_CACHE]; /* for calls that need not be careful */
 };
 
 extern struct recorder recorder __attribute__((visibility("hidden")));
@@ -127,17 +149,21 @@ void note_module(const void *address, enum caller caller);
 /* The program's return address, for a call that came through a binding. */
 const void *site_behind_binding(struct thread *thread, const void *site, const void *stack);
 
+/* The same if the thread has seen this site of a binding before; otherwise NULL. */
+const void *known_site_behind_binding(const struct thread *thread, const void *site,
+                                      const void *stack);
+
 /* ---- frames.c ---- */
 
 /* NULL if the call is not to be recorded. `profiled` is true for a call by the PMPI_ name. */
 struct frame *frame_begin_slowly(const struct function *function, const void *site,
                                  const void *stack, bool profiled);
-void frame_end_slowly(struct frame *frame);
-void *scratch_grow(struct scratch *scratch, size_t size);
-void lock_slowly(void);
+COLD void frame_end_slowly(struct frame *frame);
+COLD void *scratch_grow(struct scratch *scratch, size_t size);
+COLD void lock_slowly(void);
 
 /* From now on the records prove nothing. */
-void give_up_proofs(void);
+COLD void give_up_proofs(void);
 
 /* Calls `target`, or fails if the MPI lacks the function. */
 int call_any(const struct function *function, void *target, const word *arguments);
@@ -205,35 +231,75 @@ INLINE int forward(const struct function *function, const word *arguments)
     return forward_with(function, function->arity, arguments);
 }
 
-/* Records are read and changed only between these two, which do not nest. */
-INLINE void records_open(void)
+/* Records are read and changed only between an opening and a closing, which do not nest. */
+INLINE void records_open_if(bool careful)
 {
-    if (UNLIKELY(recorder.threaded) && __atomic_test_and_set(&recorder.locked, __ATOMIC_ACQUIRE))
+    if (careful && recorder.threaded && __atomic_test_and_set(&recorder.locked, __ATOMIC_ACQUIRE))
         lock_slowly();
     mpiq_change_begin();
 }
 
-INLINE void records_close(void)
+INLINE void records_close_if(bool careful)
 {
     mpiq_change_end();
-    if (UNLIKELY(recorder.threaded))
+    if (careful && recorder.threaded)
         __atomic_clear(&recorder.locked, __ATOMIC_RELEASE);
+}
+
+INLINE void records_open(void)
+{
+    records_open_if(true);
+}
+
+INLINE void records_close(void)
+{
+    records_close_if(true);
+}
+
+/* Another thread may just have filled the binding. */
+INLINE bool is_bound(const struct function *function)
+{
+    return __atomic_load_n(&function->binding->real, __ATOMIC_ACQUIRE);
+}
+
+INLINE struct frame *frame_start(struct thread *thread, struct frame *frame,
+                                 const struct function *function, const void *site,
+                                 const void *stack)
+{
+    thread->record.stack_address = stack;
+    frame->call.name = function->name;
+    frame->call.call_site = site;
+    return frame;
+}
+
+/* Whether a call comes straight from the program, on a thread that is in no other call. */
+INLINE bool is_outermost_call(const struct thread *thread, const void *site)
+{
+    return LIKELY(thread) && LIKELY(thread->idle) &&
+           LIKELY((word)site - thread->program < thread->program_size);
+}
+
+/* For such a call. */
+INLINE struct frame *frame_begin_outermost(struct thread *thread, const struct function *function,
+                                           const void *site, const void *stack)
+{
+    struct frame *frame = function->careful ? thread->idle : &thread->first_frame;
+    thread->idle = NULL;
+    return frame_start(thread, frame, function, site, stack);
 }
 
 INLINE struct frame *frame_begin(const struct function *function, const void *site,
                                  const void *stack, bool profiled)
 {
     struct thread *thread = this_thread;
-    struct frame *frame;
-    if (LIKELY(thread && (frame = thread->idle) &&
-               (word)site - thread->program < thread->program_size && function->binding->real)) {
-        thread->idle = NULL;
-        thread->record.stack_address = frame->stack = stack;
-        frame->call.name = function->name;
-        frame->call.call_site = site;
-        return frame;
-    }
-    return frame_begin_slowly(function, site, stack, profiled);
+    return LIKELY(is_bound(function)) && is_outermost_call(thread, site)
+               ? frame_begin_outermost(thread, function, site, stack)
+               : frame_begin_slowly(function, site, stack, profiled);
+}
+
+INLINE struct thread *thread_of(struct frame *frame, bool careful)
+{
+    return careful ? frame->thread : (struct thread *)frame;
 }
 
 INLINE void frame_end(struct frame *frame)
@@ -245,20 +311,57 @@ INLINE void frame_end(struct frame *frame)
 }
 
 /* Shows the call as waiting on the first `count` of `requests`. */
-INLINE void show_call(struct frame *frame, enum mpidbg_call_kind_t kind,
-                      const struct mpiq_comm *comm, struct mpiq_request *const *requests, int count)
+INLINE void show_call_if(struct frame *frame, bool careful, enum mpidbg_call_kind_t kind,
+                         const struct mpiq_comm *comm, struct mpiq_request *const *requests,
+                         int count)
 {
     frame->call.kind = kind;
     frame->call.comm = comm;
-    frame->call.requests = requests;
+    if (count)
+        frame->call.requests = requests;
     frame->call.request_count = count;
-    mpiq_set_call(&frame->thread->record, &frame->call);
+    mpiq_set_call(&thread_of(frame, careful)->record, &frame->call);
+}
+
+INLINE void show_call(struct frame *frame, enum mpidbg_call_kind_t kind,
+                      const struct mpiq_comm *comm, struct mpiq_request *const *requests, int count)
+{
+    show_call_if(frame, true, kind, comm, requests, count);
+}
+
+INLINE void hide_call_if(struct frame *frame, bool careful)
+{
+    mpiq_set_call(&thread_of(frame, careful)->record, careful ? frame->outer_call : NULL);
 }
 
 INLINE void hide_call(struct frame *frame)
 {
-    mpiq_set_call(&frame->thread->record, frame->outer_call);
+    hide_call_if(frame, true);
 }
+
+/* Gives the result for the program. */
+INLINE int end_call(struct frame *frame, int result, bool careful)
+{
+    if (careful)
+        frame_end(frame);
+    else
+        thread_of(frame, false)->idle = frame;
+    return result_for_program(result);
+}
+
+/* The handlers of the calls that programs make by the million are compiled twice. The careful copy
+ * serves every call. The other leaves out the checks for what is known not to be so: threads, an
+ * outer call, a failure, an error handler that has run, or a call that was left by a jump. Whatever
+ * may bring one of those about during a call sets recorder.careful.
+ *
+ * This makes the call, and gives end(frame, function, ..., its result, whether to be careful). */
+#define FORWARD_AND_END(end, frame, function, arguments, ...)                                      \
+    ({                                                                                             \
+        int result_ = call_with((function)->binding->real, (function)->arity, arguments);          \
+        !(function)->careful &&LIKELY(result_ == MPI_SUCCESS) && LIKELY(!recorder.careful)         \
+            ? end(frame, function, __VA_ARGS__, MPI_SUCCESS, false)                                \
+            : end(frame, function, __VA_ARGS__, true_result(result_), true);                       \
+    })
 
 INLINE void *scratch_room(struct scratch *scratch, size_t size)
 {

@@ -75,6 +75,7 @@ static void comm_publish(struct comm *comm, uint64_t id)
     comm->peers = record->remote_group.size ? record->remote_group.size : record->group.size;
     comm->outside =
         group_reaches_outside(&record->group) || group_reaches_outside(&record->remote_group);
+    comm->wait_kind = comm->outside ? MPIDBG_CALL_OTHER : MPIDBG_CALL_WAIT_ALL;
     comm->references = 1;
     records_open();
     comm_reclaim_handle(record->handle);

@@ -1,4 +1,4 @@
-/* Sizes and names of datatypes, which each thread caches until any type is freed or renamed. */
+/* Sizes and names of datatypes, which are cached until any type is freed or renamed. */
 #include "recorder/records.h"
 
 #include <stdlib.h>
@@ -49,6 +49,8 @@ int record_type_change(struct frame *frame, const struct function *function, wor
     __atomic_add_fetch(&recorder.datatype_epoch, 1, __ATOMIC_RELAXED);
     int result = forward_locally(frame, function, arguments);
     __atomic_add_fetch(&recorder.datatype_epoch, 1, __ATOMIC_RELAXED);
+    if (!recorder.careful)
+        memset(recorder.datatypes, 0, sizeof recorder.datatypes);
     return result;
 }
 

@@ -41,26 +41,38 @@ void *scratch_grow(struct scratch *scratch, size_t size)
     return scratch->memory;
 }
 
+/* For a frame that is zeroed. */
+static struct frame *frame_init(struct frame *frame, struct thread *thread)
+{
+    static const enum mpidbg_request_kind_t kinds[FRAME_OPERATIONS] = {
+        [SENT] = MPIDBG_REQUEST_SEND,
+        [RECEIVED] = MPIDBG_REQUEST_RECEIVE,
+        [PROBED] = MPIDBG_REQUEST_PROBE};
+    frame->thread = thread;
+    mpiq_call_init(&frame->call);
+    for (int i = 0; i < FRAME_OPERATIONS; i++) {
+        mpiq_request_init(&frame->operations[i]);
+        frame->operations[i].kind = kinds[i];
+        frame->operations[i].state = MPIDBG_STATE_UNOBSERVED;
+        frame->operations[i].operation_flags = MPIDBG_OP_INFO_BLOCKING;
+        frame->operation_list[i] = &frame->operations[i];
+    }
+    frame->operations[PROBED].bytes = frame->operations[PROBED].count = 0;
+    return frame;
+}
+
 static struct frame *frame_create(struct thread *thread)
 {
     struct frame *frame = calloc(1, sizeof *frame);
-    if (!frame)
-        return NULL;
-    frame->thread = thread;
-    mpiq_call_init(&frame->call);
-    for (int i = 0; i < 2; i++) {
-        mpiq_request_init(&frame->operations[i]);
-        frame->operations[i].state = MPIDBG_STATE_UNOBSERVED;
-        frame->operation_list[i] = &frame->operations[i];
-    }
-    return frame;
+    return frame ? frame_init(frame, thread) : NULL;
 }
 
 static void frame_destroy(struct frame *frame)
 {
     free(frame->requests.memory);
     free(frame->statuses.memory);
-    free(frame);
+    if (frame != &frame->thread->first_frame)
+        free(frame);
 }
 
 static struct frame *innermost(const struct thread *thread)
@@ -76,15 +88,18 @@ static void abandon_innermost(struct thread *thread)
 {
     struct frame *frame = innermost(thread);
     give_up_proofs();
+    recorder.careful = true;
     records_open();
     hide_call(frame);
-    operation_abandon(&frame->operations[0]);
-    operation_abandon(&frame->operations[1]);
+    for (int i = 0; i < FRAME_OPERATIONS; i++)
+        operation_abandon(&frame->operations[i]);
     records_close();
     if (frame == thread->base)
         thread->idle = thread->base = frame_create(thread);
     else
         thread->nested = frame->outer == thread->base ? NULL : frame->outer;
+    if (frame->outer)
+        thread->record.stack_address = frame->outer->stack;
     frame->outer = NULL;
     frame->outer_call = NULL;
     frame->abandoned = true;
@@ -116,7 +131,7 @@ static struct thread *thread_create(void)
     struct thread *thread = calloc(1, sizeof *thread);
     if (!thread)
         return NULL;
-    thread->idle = thread->base = frame_create(thread);
+    thread->idle = thread->base = frame_init(&thread->first_frame, thread);
     pthread_once(&once, create_thread_key);
     pthread_setspecific(thread_key, thread);
     pthread_mutex_lock(&thread_list);
@@ -138,7 +153,9 @@ static bool is_librarys_own(const struct thread *thread, const struct function *
 
 static struct frame *next_frame(struct thread *thread, const void *stack)
 {
-    struct frame *outer, *frame;
+    struct frame *outer = innermost(thread), *frame;
+    if (outer)
+        outer->stack = thread->record.stack_address;
     while ((outer = innermost(thread)) && outer->stack <= stack)
         abandon_innermost(thread);
     if (!outer) {
@@ -152,10 +169,10 @@ static struct frame *next_frame(struct thread *thread, const void *stack)
     return frame;
 }
 
-struct frame *frame_begin_slowly(const struct function *function, const void *site,
-                                 const void *stack, bool profiled)
+__attribute__((noinline)) static struct frame *
+begin_any_frame(const struct function *function, const void *site, const void *stack, bool profiled)
 {
-    if (!function->binding->real)
+    if (!is_bound(function))
         bind_function(function);
     if (!function->binding->real || !library_is_ours())
         return NULL;
@@ -173,10 +190,20 @@ struct frame *frame_begin_slowly(const struct function *function, const void *si
         give_up_proofs();
         return NULL;
     }
-    thread->record.stack_address = frame->stack = stack;
-    frame->call.name = function->name;
-    frame->call.call_site = site;
-    return frame;
+    return frame_start(thread, frame, function, site, stack);
+}
+
+/* Every call of a Fortran program comes here, so the usual one is dealt with first. */
+struct frame *frame_begin_slowly(const struct function *function, const void *site,
+                                 const void *stack, bool profiled)
+{
+    struct thread *thread = this_thread;
+    struct frame *frame = thread && is_bound(function) ? thread->idle : NULL;
+    const void *own_site = frame ? known_site_behind_binding(thread, site, stack) : NULL;
+    if (!own_site)
+        return begin_any_frame(function, site, stack, profiled);
+    thread->idle = NULL;
+    return frame_start(thread, frame, function, own_site, stack);
 }
 
 void frame_end_slowly(struct frame *frame)

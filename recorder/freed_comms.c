@@ -33,6 +33,11 @@ static void drop_kept(int position)
     free(comm);
 }
 
+static bool has_counted_messages(const struct comm *comm)
+{
+    return comm->record.sent.count || comm->record.received.count;
+}
+
 void comm_destroy(struct comm *comm)
 {
     struct mpiq_comm *record = &comm->record;
@@ -46,7 +51,7 @@ void comm_destroy(struct comm *comm)
 
     kept[kept_count++] = comm;
     int no_longer_latest = kept_count - 1 - LATEST_KEPT;
-    if (no_longer_latest >= 0 && !kept[no_longer_latest]->record.traffic)
+    if (no_longer_latest >= 0 && !has_counted_messages(kept[no_longer_latest]))
         drop_kept(no_longer_latest);
     else if (kept_count > MOST_KEPT)
         drop_kept(0);
@@ -54,6 +59,7 @@ void comm_destroy(struct comm *comm)
 
 void comm_forget(struct comm *comm)
 {
+    forget_latest_comm();
     index_remove(&comms_by_handle, &comm->entry);
     index_add(&freed_by_handle, &comm->entry, comm->record.handle);
     attributes_free(comm);

@@ -12,7 +12,7 @@ struct freed_request {
 static struct freed_request kept[KEPT_FREED_REQUESTS];
 static unsigned freed_count;
 
-struct record_index freed_requests_by_handle = EMPTY_INDEX(freed_requests_by_handle);
+static struct record_index freed_requests_by_handle = EMPTY_INDEX(freed_requests_by_handle);
 
 void freed_request_add(const struct frame *frame, const struct request *request)
 {

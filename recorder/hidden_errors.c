@@ -26,7 +26,7 @@ static void relay(int index, word object, word code, word extra)
     if (failed)
         mpiq_set_call(&thread->record, failed);
     if (thread && !thread->idle)
-        thread->handler_ran = true;
+        thread->handler_ran = recorder.careful = true;
 }
 
 #define EACH_RELAY(X)                                                                              \

@@ -34,6 +34,7 @@ static void describe_abi(void)
     };
     for (size_t i = 0; i < sizeof all / sizeof *all; i++)
         predefined[i] = all[i];
+    recorder.null_request = HANDLE(MPI_REQUEST_NULL);
     mpiq_registry.predefined = predefined;
     mpiq_registry.predefined_count = sizeof all / sizeof *all;
     mpiq_registry.status = (struct mpiq_status_layout){
@@ -72,7 +73,7 @@ static void describe_recorder(void)
 
 void expect_threads(void)
 {
-    recorder.threaded = true;
+    recorder.threaded = recorder.careful = true;
     __atomic_or_fetch(&mpiq_registry.flags, MPIDBG_PROCESS_INFO_THREAD_MULTIPLE, __ATOMIC_RELAXED);
 }
 

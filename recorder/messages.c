@@ -1,22 +1,64 @@
-/* The point-to-point calls other than the plain blocking ones. */
-#include "recorder/messages.h"
+/* The point-to-point calls, and the parts of them, that transfers.h leaves out. */
+#include "recorder/transfers.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-bool history_create(struct comm *comm, struct mpiq_history *history, const uint64_t **notes)
+/* ---- Making a communicator ready for messages ---- */
+
+static struct comm no_comm = {.entry.key = UINT64_MAX};
+struct comm *latest_comm = &no_comm;
+
+void forget_latest_comm(void)
 {
+    latest_comm = &no_comm;
+}
+
+/* Gives a history its ring unless it has one, and says whether it could. */
+static bool prepare_history(struct mpiq_history *history, const uint64_t **notes)
+{
+    if (history->messages)
+        return true;
     int saved_errno = errno;
     struct message_ring *ring = calloc(1, sizeof *ring);
     errno = saved_errno;
-    if (!ring) {
-        distrust_traffic(comm);
+    if (!ring)
         return false;
-    }
     *notes = ring->notes;
     history->messages = ring->messages;
     return true;
+}
+
+struct comm *comm_prepare_for_messages(word handle)
+{
+    struct comm *comm = comm_find(handle);
+    if (!comm)
+        return NULL;
+    if (!comm->record.sends.last) {
+        queue_init(&comm->record.sends);
+        queue_init(&comm->record.receives);
+    }
+    if (comm->record.traffic ||
+        (prepare_history(&comm->record.sent, &comm->journal.sent_notes) &&
+         prepare_history(&comm->record.received, &comm->journal.received_notes) &&
+         mpiq_traffic_create(&comm->record, 0)))
+        return latest_comm = comm;
+    distrust_traffic(comm);
+    return NULL;
+}
+
+/* ---- Nonblocking, combined and persistent calls ---- */
+
+void list_new_request(struct frame *frame, const struct function *function, const word *arguments,
+                      struct described_message message)
+{
+    struct comm *comm = comm_for_messages(arguments[COMM]);
+    struct request *request = comm ? request_create(frame, function->kind, comm) : NULL;
+    if (!request)
+        return;
+    describe_request(request, function, comm, arguments, message);
+    request_publish(request, MPI_SUCCESS, arguments[REQUEST]);
 }
 
 /* Where the arguments of a combined send and receive are. The send's come first. */
@@ -60,30 +102,32 @@ static int exchange_synchronously(const word *arguments, struct exchange at)
 int record_sendrecv(struct frame *frame, const struct function *function, word *arguments)
 {
     struct exchange at = exchange_of(function);
-    struct mpiq_request *send = &frame->operations[0], *receive = &frame->operations[1];
+    struct mpiq_request *send = &frame->operations[SENT], *receive = &frame->operations[RECEIVED];
     bool synchronous = recorder.sync_sends && at.data != BUFFER && !function->large;
     describe_arguments(frame, function, send, arguments);
     describe_arguments(frame, function, receive, arguments + at.data);
     records_open();
-    struct comm *comm = comm_find(arguments[at.comm]);
+    struct comm *comm = comm_for_messages(arguments[at.comm]);
     if (!comm)
         return record_unknown(frame, function, arguments);
-    post_blocking(frame, send, comm, MPIDBG_REQUEST_SEND,
-                  synchronous ? MPIDBG_OP_INFO_SYNCHRONOUS : 0, arguments[PEER], arguments[TAG]);
-    post_blocking(frame, receive, comm, MPIDBG_REQUEST_RECEIVE, 0, arguments[at.source],
-                  arguments[at.tag]);
-    enter_blocking(frame, comm, MPIDBG_CALL_WAIT_ALL, 2);
+    post_blocking(frame, function, SENT, comm, synchronous ? MPIDBG_OP_INFO_SYNCHRONOUS : 0,
+                  arguments[PEER], arguments[TAG]);
+    post_blocking(frame, function, RECEIVED, comm, 0, arguments[at.source], arguments[at.tag]);
+    show_call(frame, comm->wait_kind, &comm->record, frame->operation_list + SENT, 2);
     records_close();
 
-    MPI_Status spare;
     const MPI_Status *status =
-        status_for(&LAST_ARGUMENT(function, arguments), has_wildcard(receive), &spare);
+        status_for(&LAST_ARGUMENT(function, arguments), has_wildcard(receive), &frame->status);
     int result = synchronous ? exchange_synchronously(arguments, at) : forward(function, arguments);
 
-    records_open();
+    leave_blocking(frame, send, true);
+    mpiq_unlink(&receive->link);
     if (result == MPI_SUCCESS)
         count_receive(comm, receive, status);
-    leave_blocking(frame, frame->operations, 2, result);
+    else
+        distrust_traffic(comm);
+    mpiq_note_progress();
+    comm_check_use(comm);
     records_close();
     return result;
 }
@@ -94,7 +138,7 @@ INLINE struct request *begin_request(struct frame *frame, const struct function 
 {
     const struct datatype *datatype = datatype_of(frame->thread, data[DATATYPE]);
     records_open();
-    struct comm *comm = comm_find(communicator);
+    struct comm *comm = comm_for_messages(communicator);
     struct request *request = comm ? request_create(frame, function->kind, comm) : NULL;
     if (request) {
         describe_data(&request->record, datatype, data[BUFFER], count_of(function, data[COUNT]));
@@ -120,16 +164,6 @@ INLINE int finish_request(struct frame *frame, const struct function *function,
     return result;
 }
 
-int record_nonblocking(struct frame *frame, const struct function *function, word *arguments)
-{
-    struct request *request =
-        begin_request(frame, function, arguments, arguments[PEER], arguments[TAG], arguments[COMM]);
-    if (!request)
-        return record_unknown(frame, function, arguments);
-    post(&request->record, comm_of(&request->record), function->kind == MPIDBG_REQUEST_SEND);
-    return finish_request(frame, function, arguments, REQUEST + 1, request);
-}
-
 int record_persistent(struct frame *frame, const struct function *function, word *arguments)
 {
     struct request *request =
@@ -145,30 +179,33 @@ int record_persistent(struct frame *frame, const struct function *function, word
 int record_isendrecv(struct frame *frame, const struct function *function, word *arguments)
 {
     struct exchange at = exchange_of(function);
-    struct mpiq_request *send = &frame->operations[0];
-    describe_arguments(frame, function, send, arguments);
+    int64_t bytes = bytes_of(datatype_of(frame->thread, arguments[DATATYPE]),
+                             count_of(function, arguments[COUNT]));
     struct request *request =
         begin_request(frame, function, arguments + at.data, arguments[at.source], arguments[at.tag],
                       arguments[at.comm]);
     if (!request)
         return record_unknown(frame, function, arguments);
     struct comm *comm = comm_of(&request->record);
-    send->call_site = frame->call.call_site;
-    send->operation_flags = 0;
-    describe_envelope(send, comm, arguments[PEER], arguments[TAG]);
-    count_send(comm, send);
+    if (is_named(comm, arguments[PEER], arguments[TAG]))
+        count_send(comm,
+                   (struct mpiq_message){0, bytes, (word)frame->call.call_site,
+                                         (int)arguments[PEER], (int)arguments[TAG]},
+                   0);
     request->statusless = true;
     post(&request->record, comm, false);
     return finish_request(frame, function, arguments, function->arity, request);
 }
 
+/* ---- What probes find ---- */
+
 /* Messages that a matching probe has taken, until they are received. */
 static struct record_index messages_by_handle = EMPTY_INDEX(messages_by_handle);
 
-static void keep_message(struct frame *frame, struct comm *comm, word handle,
-                         const MPI_Status *status)
+void keep_message(struct frame *frame, word handle, const MPI_Status *status)
 {
-    const struct mpiq_request *probe = &frame->operations[0];
+    const struct mpiq_request *probe = &frame->operations[PROBED];
+    struct comm *comm = comm_of(probe);
     count_receive(comm, probe, status);
     mpiq_note_progress();
     if ((unsigned)status->MPI_SOURCE >= (unsigned)comm->peers)
@@ -184,12 +221,14 @@ static void keep_message(struct frame *frame, struct comm *comm, word handle,
 }
 
 /* A loop may find one message again and again, and only the first time is noted. */
-static void remember_probed(struct comm *comm, const struct mpiq_request *probe,
-                            const MPI_Status *status)
+void remember_probed(const struct frame *frame, const MPI_Status *status)
 {
+    const struct mpiq_request *probe = &frame->operations[PROBED];
+    struct comm *comm = comm_of(probe);
     struct mpiq_history *history = &comm->journal.probed;
     int peer = status->MPI_SOURCE;
-    if ((unsigned)peer >= (unsigned)comm->peers)
+    if ((unsigned)peer >= (unsigned)comm->peers ||
+        !prepare_history(history, &comm->journal.probed_notes))
         return;
     /* In place of a sequence number, which debuggers do not read here, it has the next receive's.
      */
@@ -198,42 +237,7 @@ static void remember_probed(struct comm *comm, const struct mpiq_request *probe,
     if (history->count && memcmp(&history->messages[(history->count - 1) % MPIQ_HISTORY_SLOTS],
                                  &found, sizeof found) == 0)
         return;
-    remember(comm, history, &comm->journal.probed_notes, found, wildcards_of(probe));
-}
-
-/* source, tag, comm, [flag], [message], status. The kind is that of the call. */
-int record_probe(struct frame *frame, const struct function *function, word *arguments)
-{
-    struct mpiq_request *probe = &frame->operations[0];
-    bool polls = function->kind == MPIDBG_CALL_POLL, matches = function->arity - polls == 5;
-    describe_data(probe, &(struct datatype){0}, 0, 0);
-    records_open();
-    struct comm *comm = comm_find(arguments[2]);
-    if (!comm) {
-        records_close();
-        return forward_locally(frame, function, arguments);
-    }
-    post_blocking(frame, probe, comm, MPIDBG_REQUEST_PROBE, 0, arguments[0], arguments[1]);
-    enter_blocking(frame, comm, function->kind, 1);
-    records_close();
-
-    MPI_Status spare;
-    const MPI_Status *status = status_for(&LAST_ARGUMENT(function, arguments), matches, &spare);
-    int result = forward(function, arguments);
-
-    records_open();
-    hide_call(frame);
-    mpiq_unlink(&probe->link);
-    bool has_found = result == MPI_SUCCESS && status && (!polls || *AS(int *, arguments[3]));
-    if (has_found && matches)
-        keep_message(frame, comm, handle_at(arguments[3 + polls]), status);
-    else if (has_found && has_wildcard(probe))
-        remember_probed(comm, probe, status);
-    if (!polls)
-        mpiq_note_progress();
-    comm_check_use(comm);
-    records_close();
-    return result;
+    remember(history, found, wildcards_of(probe));
 }
 
 /* buffer, count, datatype, message, and a status or, if the kind says so, a request. */

@@ -7,10 +7,28 @@
 /* The arguments that every send and receive begins with, and that a nonblocking one ends with. */
 enum { BUFFER, COUNT, DATATYPE, PEER, TAG, COMM, REQUEST };
 
+/* Needs the records open. The part of comm_for_messages that is off the hot path. */
+COLD struct comm *comm_prepare_for_messages(word handle);
+
+/* Needs the records open. A communicator that has its counters and rings, or NULL. Only such a one
+ * may be given to the functions below. */
+INLINE struct comm *comm_for_messages(word argument)
+{
+    struct comm *comm = latest_comm;
+    return LIKELY(comm->entry.key == HANDLE(argument))
+               ? comm
+               : comm_prepare_for_messages(HANDLE(argument));
+}
+
 INLINE int mode_of(const struct function *function)
 {
-    return function->mode |
-           (function->synchronous && recorder.sync_sends ? MPIDBG_OP_INFO_SYNCHRONOUS : 0);
+    return function->synchronous ? recorder.standard_mode : function->mode;
+}
+
+/* Unlike bytes_of, it may give anything for a count or a datatype that the MPI will refuse. */
+INLINE int64_t message_bytes(const struct datatype *datatype, int64_t count)
+{
+    return (int64_t)((uint64_t)count * (uint64_t)datatype->size);
 }
 
 INLINE void describe_data(struct mpiq_request *operation, const struct datatype *datatype,
@@ -18,46 +36,34 @@ INLINE void describe_data(struct mpiq_request *operation, const struct datatype 
 {
     operation->buffer = AS(const void *, buffer);
     operation->count = count;
-    operation->bytes = bytes_of(datatype, count);
+    operation->bytes = message_bytes(datatype, count);
     operation->datatype = datatype->name;
 }
 
-INLINE void describe_envelope(struct mpiq_request *operation, const struct comm *comm, word peer,
+/* Whether the arguments name one rank and one tag, which are then the registry's values too. */
+INLINE bool is_named(const struct comm *comm, word peer, word tag)
+{
+    return LIKELY((unsigned)peer < (unsigned)comm->peers) && LIKELY((int)tag >= 0);
+}
+
+/* Gives is_named. */
+INLINE bool describe_envelope(struct mpiq_request *operation, const struct comm *comm, word peer,
                               word tag)
 {
-    int rank = (int)peer;
-    if (UNLIKELY((unsigned)rank >= (unsigned)comm->peers))
-        rank = rank == MPI_ANY_SOURCE || rank == MPI_PROC_NULL ? plain_rank(rank) : MPIDBG_UNKNOWN;
-    operation->peer = rank;
+    if (is_named(comm, peer, tag)) {
+        operation->peer = (int)peer;
+        operation->tag = (int)tag;
+        return true;
+    }
+    int rank = plain_rank((int)peer);
+    operation->peer = rank < comm->peers && rank != MPIDBG_ROOT ? rank : MPIDBG_UNKNOWN;
     operation->tag = plain_tag((int)tag);
+    return false;
 }
 
 INLINE bool has_wildcard(const struct mpiq_request *operation)
 {
     return operation->peer == MPIDBG_ANY || operation->tag == MPIDBG_ANY;
-}
-
-/* Needs the records open. After a failure nobody can tell whether a message went. */
-INLINE void distrust_traffic(struct comm *comm)
-{
-    comm->record.unknown |= MPIQ_UNKNOWN_TRAFFIC;
-}
-
-/* Needs the records open. Gives a history its memory, and says whether it could. */
-bool history_create(struct comm *comm, struct mpiq_history *history, const uint64_t **notes);
-
-/* Needs the records open. `flags` are those of mpidbg_past_message_t. */
-INLINE void remember(struct comm *comm, struct mpiq_history *history, const uint64_t **notes,
-                     struct mpiq_message message, int flags)
-{
-    if (UNLIKELY(!history->messages) && !history_create(comm, history, notes))
-        return;
-    struct message_ring *ring = (struct message_ring *)history->messages;
-    uint64_t count = history->count;
-    ring->messages[count % MPIQ_HISTORY_SLOTS] = message;
-    ring->notes[count % MPIQ_HISTORY_SLOTS] = mpiq_registry.progress << MPIQ_NOTE_SHIFT | flags;
-    mpiq_order();
-    history->count = count + 1;
 }
 
 INLINE int wildcards_of(const struct mpiq_request *operation)
@@ -66,83 +72,140 @@ INLINE int wildcards_of(const struct mpiq_request *operation)
            (operation->tag == MPIDBG_ANY ? MPIDBG_PAST_MESSAGE_INFO_ANY_TAG : 0);
 }
 
+/* ---- Counting. All of these need the records open. ---- */
+
+/* After a failure nobody can tell whether a message went. */
+INLINE void distrust_traffic(struct comm *comm)
+{
+    comm->record.unknown |= MPIQ_UNKNOWN_TRAFFIC;
+}
+
+/* For a history that has its ring. `flags` are those of mpidbg_past_message_t. */
+INLINE void remember(struct mpiq_history *history, struct mpiq_message message, int flags)
+{
+    struct message_ring *ring = (struct message_ring *)history->messages;
+    uint64_t count = history->count;
+    ring->messages[count % MPIQ_HISTORY_SLOTS] = message;
+    ring->notes[count % MPIQ_HISTORY_SLOTS] = (mpiq_registry.progress << MPIQ_NOTE_SHIFT) + flags;
+    mpiq_order();
+    history->count++;
+}
+
 enum { SEND_MODES = MPIDBG_OP_INFO_SYNCHRONOUS | MPIDBG_OP_INFO_BUFFERED };
 _Static_assert(SEND_MODES ==
                    (MPIDBG_PAST_MESSAGE_INFO_SYNCHRONOUS | MPIDBG_PAST_MESSAGE_INFO_BUFFERED),
                "a note takes the operation's bits");
 
-/* Needs the records open. Gives the message's sequence number. */
-INLINE int64_t count_send(struct comm *comm, const struct mpiq_request *operation)
+/* For a message whose peer and tag are named. Gives its sequence number. */
+INLINE int64_t count_send(struct comm *comm, struct mpiq_message message, int mode)
 {
-    int peer = operation->peer, tag = operation->tag;
-    if (UNLIKELY((peer | tag) < 0))
-        return MPIDBG_UNKNOWN;
-    int64_t sequence = mpiq_count_sent(&comm->record, peer, tag);
-    remember(
-        comm, &comm->record.sent, &comm->journal.sent_notes,
-        (struct mpiq_message){sequence, operation->bytes, (word)operation->call_site, peer, tag},
-        operation->operation_flags & SEND_MODES);
-    return sequence;
+    ASSUME(comm->record.traffic);
+    message.sequence = mpiq_count_sent(&comm->record, message.peer, message.tag);
+    remember(&comm->record.sent, message, mode);
+    return message.sequence;
 }
 
-/* Needs the records open. `status` may be NULL, unless the receive has a wildcard. */
+/* `status` may be NULL, unless the receive has a wildcard. */
 INLINE void count_receive(struct comm *comm, const struct mpiq_request *operation,
                           const MPI_Status *status)
 {
-    int peer = status ? status->MPI_SOURCE : operation->peer;
-    int tag = status ? status->MPI_TAG : operation->tag;
-    if (UNLIKELY((unsigned)peer >= (unsigned)comm->peers || tag < 0)) {
-        if (operation->peer != MPIDBG_PROC_NULL)
+    int peer = operation->peer, tag = operation->tag, wildcards = 0;
+    if (UNLIKELY((peer | tag) < 0)) {
+        if (peer == MPIDBG_PROC_NULL)
+            return;
+        if (!status || !is_named(comm, status->MPI_SOURCE, status->MPI_TAG)) {
             distrust_traffic(comm);
-        return;
+            return;
+        }
+        wildcards = wildcards_of(operation);
+        peer = status->MPI_SOURCE;
+        tag = status->MPI_TAG;
     }
-    remember(comm, &comm->record.received, &comm->journal.received_notes,
+    ASSUME(comm->record.traffic);
+    remember(&comm->record.received,
              (struct mpiq_message){mpiq_count_received(&comm->record, peer, tag),
                                    status ? status_bytes(status) : MPIDBG_UNKNOWN,
                                    (word)operation->call_site, peer, tag},
-             wildcards_of(operation));
+             wildcards);
 }
 
-/* Needs the records open. Puts a described operation at the end of its queue. */
+/* ---- Queues. All of these need the records open.
+ *
+ * A queue stands in as the link before its first operation, so nothing need ask whether an
+ * operation has one before it. The registry's own functions work on such a list too. ---- */
+
+_Static_assert(offsetof(struct mpiq_list, first) == 0 && offsetof(struct mpiq_link, next) == 0,
+               "a list can stand in for a link");
+
+INLINE void queue_init(struct mpiq_list *queue)
+{
+    queue->last = (struct mpiq_link *)queue;
+}
+
+INLINE void set_next(struct mpiq_link *link, struct mpiq_link *next)
+{
+    mpiq_order();
+    *(struct mpiq_link **)link = next;
+    mpiq_order();
+}
+
+INLINE struct mpiq_list *queue_of(struct comm *comm, bool is_send)
+{
+    return is_send ? &comm->record.sends : &comm->record.receives;
+}
+
+INLINE void enqueue(struct mpiq_request *operation, struct comm *comm, bool is_send)
+{
+    struct mpiq_list *queue = queue_of(comm, is_send);
+    struct mpiq_link *link = &operation->link, *last = queue->last;
+    link->next = NULL;
+    link->previous = last;
+    link->list = queue;
+    queue->last = link;
+    set_next(last, link);
+}
+
+/* For an operation that is in its queue. */
+INLINE void dequeue(struct mpiq_request *operation)
+{
+    struct mpiq_link *link = &operation->link, *next = link->next, *previous = link->previous;
+    set_next(previous, next);
+    if (UNLIKELY(next))
+        next->previous = previous;
+    else
+        link->list->last = previous;
+    link->list = NULL;
+}
+
+/* Counts a described operation if it is a send, and puts it at the end of its queue. */
 INLINE void post(struct mpiq_request *operation, struct comm *comm, bool is_send)
 {
-    operation->sequence = is_send ? count_send(comm, operation) : MPIDBG_UNKNOWN;
-    mpiq_append(is_send ? &comm->record.sends : &comm->record.receives, &operation->link);
+    operation->sequence = MPIDBG_UNKNOWN;
+    if (is_send && (operation->peer | operation->tag) >= 0)
+        operation->sequence =
+            count_send(comm,
+                       (struct mpiq_message){0, operation->bytes, (word)operation->call_site,
+                                             operation->peer, operation->tag},
+                       operation->operation_flags & SEND_MODES);
+    enqueue(operation, comm, is_send);
 }
 
-/* Needs the records open. Posts one of the frame's own operations, whose data are described. */
-INLINE void post_blocking(struct frame *frame, struct mpiq_request *operation, struct comm *comm,
-                          enum mpidbg_request_kind_t kind, int mode, word peer, word tag)
+/* Posts the frame's operation of that role, whose data are described. Only a send has a mode. */
+INLINE void post_blocking(struct frame *frame, const struct function *function, int role,
+                          struct comm *comm, int mode, word peer, word tag)
 {
+    struct mpiq_request *operation = &frame->operations[role];
+    const void *site = frame->call.call_site;
     operation->comm = &comm->record;
-    operation->kind = kind;
-    operation->operation_flags = mode | MPIDBG_OP_INFO_BLOCKING;
-    operation->origin = frame->call.name;
-    operation->call_site = frame->call.call_site;
-    describe_envelope(operation, comm, peer, tag);
-    post(operation, comm, kind == MPIDBG_REQUEST_SEND);
-}
-
-/* Needs the records open. */
-INLINE void enter_blocking(struct frame *frame, struct comm *comm, enum mpidbg_call_kind_t kind,
-                           int operations)
-{
-    show_call(frame, UNLIKELY(comm->outside) ? MPIDBG_CALL_OTHER : kind, &comm->record,
-              frame->operation_list, operations);
-}
-
-/* Needs the records open. */
-INLINE void leave_blocking(struct frame *frame, struct mpiq_request *operations, int count,
-                           int result)
-{
-    struct comm *comm = comm_of(operations);
-    hide_call(frame);
-    for (int i = 0; i < count; i++)
-        mpiq_unlink(&operations[i].link);
-    if (UNLIKELY(result != MPI_SUCCESS))
-        distrust_traffic(comm);
-    mpiq_note_progress();
-    comm_check_use(comm);
+    operation->origin = function->name;
+    operation->call_site = site;
+    bool named = describe_envelope(operation, comm, peer, tag);
+    if (role == SENT) {
+        struct mpiq_message message = {0, operation->bytes, (word)site, (int)peer, (int)tag};
+        operation->operation_flags = mode | MPIDBG_OP_INFO_BLOCKING;
+        operation->sequence = named ? count_send(comm, message, mode) : MPIDBG_UNKNOWN;
+    }
+    enqueue(operation, comm, role == SENT);
 }
 
 /* The status that a receive will fill: the program's, or `spare` if only we need one, or NULL. */
@@ -156,7 +219,8 @@ INLINE const MPI_Status *status_for(word *argument, bool needed, MPI_Status *spa
     return spare;
 }
 
-/* Like record_other, but lets the caller's arguments stay in registers. */
+/* Like record_other, but starts with the records open, and lets the caller's arguments stay in
+ * registers. */
 INLINE int record_unknown(struct frame *frame, const struct function *function, word *arguments)
 {
     records_close();
@@ -165,38 +229,6 @@ INLINE int record_unknown(struct frame *frame, const struct function *function, 
     records_open();
     hide_call(frame);
     mpiq_note_progress();
-    records_close();
-    return result;
-}
-
-/* MPI_Send, its modes, and MPI_Recv. */
-INLINE int record_blocking(struct frame *frame, const struct function *function, word *arguments)
-{
-    bool is_send = function->kind == MPIDBG_REQUEST_SEND;
-    struct mpiq_request *operation = &frame->operations[0];
-    describe_data(operation, datatype_of(frame->thread, arguments[DATATYPE]), arguments[BUFFER],
-                  count_of(function, arguments[COUNT]));
-    records_open();
-    struct comm *comm = comm_find(arguments[COMM]);
-    if (UNLIKELY(!comm))
-        return record_unknown(frame, function, arguments);
-    post_blocking(frame, operation, comm, function->kind, mode_of(function), arguments[PEER],
-                  arguments[TAG]);
-    enter_blocking(
-        frame, comm,
-        function->mode & MPIDBG_OP_INFO_BUFFERED ? MPIDBG_CALL_POLL : MPIDBG_CALL_WAIT_ALL, 1);
-    records_close();
-
-    MPI_Status spare;
-    const MPI_Status *status =
-        is_send ? NULL
-                : status_for(&LAST_ARGUMENT(function, arguments), has_wildcard(operation), &spare);
-    int result = forward(function, arguments);
-
-    records_open();
-    if (LIKELY(result == MPI_SUCCESS) && !is_send)
-        count_receive(comm, operation, status);
-    leave_blocking(frame, operation, 1, result);
     records_close();
     return result;
 }

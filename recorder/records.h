@@ -12,6 +12,7 @@ struct comm {
     int peers;      /* the size of the group that messages go to */
     int references; /* the program's handle, requests, collectives, windows and files */
     bool outside; /* it has members of another job, so nothing is known of what a call waits for */
+    enum mpidbg_call_kind_t wait_kind; /* of a blocking send or receive, as `outside` gives it */
     struct mpiq_comm_journal journal;
     struct journal_state journal_state;
     struct kept_counts kept_counts[KEPT_COUNTS];
@@ -25,9 +26,21 @@ struct message_ring {
     uint64_t notes[MPIQ_HISTORY_SLOTS];
 };
 
+/* What a wait or a test must do for a request. Those from FORM_SHARED on need no status, and wait
+ * only for ranks of this job. */
+enum request_form {
+    FORM_OTHER,    /* any that is none of the following */
+    FORM_UNUSED,   /* it has ended, and stays in the index for the next one that gets its handle */
+    FORM_WILDCARD, /* as FORM_RECEIVE, with a wildcard */
+    FORM_SHARED,   /* it stands for all the finished operations with its handle */
+    FORM_SEND,     /* from MPI_Isend or one of its modes, and not cancelled */
+    FORM_RECEIVE   /* likewise from MPI_Irecv */
+};
+
 struct request {
     struct mpiq_request record;
     struct entry entry;
+    enum request_form form;
     struct mpiq_generalized generalized;
     int claims; /* by waits and tests in progress */
     enum mpiq_collective_kind collective;
@@ -35,7 +48,12 @@ struct request {
     bool statusless;        /* the MPI will not say what it received */
 };
 
+#pragma GCC visibility push(hidden)
+
 extern struct record_index comms_by_handle, requests_by_handle;
+
+/* The communicator of the latest message, or one that no handle finds. */
+extern struct comm *latest_comm;
 
 /* ---- frames.c ---- */
 
@@ -48,18 +66,27 @@ int forward_locally(struct frame *frame, const struct function *function, const 
 /* ---- datatypes.c ---- */
 
 handler record_type_change;
-void datatype_describe(struct datatype *datatype, word handle);
+COLD void datatype_describe(struct datatype *datatype, word handle);
 bool is_predefined_datatype(word handle);
+
+/* Where several threads may be in MPI, each has a cache of its own, and checks its age. */
+INLINE const struct datatype *datatype_of_if(struct thread *thread, word argument, bool careful)
+{
+    word handle = HANDLE(argument);
+    struct datatype *datatype =
+        (careful ? thread->datatypes : recorder.datatypes) +
+        (uint32_t)handle * UINT32_C(0x9e3779b1) / (UINT32_MAX / DATATYPE_CACHE + 1);
+    KEEP(datatype);
+    if (UNLIKELY(datatype->handle != handle) ||
+        (careful &&
+         UNLIKELY(datatype->epoch != __atomic_load_n(&recorder.datatype_epoch, __ATOMIC_RELAXED))))
+        datatype_describe(datatype, handle);
+    return datatype;
+}
 
 INLINE const struct datatype *datatype_of(struct thread *thread, word argument)
 {
-    word handle = HANDLE(argument);
-    struct datatype *datatype = &thread->datatypes[(uint32_t)handle * UINT32_C(0x9e3779b1) /
-                                                   (UINT32_MAX / DATATYPE_CACHE + 1)];
-    if (UNLIKELY(datatype->handle != handle ||
-                 datatype->epoch != __atomic_load_n(&recorder.datatype_epoch, __ATOMIC_RELAXED)))
-        datatype_describe(datatype, handle);
-    return datatype;
+    return datatype_of_if(thread, argument, true);
 }
 
 INLINE int64_t bytes_of(const struct datatype *datatype, int64_t count)
@@ -92,7 +119,7 @@ void comm_describe(struct comm *comm, struct comm *parent);
 void comm_forget(struct comm *comm);
 
 /* For a communicator that nothing uses any more. Only its identity and its counts are kept. */
-void comm_destroy(struct comm *comm);
+COLD void comm_destroy(struct comm *comm);
 
 /* The MPI has given out this handle. An older record that has it goes by its address from now. */
 void comm_reclaim_handle(word handle);
@@ -198,6 +225,18 @@ handler record_start, record_startall, record_cancel, record_request_free, recor
 struct request *request_create(struct frame *frame, enum mpidbg_request_kind_t kind,
                                struct comm *comm);
 
+/* Needs the records open. Gives a request its first facts, as request_create does. */
+INLINE void request_begin(struct request *request, const struct frame *frame,
+                          enum mpidbg_request_kind_t kind, struct comm *comm)
+{
+    request->record.comm = (struct mpiq_comm *)comm;
+    request->record.origin = frame->call.name;
+    request->record.call_site = frame->call.call_site;
+    request->record.kind = kind;
+    if (comm)
+        comm->references++;
+}
+
 /* Needs the records open. Makes a request known by the handle that the MPI gave it, or ends it if
  * the call failed. */
 void request_publish(struct request *request, int result, word handle_pointer);
@@ -212,22 +251,23 @@ void request_retire(struct request *request, const MPI_Status *status);
 /* Needs the records open. */
 INLINE struct request *request_find(word handle)
 {
-    return INDEX_FIND(&requests_by_handle, handle, struct request);
+    struct request *request = INDEX_FIND(&requests_by_handle, handle, struct request);
+    return request && request->form != FORM_UNUSED ? request : NULL;
 }
 
-/* ---- completion.c ---- */
+/* ---- completion.h ---- */
 
 enum completion { COMPLETE_ONE, COMPLETE_ALL, COMPLETE_ANY, COMPLETE_SOME };
-handler record_wait, record_test;
+enum { COMPLETION_TESTS = 1 };
 
-/* ---- messages.c; MPI_Send and MPI_Recv are in messages.h ---- */
+/* ---- messages.c; the commonest calls are in transfers.h ---- */
 
-handler record_sendrecv, record_nonblocking, record_persistent, record_isendrecv, record_probe,
-    record_mrecv;
+handler record_sendrecv, record_persistent, record_isendrecv, record_mrecv;
+
+/* Needs the records open. Call it before a communicator loses its handle. */
+void forget_latest_comm(void);
 
 /* ---- freed_requests.c; all of these need the records open ---- */
-
-extern struct record_index freed_requests_by_handle;
 
 void freed_request_add(const struct frame *frame, const struct request *request);
 
@@ -273,5 +313,7 @@ struct mpiq_derived *derived_find(enum mpidbg_object_kind_t kind, word argument)
 
 /* Needs the records open. Ends what a communicator keeps of its freed windows and closed files. */
 void derived_drop_freed(struct comm *comm);
+
+#pragma GCC visibility pop
 
 #endif

@@ -24,20 +24,16 @@ struct request *request_create(struct frame *frame, enum mpidbg_request_kind_t k
         return NULL;
     }
     struct mpiq_request *record = &request->record;
-    record->comm = comm ? &comm->record : NULL;
-    record->origin = frame->call.name;
-    record->call_site = frame->call.call_site;
+    request_begin(request, frame, kind, comm);
     record->generalized = NULL;
     record->handle = 0;
-    record->kind = kind;
     record->state = MPIDBG_STATE_UNOBSERVED;
     record->flags = record->operation_flags = 0;
     record->fortran_handle = MPIDBG_UNKNOWN;
     request->claims = 0;
     request->duplicate = NULL;
     request->statusless = false;
-    if (comm)
-        comm->references++;
+    request->form = FORM_OTHER;
     return request;
 }
 
@@ -56,7 +52,8 @@ static void release_what_it_holds(struct request *request)
 void request_destroy(struct request *request)
 {
     index_remove(&requests_by_handle, &request->entry);
-    release_what_it_holds(request);
+    if (request->form != FORM_UNUSED)
+        release_what_it_holds(request);
     if (spare_count == MAX_SPARE) {
         free(request);
         return;
@@ -68,7 +65,7 @@ void request_destroy(struct request *request)
 
 static bool is_shared(const struct request *request)
 {
-    return request->record.flags & MPIDBG_REQUEST_INFO_PREDEFINED;
+    return request->form == FORM_SHARED;
 }
 
 /* Turns a request into the one that stands for all the finished operations with its handle. */
@@ -76,6 +73,7 @@ static void make_shared(struct request *request, word handle)
 {
     release_what_it_holds(request);
     mpiq_request_init(&request->record);
+    request->form = FORM_SHARED;
     request->duplicate = NULL;
     request->record.handle = handle;
     request->record.fortran_handle = FORTRAN_REQUEST(handle);
@@ -117,9 +115,11 @@ void request_publish(struct request *request, int result, word handle_pointer)
         return;
     }
     word handle = handle_at(handle_pointer);
-    struct request *old = request_find(handle);
-    if (UNLIKELY(freed_requests_by_handle.count))
-        freed_request_reclaim_handle(handle);
+    struct request *old;
+    while ((old = INDEX_FIND(&requests_by_handle, handle, struct request)) &&
+           old->form == FORM_UNUSED)
+        request_destroy(old);
+    freed_request_reclaim_handle(handle);
     mpiq_note_progress();
     if (old && absorbs(old, request)) {
         request_destroy(request);
@@ -222,6 +222,7 @@ int record_cancel(struct frame *frame, const struct function *function, word *ar
     struct request *request = arguments[0] ? request_find(handle_at(arguments[0])) : NULL;
     if (request && !is_shared(request) && request->record.state != MPIDBG_STATE_INACTIVE) {
         request->record.flags |= MPIDBG_REQUEST_INFO_CANCELLED;
+        request->form = FORM_OTHER;
         /* A wait that has begun may have asked for no status, and then cannot tell the outcome. */
         if (request->claims && request->record.comm)
             distrust_traffic(comm_of(&request->record));

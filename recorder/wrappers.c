@@ -1,12 +1,19 @@
 /* Defines MPI_X and PMPI_X for every wrapped row of mpi_functions/table.h. Both names are needed,
  * since Fortran bindings and other profiling tools call the second. */
-#include "recorder/messages.h"
+
+/* Packing two stores into one vector takes more instructions than it saves. */
+#if defined __GNUC__ && !defined __clang__
+#pragma GCC optimize("no-tree-slp-vectorize")
+#endif
+
+#include "recorder/completion.h"
+#include "recorder/transfers.h"
 
 INLINE int wrap(const struct function *function, handler *record, word *arguments, const void *site,
                 const void *stack, bool profiled)
 {
     const struct binding *binding = function->binding;
-    if (!profiled && UNLIKELY(!binding->direct)) {
+    if (!profiled && UNLIKELY(!__atomic_load_n(&binding->direct, __ATOMIC_ACQUIRE))) {
         if (!binding->tool)
             bind_function(function);
         if (binding->tool)
@@ -17,8 +24,7 @@ INLINE int wrap(const struct function *function, handler *record, word *argument
         return binding->real ? call_with(binding->real, function->arity, arguments)
                              : call_any(function, NULL, NULL);
     int result = record(frame, function, arguments);
-    frame_end(frame);
-    return result_for_program(result);
+    return function->hot ? result : end_call(frame, result, true);
 }
 
 #define PARAMETER(i) word argument##i
@@ -34,14 +40,27 @@ INLINE int wrap(const struct function *function, handler *record, word *argument
     {                                                                                              \
         const struct function *function = &function_##row;                                         \
         const void *site = __builtin_return_address(0), *stack = __builtin_dwarf_cfa();            \
-        word arguments[] = {WORDS_##n(VALUE)};                                                     \
-        return wrap(function, record, arguments, site, stack, profiled);                           \
+        struct thread *thread = this_thread;                                                       \
+        if (function->hot && !(profiled) && LIKELY(function->binding->direct) &&                   \
+            LIKELY(!recorder.careful) && is_outermost_call(thread, site))                          \
+            return record(frame_begin_outermost(thread, function, site, stack), function,          \
+                          (word[]){WORDS_##n(VALUE)});                                             \
+        return wrap_carefully_##row((word[]){WORDS_##n(VALUE)}, site, stack, profiled);            \
     }
 
+#define FUNCTION(row, n, ...)                                                                      \
+    {                                                                                              \
+        .name = "MPI_" #row, .binding = &binding_##row, .arity = (n), __VA_ARGS__                  \
+    }
 #define DEFINE(row, n, record, ...)                                                                \
     static struct binding binding_##row;                                                           \
-    static const struct function function_##row = {                                                \
-        .name = "MPI_" #row, .binding = &binding_##row, .arity = (n), __VA_ARGS__};                \
+    static const struct function function_##row = FUNCTION(row, n, __VA_ARGS__);                   \
+    __attribute__((noinline)) static int wrap_carefully_##row(word *arguments, const void *site,   \
+                                                              const void *stack, bool profiled)    \
+    {                                                                                              \
+        static const struct function careful = FUNCTION(row, n, .careful = true, __VA_ARGS__);     \
+        return wrap(&careful, record, arguments, site, stack, profiled);                           \
+    }                                                                                              \
     ENTRY(MPI_##row, row, n, record, false)                                                        \
     ENTRY(PMPI_##row, row, n, record, true)
 

@@ -208,7 +208,7 @@ def repeats_hang(records):
 
 
 @pytest.mark.parametrize(("mpi", "ucx"), UNSEEN_MATCHING)
-def test_repeated_calls_are_recorded_like_any_other(mpi, ucx):
+def test_calls_that_differ_in_one_argument_are_told_apart(mpi, ucx):
     source = "recorder/repeats.c"
     with recorded(mpi, 2, build(mpi, source, "-w"), ucx=ucx) as job:
         records = records_when(job, repeats_hang)
