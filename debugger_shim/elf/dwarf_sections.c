@@ -54,6 +54,8 @@ static int load(void *context, libdwarf_section_index index, Dwarf_Small **data,
 {
     const struct dwarf_sections *sections = context;
     Elf_Scn *section = index < sections->list.count ? sections->list.items[index].section : NULL;
+    if (!section)
+        return DW_DLV_NO_ENTRY; /* libdwarf asks for number 0 where the file lacks a section */
     uint64_t promised = section_size(section);
     struct bytes contents = section_contents(section);
     if (!contents.data || contents.size != promised) {

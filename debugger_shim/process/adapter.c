@@ -2,6 +2,7 @@
 
 #include "debugger_shim/elf/places.h"
 #include "debugger_shim/process/process_private.h"
+#include "debugger_shim/stacks/user_code.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -33,13 +34,25 @@ static int size_of_type(void *process, void *type)
     return type_size(type);
 }
 
+/* A call that a library's header has put into the user's function gets the user's line. */
+static size_t innermost_own(struct process *process, const struct module *module,
+                            const struct place *place)
+{
+    for (size_t i = 0; place->frames.count > 1 && i < place->frames.count; i++)
+        if (is_users_frame(process, module, place, i))
+            return i;
+    return 0;
+}
+
 static void describe_code(void *process, uint64_t address, struct code_place *description)
 {
     const struct module *module = module_at(process, address);
     const struct place *place = place_at(module, address);
     /* A function's first instruction may belong to a call that was inlined into it. */
     const char *location = place->entry_location;
-    const struct source_frame *frame = &place->frames.items[location ? place->frames.count - 1 : 0];
+    const struct source_frame *frame =
+        &place->frames
+             .items[location ? place->frames.count - 1 : innermost_own(process, module, place)];
     if (!location)
         location = frame->location;
     snprintf(description->function, sizeof description->function, "%s",
