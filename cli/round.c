@@ -32,6 +32,16 @@ static void take_record(struct rank_record *record, void *context)
         record_destroy(record);
 }
 
+static struct record_origin origin_of(const struct round_plan *plan)
+{
+    static const enum record_source sources[] = {
+        [JOB_ONLY] = FROM_THIS_HOST, [JOB_LAUNCHER] = FROM_THIS_HOST,  [JOB_PIDS] = FROM_PIDS,
+        [JOB_CORES] = FROM_CORES,    [JOB_SNAPSHOTS] = FROM_SNAPSHOTS, [JOB_SLURM] = FROM_SLURM,
+        [JOB_HOSTS] = FROM_HOSTS};
+    return (struct record_origin){sources[plan->job->source], plan->job->ranks.count > 0,
+                                  plan->under_run};
+}
+
 bool round_run_after(struct round *round, const struct round_plan *plan,
                      const struct round *earlier)
 {
@@ -47,6 +57,7 @@ bool round_run_after(struct round *round, const struct round_plan *plan,
         running.gap_ms = (int64_t)((monotonic_seconds() - earlier->ended) * 1000);
     }
     round->diagnosis = earlier ? diagnosis_create_after(earlier->diagnosis) : diagnosis_create();
+    round->diagnosis->origin = origin_of(plan);
     samples_id_create(running.joint_id);
     struct collect_request request = plan->request;
     request.two_samples = true;

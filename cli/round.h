@@ -17,6 +17,8 @@ struct round_plan {
     /* What becomes of the records, besides being diagnosed. */
     const char *output; /* the path of a snapshot to write them to, or NULL */
     bool keeps_records;
+
+    bool under_run; /* `mpiq run` has started the job */
 };
 
 struct round {

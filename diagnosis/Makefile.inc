@@ -1,16 +1,20 @@
 noinst_LTLIBRARIES += diagnosis/libdiagnosis.la
 diagnosis_libdiagnosis_la_SOURCES = \
 	diagnosis/callers.c diagnosis/callers.h \
+	diagnosis/advice.c diagnosis/advice.h \
 	diagnosis/candidates.c diagnosis/candidates.h \
 	diagnosis/causes.c diagnosis/causes.h \
 	diagnosis/causes_collectives.c \
 	diagnosis/causes_drift.c \
+	diagnosis/causes_envelopes.c \
 	diagnosis/causes_histories.c \
 	diagnosis/causes_leaders.c \
 	diagnosis/causes_messages.c \
 	diagnosis/causes_peers.c \
+	diagnosis/causes_requests.c \
 	diagnosis/causes_sizes.c \
 	diagnosis/causes_unrecorded.c \
+	diagnosis/causes_wildcards.c \
 	diagnosis/causes_windows.c \
 	diagnosis/collective_kinds.c \
 	diagnosis/collective_search.h \
@@ -29,17 +33,21 @@ diagnosis_libdiagnosis_la_SOURCES = \
 	diagnosis/intake_calls.c \
 	diagnosis/intake_collectives.c \
 	diagnosis/intake_comms.c \
+	diagnosis/intake_messages.c \
 	diagnosis/intake_parts.h \
 	diagnosis/intake_stacks.c \
 	diagnosis/intake_values.c \
 	diagnosis/job.c diagnosis/job.h \
 	diagnosis/messages.c diagnosis/messages.h \
 	diagnosis/operation_nodes.c diagnosis/operation_nodes.h \
+	diagnosis/outlooks.c diagnosis/outlooks.h \
 	diagnosis/passes.h \
 	diagnosis/places.c diagnosis/places.h \
+	diagnosis/past_transfers.h \
 	diagnosis/prospects.c diagnosis/prospects.h \
 	diagnosis/sends.c diagnosis/sends.h \
 	diagnosis/sets.c diagnosis/sets.h \
+	diagnosis/strays.c diagnosis/strays.h \
 	diagnosis/text_builder.c diagnosis/text_builder.h \
 	diagnosis/transit.c diagnosis/transit.h \
 	diagnosis/unreceived.c diagnosis/unreceived.h \

@@ -20,22 +20,49 @@ static const struct operation *holding_up(const struct job *job, const struct ca
                : NULL;
 }
 
-static void examine_envelopes(struct search *search, const struct call *call)
-{
-    FOR_SPAN (i, call->awaited) {
-        const struct operation *operation = holding_up(search->job, call, i);
-        if (operation && operation->kind == OP_RECEIVE)
-            find_near_miss(search, operation);
-    }
-}
-
-static void examine_peers(struct search *search, const struct call *call)
+/* Looks for a mistake that is in view, and stands between a transfer and its other half. */
+static void examine_mismatches(struct search *search, const struct call *call)
 {
     bool behind = rank_at(search->job, call->rank)->role == ROLE_BEHIND;
     FOR_SPAN (i, call->awaited) {
         const struct operation *operation = holding_up(search->job, call, i);
-        if (operation && operation->kind == OP_RECEIVE)
-            (behind ? find_send_astray : find_wrong_peer)(search, operation);
+        if (!operation || !is_transfer(operation))
+            continue;
+        bool receives = operation->kind == OP_RECEIVE;
+        if (!behind && ((receives && find_wildcard_mistake(search, call, operation)) ||
+                        find_unstarted(search, operation)))
+            continue;
+        if (receives)
+            find_near_miss(search, operation, true);
+    }
+}
+
+static bool is_held_up_by(const struct job *job, const struct call *call, int operation)
+{
+    FOR_SPAN (i, call->awaited) {
+        if (job->awaited.items[i].operation == operation && holding_up(job, call, i))
+            return true;
+    }
+    return false;
+}
+
+/* A send with a wrong argument blocks although its receive has been posted in good time. */
+static void examine_posted_receives(struct search *search, const struct call *call)
+{
+    enum { EXAMINED_LIMIT = 32 };
+    const struct job *job = search->job;
+    int examined = 0;
+    FOR_SPAN (i, rank_at(job, call->rank)->operations) {
+        const struct operation *receive = &job->operations.items[i];
+        if (receive->kind != OP_RECEIVE || receive->internal || receive->cancelled ||
+            !is_unmatched(receive->state) || receive->peer == UNTOLD || receive->tag == UNTOLD)
+            continue;
+        if (examined++ == EXAMINED_LIMIT)
+            return;
+        const struct envelope *envelope = envelope_at(job, job->views.items[receive->view].id,
+                                                      receive->rank, receive->peer, receive->tag);
+        if (envelope && !envelope->messages && !is_held_up_by(job, call, i))
+            find_near_miss(search, receive, false);
     }
 }
 
@@ -77,6 +104,9 @@ static void for_each_stuck_call(struct search *search, bool behind,
 static struct search search_begin(struct job *job)
 {
     return (struct search){.job = job,
+                           .strays = strays_of(job),
+                           .has_rival = xcalloc(job->size, sizeof(bool)),
+                           .in_even_cycle = xcalloc(job->size, sizeof(bool)),
                            .set_seen = xcalloc(job->sets.count, sizeof(bool)),
                            .receiver_explained = xcalloc(job->size, sizeof(bool)),
                            .sender_explained = xcalloc(job->size, sizeof(bool))};
@@ -85,6 +115,9 @@ static struct search search_begin(struct job *job)
 static void search_end(struct search *search, struct diagnosis *diagnosis)
 {
     choose_causes(diagnosis, &search->candidates);
+    strays_deinit(&search->strays);
+    free(search->has_rival);
+    free(search->in_even_cycle);
     free(search->set_seen);
     free(search->receiver_explained);
     free(search->sender_explained);
@@ -93,10 +126,14 @@ static void search_end(struct search *search, struct diagnosis *diagnosis)
 void find_causes(struct diagnosis *diagnosis)
 {
     struct search search = search_begin(diagnosis->facts);
-    for_each_stuck_call(&search, false, examine_envelopes);
-    for_each_stuck_call(&search, false, examine_peers);
-    if (!has_candidate(&search.candidates, SUPPORT_SHOWN))
-        for_each_stuck_call(&search, true, examine_peers);
+    for_each_stuck_call(&search, false, examine_mismatches);
+    if (!search.has_explanation)
+        for_each_stuck_call(&search, true, examine_mismatches);
+    if (!search.has_explanation)
+        for_each_stuck_call(&search, false, examine_posted_receives);
+    for_each_stuck_call(&search, false, examine_requests);
+    FOR_EACH_ITEM (cycle, diagnosis->cycles)
+        examine_cycle(&search, cycle);
     for_each_stuck_call(&search, false, examine_call);
     /* Where what the others wait for cannot be seen, those behind them are all there is to go by.
      */
@@ -104,8 +141,7 @@ void find_causes(struct diagnosis *diagnosis)
     if (blind)
         for_each_stuck_call(&search, true, examine_call);
     find_collective_causes(&search, blind ? ALL_STUCK_RANKS : RANKS_AT_FAULT);
-    for (size_t i = 0; i < diagnosis->cycles.count; i++)
-        examine_cycle(&search, &diagnosis->cycles.items[i]);
+    settle_order_causes(&search);
     search_end(&search, diagnosis);
 }
 
@@ -124,5 +160,7 @@ void find_causes_of_stall(struct diagnosis *diagnosis)
     struct search search = search_begin(diagnosis->facts);
     for_each_stuck_call(&search, false, examine_dead_peers);
     find_collective_causes(&search, ONLY_CONTRADICTIONS);
+    for_each_stuck_call(&search, false, examine_requests);
+    for_each_stuck_call(&search, false, examine_finalize);
     search_end(&search, diagnosis);
 }

@@ -1,4 +1,4 @@
-/* The cause that any kind of wait can have: a peer that has died or finalized. */
+/* What the rules share, and the cause that any wait can have: a peer that has died or finalized. */
 #include "diagnosis/causes.h"
 
 static const struct cause_kind peer_died = {
@@ -6,7 +6,8 @@ static const struct cause_kind peer_died = {
     "Look in the job's output for why it ended, and call MPI_Abort on fatal errors.", NULL};
 static const struct cause_kind peer_finalized = {
     "peer-finalized", "a peer has finalized",
-    "Find the path that ends early. After an error on some ranks only, call MPI_Abort.", NULL};
+    "Find the path that ends early. After an error on some ranks only, call MPI_Abort.",
+    "See why the peer went to MPI_Finalize."};
 
 bool find_gone_peer(struct search *search, const struct call *call, int peer)
 {
@@ -15,7 +16,7 @@ bool find_gone_peer(struct search *search, const struct call *call, int peer)
         return false;
     struct candidate *candidate =
         propose(&search->candidates, rank->finalizing ? &peer_finalized : &peer_died,
-                rank->finalizing ? SUPPORT_SHOWN : SUPPORT_CERTAIN, call->rank, peer);
+                rank->finalizing ? SUPPORT_LIKELY : SUPPORT_CERTAIN, call->rank, peer);
     if (candidate) {
         struct words *words = &candidate->seen;
         say(words, "Rank %d waits in %s for rank %d, which ", call->rank, call->step.name, peer);
@@ -23,4 +24,23 @@ bool find_gone_peer(struct search *search, const struct call *call, int peer)
         say_text(words, rank->finalizing ? " and will send and receive nothing more." : ".");
     }
     return true;
+}
+
+void note_explanation(struct search *search, int receiver, int sender, enum support support)
+{
+    if (support < SUPPORT_FITS)
+        return;
+    bool explains = support >= SUPPORT_LIKELY;
+    search->has_explanation |= explains;
+    (explains ? search->receiver_explained : search->has_rival)[receiver] = true;
+    if (sender >= 0 && sender < search->job->size)
+        (explains ? search->sender_explained : search->has_rival)[sender] = true;
+}
+
+void say_wish(struct words *words, const struct operation *receive)
+{
+    say(words, "Rank %d wants ", receive->rank);
+    say_tag(words, receive->tag);
+    say_text(words, " from ");
+    say_peer(words, receive->peer);
 }

@@ -141,6 +141,10 @@ void diagnosis_finish(struct diagnosis *diagnosis)
         find_causes_of_stall(diagnosis);
     find_gaps(diagnosis);
     find_world_findings(diagnosis);
+    if (diagnosis->origin.under_run) {
+        free(diagnosis->relaunch);
+        diagnosis->relaunch = NULL;
+    }
 }
 
 struct rank_summary diagnosis_rank(const struct diagnosis *diagnosis, int number)

@@ -88,8 +88,25 @@ struct folding {
     VECTOR_OF(struct group_edge) edges;
 };
 
+enum record_source {
+    FROM_THIS_HOST,
+    FROM_PIDS,
+    FROM_CORES,
+    FROM_SNAPSHOTS,
+    FROM_SLURM,
+    FROM_HOSTS
+};
+
+/* How the user came by the records. It changes only the advice. */
+struct record_origin {
+    enum record_source source;
+    bool chose_ranks; /* with --ranks */
+    bool under_run;   /* `mpiq run` has started the job */
+};
+
 /* The members are valid after diagnosis_finish. */
 struct diagnosis {
+    struct record_origin origin; /* but this one is for the caller to set before that */
     enum verdict verdict;
     const char *job, *program, *runtime; /* "" if unknown */
     int launcher;                        /* 0 if unknown */

@@ -1,5 +1,6 @@
 /* Findings that are no cause: things worth knowing, and the evidence that a proof lacks. */
 
+#include "diagnosis/advice.h"
 #include "diagnosis/findings.h"
 #include "diagnosis/passes.h"
 
@@ -16,9 +17,13 @@ static const struct finding_kind swelling = {
     "Post receives earlier, or slow the sender with an MPI_Ssend now and then."};
 static const struct finding_kind stopped = {"stopped", "a rank is stopped",
                                             "Let it go on, with `kill -CONT` or in its debugger."};
-static const struct finding_kind unread = {
-    "unread", "ranks were not read",
-    "Include them with --slurm or --hosts if they are on other hosts, and leave out --ranks."};
+static const struct finding_kind all_finalizing = {
+    "finalizing", "the job is in MPI_Finalize",
+    "Look again later. If it stays there, look for a request that was freed or never waited for, "
+    "and check the launcher."};
+static const struct finding_kind unexplained = {
+    "unexplained", "nothing shows what it waits for",
+    "Read the stacks with `mpiq stacks`, and look again later."};
 static const struct finding_kind polling = {"polling", "ranks poll in vain",
                                             "See what they have posted with `mpiq queues`."};
 
@@ -85,6 +90,10 @@ static bool has_several_sample_ids(const struct job *job)
 static doubt_set first_doubt(const struct job *job, const struct rank *rank)
 {
     doubt_set all = all_doubts_of(job, rank), firm = ~assumable_doubts();
+    /* An opaque call may be a collective, but one that drains a buffer is not. */
+    const struct call *call = first_blocked_call(job, rank->number);
+    if (call && call->step.type.drains_buffer)
+        all &= ~DOUBT(ALL_ARRIVED);
     doubt_set choices[] = {all & DOUBT(NO_QUEUES), rank->doubts & firm, all & firm, all};
     for (size_t choice = 0; choice < COUNT_OF(choices); choice++) {
         for (size_t i = 0; i < COUNT_OF(doubt_words); i++) {
@@ -95,14 +104,18 @@ static doubt_set first_doubt(const struct job *job, const struct rank *rank)
     return 0;
 }
 
-static void say_gap(struct words *words, const struct job *job, const struct rank *rank,
+static void say_gap(struct words *words, const struct diagnosis *diagnosis, const struct rank *rank,
                     const struct doubt_words *gap)
 {
+    const struct job *job = diagnosis->facts;
+    bool cut_short = gap->doubt == DOUBT_CHANGING && has_lasting_problem(rank);
     say(words, "Rank %d ", rank->number);
     say_whereabouts(words, job, rank->number);
     say_text(words, ". ");
-    if (gap->doubt == DOUBT_NO_QUEUES && *rank->problem)
-        say(words, "Its queues cannot be read: %s%s", rank->problem,
+    /* A reader's reason for having no queues ends with the advice to use `mpiq run`. */
+    if (cut_short ||
+        (gap->doubt == DOUBT_NO_QUEUES && *rank->problem && !diagnosis->origin.under_run))
+        say(words, "Its queues cannot be read%s: %s%s", cut_short ? " whole" : "", rank->problem,
             rank->problem[strlen(rank->problem) - 1] == '.' ? "" : ".");
     else
         say_text(words, gap->evidence);
@@ -114,7 +127,8 @@ static void find_doubts(struct diagnosis *diagnosis)
 {
     const struct job *job = diagnosis->facts;
     struct cases cases[COUNT_OF(doubt_words)] = {0};
-    bool recorded[COUNT_OF(doubt_words)] = {false}, several = has_several_sample_ids(job);
+    const char *advice[COUNT_OF(doubt_words)] = {NULL};
+    bool several = has_several_sample_ids(job);
     for (int number = 0; number < job->size; number++) {
         const struct rank *rank = rank_at(job, number);
         doubt_set doubts = diagnosis->probable.count ? rank->assumed
@@ -129,16 +143,14 @@ static void find_doubts(struct diagnosis *diagnosis)
                                       ? add_case(&cases[i], number, NONE)
                                       : NULL;
             if (words) {
-                recorded[i] = rank->sees_calls;
-                say_gap(words, job, rank, &doubt_words[i]);
+                advice[i] = advice_on_doubt(diagnosis, &doubt_words[i], rank);
+                say_gap(words, diagnosis, rank, &doubt_words[i]);
             }
         }
     }
     for (size_t i = 0; i < COUNT_OF(doubt_words); i++) {
         const struct doubt_words *gap = &doubt_words[i];
-        struct finding_kind kind = {gap->kind, gap->title, gap->advice};
-        if (kind.fix == USE_RECORDER && recorded[i])
-            kind.fix = "Read the stacks with `mpiq stacks`, and look again later.";
+        struct finding_kind kind = {gap->kind, gap->title, advice[i]};
         bool assumed = cases[i].count && diagnosis->probable.count;
         add_finding(diagnosis, &kind, &cases[i], assumed ? FINDING_ASSUMPTION : FINDING_GAP);
         if (assumed)
@@ -146,11 +158,40 @@ static void find_doubts(struct diagnosis *diagnosis)
     }
 }
 
+/* A stalled job in which no doubt has a name still gets a finding. */
+static void find_last_resort(struct diagnosis *diagnosis)
+{
+    const struct job *job = diagnosis->facts;
+    bool finalizing = !job->sets.items[job->unfinalized].ranks.count;
+    struct cases cases = {0};
+    for (int number = 0; number < job->size; number++) {
+        struct words *words = is_held(rank_at(job, number)) ? add_case(&cases, number, NONE) : NULL;
+        if (!words)
+            continue;
+        say(words, "Rank %d ", number);
+        say_whereabouts(words, job, number);
+        say_text(words, finalizing
+                            ? ". Every rank has come that far, so none waits for another's program."
+                            : ". No request or count ties it to a rank that is stuck.");
+    }
+    add_finding(diagnosis, finalizing ? &all_finalizing : &unexplained, &cases, FINDING_GAP);
+}
+
+static bool has_gap(const struct diagnosis *diagnosis)
+{
+    FOR_EACH_ITEM (finding, diagnosis->findings) {
+        if (finding->role == FINDING_GAP || finding->role == FINDING_ASSUMPTION)
+            return true;
+    }
+    return false;
+}
+
 void find_gaps(struct diagnosis *diagnosis)
 {
     const struct job *job = diagnosis->facts;
     bool undecided = diagnosis->verdict == VERDICT_STALLED || diagnosis->verdict == VERDICT_UNKNOWN;
     bool moved = false;
+    struct finding_kind unread = {"unread", "ranks were not read", NULL};
     struct cases stopped_cases = {0}, narrow_cases = {0};
     struct cases unread_cases = {0}, polling_cases = {0};
     for (size_t i = 0; i < job->ranks.count; i++)
@@ -161,9 +202,11 @@ void find_gaps(struct diagnosis *diagnosis)
         if (rank->stopped && (words = add_case(&stopped_cases, number, NONE)))
             say(words, "Rank %d is stopped by a signal or a debugger.", number);
         if (undecided && rank->state == RANK_UNREAD && !rank->stopped &&
-            (words = add_case(&unread_cases, number, NONE)))
+            (words = add_case(&unread_cases, number, NONE))) {
             say(words, "Rank %d may still do anything: %s.", number,
                 *rank->error ? rank->error : "there is no record of it");
+            unread.fix = advice_on_unread(diagnosis, rank);
+        }
         if (diagnosis->deadlocked.count && rank->stuck && rank->narrow_counters && !rank->settled &&
             (words = add_case(&narrow_cases, number, NONE)))
             say_text(words, "If the job was busy and its cores were taken at different times, the "
@@ -185,4 +228,6 @@ void find_gaps(struct diagnosis *diagnosis)
     add_finding(diagnosis, &unread, &unread_cases, FINDING_GAP);
     if (undecided || diagnosis->probable.count)
         find_doubts(diagnosis);
+    if (diagnosis->verdict == VERDICT_STALLED && !has_gap(diagnosis))
+        find_last_resort(diagnosis);
 }

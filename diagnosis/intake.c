@@ -125,6 +125,7 @@ void job_add_record(struct job *job, const struct rank_record *record, int numbe
     rank->operations.count = (int)job->operations.count - rank->operations.first;
 
     intake_calls(&intake);
+    intake_messages(&intake);
     rank->views.count = (int)job->views.count - rank->views.first;
     intake_stacks(&intake);
     rank->doubts = doubts_about_rank(&intake);

@@ -82,4 +82,14 @@ void infer_poll(struct intake *intake, struct call *call);
 
 void intake_calls(struct intake *intake);
 
+/* ---- intake_messages.c ---- */
+
+/* The rank's calls must have been taken in. */
+void intake_messages(struct intake *intake);
+
+/* ---- intake_stacks.c ---- */
+
+/* Keeps the stacks as text, and where a rank outside MPI is. */
+void intake_stacks(struct intake *intake);
+
 #endif

@@ -48,6 +48,8 @@ void job_destroy(struct job *job)
     free(job->sites.items);
     free(job->nearby_calls.items);
     free(job->numbers.items);
+    free(job->past_transfers.items);
+    free(job->idle_requests.items);
     hash_deinit(&job->ranks_seen);
     hash_deinit(&job->frames.frames);
     hash_deinit(&job->view_indexes);

@@ -9,6 +9,7 @@
 #include "diagnosis/diagnosis.h"
 #include "diagnosis/doubts.h"
 #include "diagnosis/graph.h"
+#include "diagnosis/past_transfers.h"
 #include "mpi_functions/call_types.h"
 #include "support/text_pool.h"
 
@@ -58,6 +59,7 @@ struct rank {
     struct caller caller;            /* of that rank too */
     int64_t pid;                     /* 0 if unknown */
     struct span views, operations, calls;
+    struct span past_transfers, idle_requests;
     int node;        /* holds if it may yet send or receive */
     int engine_node; /* holds if the library may, as for a nonblocking collective */
 };
@@ -151,6 +153,7 @@ struct operation {
     int64_t bytes, sequence;
     const char *location;
     bool internal, probe, synchronous, buffered, blocking, sender_waits, cancelled;
+    bool freed;           /* the program has freed its request */
     bool claimed;         /* a message that a posted receive may take */
     bool may_be_done;     /* nobody can see whether it has completed */
     bool from_arguments;  /* no queue has it: it is what a call's arguments say */
@@ -224,8 +227,7 @@ struct envelope {
     int receives, sure_receives; /* the latter are not cancelled */
     int64_t served;              /* messages with exactly this envelope so far */
     int64_t messages;
-    int unclaimed; /* one of those that no receive takes */
-    int inactive;  /* a persistent send that would fit, had it been started */
+    int inactive; /* a persistent send that would fit, had it been started */
 };
 
 /* What the members of a group have done about one collective, window lock or epoch. */
@@ -308,6 +310,8 @@ struct job {
     VECTOR_OF(struct link) links;
 
     VECTOR_OF(struct past_message) history;
+    VECTOR_OF(struct past_transfer) past_transfers;
+    VECTOR_OF(struct idle_request) idle_requests;
     VECTOR_OF(struct set) sets;
     struct frame_tree frames;
 

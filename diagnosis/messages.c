@@ -5,7 +5,7 @@
 
 static struct envelope_key envelope_key(const char *id, int to, int from, int tag)
 {
-    return (struct envelope_key){id ? text_number(id) : ANY, to, from, tag};
+    return (struct envelope_key){text_number(id), to, from, tag};
 }
 
 struct envelope *envelope_at(const struct job *job, const char *id, int to, int from, int tag)
@@ -19,7 +19,7 @@ static struct envelope *ask_about(struct job *job, const char *id, int to, int f
     struct envelope *envelope =
         hash_insert(&job->envelopes, &is_new, envelope_key(id, to, from, tag));
     if (is_new)
-        *envelope = (struct envelope){.unclaimed = NONE, .inactive = NONE};
+        *envelope = (struct envelope){.inactive = NONE};
     return envelope;
 }
 
@@ -39,12 +39,6 @@ static void index_receive(struct job *job, struct operation *receive)
         receive->earlier = envelope->sure_receives;
     envelope->receives += !receive->probe;
     envelope->sure_receives += !receive->probe && !receive->cancelled;
-    if (!receive->internal && is_held(rank)) {
-        ask_about(job, id, receive->rank, receive->peer, ANY);
-        ask_about(job, NULL, receive->rank, receive->peer, receive->tag);
-        ask_about(job, id, receive->rank, ANY, receive->tag);
-        ask_about(job, id, ANY, receive->peer, receive->tag);
-    }
 }
 
 /* The same choice whatever the order in which the records came. */
@@ -59,7 +53,7 @@ static void offer_example(const struct job *job, int *example, int index)
 }
 
 /* The envelopes that a message fits are those with each mix of its own parts and wildcards. */
-enum { WILD_SOURCE = 1, WILD_TAG = 2, WILD_COMMUNICATOR = 4, WILD_DESTINATION = 8 };
+enum { WILD_SOURCE = 1, WILD_TAG = 2, WILD_MIXES = 4 };
 
 static struct envelope *fitting(const struct job *job, const struct operation *operation, int wild)
 {
@@ -67,9 +61,8 @@ static struct envelope *fitting(const struct job *job, const struct operation *o
     int from = operation->kind == OP_SEND ? operation->rank : operation->peer;
     if (wild & WILD_TAG && operation->tag < 0)
         return NULL;
-    return envelope_at(job, wild & WILD_COMMUNICATOR ? NULL : job->views.items[operation->view].id,
-                       wild & WILD_DESTINATION ? ANY : to, wild & WILD_SOURCE ? ANY : from,
-                       wild & WILD_TAG ? ANY : operation->tag);
+    return envelope_at(job, job->views.items[operation->view].id, to,
+                       wild & WILD_SOURCE ? ANY : from, wild & WILD_TAG ? ANY : operation->tag);
 }
 
 static void index_message(struct job *job, int index)
@@ -77,7 +70,7 @@ static void index_message(struct job *job, int index)
     struct operation *message = &job->operations.items[index];
     const struct view *view = &job->views.items[message->view];
     int64_t receives = 0;
-    for (int wild = 0; wild < WILD_COMMUNICATOR; wild++) {
+    for (int wild = 0; wild < WILD_MIXES; wild++) {
         struct envelope *envelope = fitting(job, message, wild);
         if (envelope) {
             envelope->messages += message->copies;
@@ -91,20 +84,13 @@ static void index_message(struct job *job, int index)
         place = ask_about(job, view->id, message->rank, message->peer, message->tag)->served +=
             message->copies;
     message->claimed = place <= receives;
-    if (message->internal)
-        return;
-    if (rank_at(job, message->rank)->sees_matching)
+    if (!message->internal && rank_at(job, message->rank)->sees_matching)
         channel_between(job, view->id, message->peer, message->rank)->backlog++;
-    for (int wild = 0; !message->claimed && wild < WILD_COMMUNICATOR + WILD_DESTINATION; wild++) {
-        struct envelope *envelope = fitting(job, message, wild);
-        if (envelope)
-            offer_example(job, &envelope->unclaimed, index);
-    }
 }
 
 static void index_inactive_send(struct job *job, int index)
 {
-    for (int wild = 0; wild < WILD_COMMUNICATOR; wild++) {
+    for (int wild = 0; wild < WILD_MIXES; wild++) {
         struct envelope *envelope = fitting(job, &job->operations.items[index], wild);
         if (envelope)
             offer_example(job, &envelope->inactive, index);

@@ -7,7 +7,7 @@
 
 void match_messages(struct job *job);
 
-/* NULL unless a receive asked about it. A NULL id is any communicator. */
+/* NULL unless a receive asked about it. */
 struct envelope *envelope_at(const struct job *job, const char *id, int to, int from, int tag);
 /* None if only something that its peer has yet to do can complete the operation. */
 doubt_set transfer_doubts(struct job *job, struct operation *operation);

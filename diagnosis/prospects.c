@@ -4,6 +4,15 @@
 
 typedef bool call_test(const char *name, const struct step *step);
 
+bool knows_all_later_calls(const struct job *job, const struct rank *rank)
+{
+    /* Any other thread of the program may make a call. */
+    bool whole = rank->calls.count > 0 && rank->calls.count == rank->program_threads;
+    FOR_SPAN (index, rank->calls)
+        whole &= job->calls.items[index].knows_later_calls;
+    return whole;
+}
+
 static struct prospect prospect_of(const struct job *job, int number, call_test *is_wanted,
                                    const struct step *step)
 {
@@ -11,11 +20,9 @@ static struct prospect prospect_of(const struct job *job, int number, call_test 
     struct prospect best = {PROSPECT_UNKNOWN, job->empty, job->empty};
     if (rank->finalizing || rank->state == RANK_EXITED)
         return (struct prospect){PROSPECT_NEVER, job->empty, job->empty};
-    /* Any other thread of the program may make the call. */
-    bool whole = rank->calls.count > 0 && rank->calls.count == rank->program_threads;
+    bool whole = knows_all_later_calls(job, rank);
     FOR_SPAN (index, rank->calls) {
         const struct call *call = &job->calls.items[index];
-        whole &= call->knows_later_calls;
         FOR_SPAN (i, call->later_calls) {
             const struct nearby_call *later = &job->nearby_calls.items[i];
             if (best.kind != PROSPECT_SOON && (later->soon || best.kind == PROSPECT_UNKNOWN) &&
@@ -34,16 +41,26 @@ static bool transfers(const char *name, const char *verb)
     return (strcasestr(name, verb) && !strstr(name, "_init")) || !strncmp(name, "MPI_Start", 9);
 }
 
+bool function_sends(const char *name)
+{
+    return transfers(name, "send");
+}
+
+bool function_receives(const char *name)
+{
+    return transfers(name, "recv");
+}
+
 static bool sends(const char *name, const struct step *unused)
 {
     (void)unused;
-    return transfers(name, "send");
+    return function_sends(name);
 }
 
 static bool receives(const char *name, const struct step *unused)
 {
     (void)unused;
-    return transfers(name, "recv");
+    return function_receives(name);
 }
 
 static bool is_function_of(const char *name, const struct step *step)

@@ -22,6 +22,11 @@ struct prospect prospect_of_receive(const struct job *job, int rank);
 /* Of a call to the step's function, on whatever object. */
 struct prospect prospect_of_function(const struct job *job, int rank, const struct step *step);
 
+/* Whether the `later_calls` of the rank's calls are all that it can still make. */
+bool knows_all_later_calls(const struct job *job, const struct rank *rank);
+bool function_sends(const char *name);
+bool function_receives(const char *name);
+
 /* Whether the rank cannot have got to where it is without making a call from the step's line. */
 bool has_passed(const struct job *job, int rank, const struct step *step);
 

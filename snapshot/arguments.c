@@ -72,7 +72,8 @@ static bool recover(struct recovery *recovery, const struct unfinished_call *cal
 
 static struct number number_of(struct constant constant)
 {
-    return constant.is_known ? known_number(constant.value) : (struct number){0};
+    return constant.is_known ? known_number(constant.value < 0 ? MPIDBG_ANY : constant.value)
+                             : (struct number){0};
 }
 
 static nearby_call_list list_calls(struct rank_record *record, const nearby_call_vector *calls)

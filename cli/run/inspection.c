@@ -50,6 +50,7 @@ static struct round run_round(const struct inspection *inspection, const struct 
 {
     struct round_plan plan = {
         .job = choice, .request = request_for_parts(PART_ALL), .keeps_records = true};
+    plan.under_run = true;
     plan.request.quiet = true;
     plan.request.guard = inspection->guard;
     plan.request.files = inspection->files;

@@ -9,7 +9,7 @@
 
 /* These keep the cost small for a program of any size. */
 enum { FRAME_LIMIT = 16, CALL_LIMIT = 64, EARLIER_LIMIT = 8 };
-enum { SEPARATE_CALL_LIMIT = 24, DECODED_BYTES_LIMIT = 256 << 10 };
+enum { SEPARATE_CALL_LIMIT = 40, DECODED_BYTES_LIMIT = 256 << 10 };
 enum { FOLLOWED_BYTES_LIMIT = 32 << 10, SWEEP_LIMIT = 64 };
 
 /* ---- Which instructions of one function come earlier or later ---- */
@@ -156,7 +156,6 @@ static void add_envelope(struct survey *survey, const struct flow_step *step, co
                          struct nearby_call *call)
 {
     struct elf_file *file = survey->module->file;
-    call->site = step->address;
     survey->decoded_bytes += unwind_range_at(file, step->address).size;
     if (survey->decoded_bytes <= DECODED_BYTES_LIMIT &&
         survey->found->later.count < SEPARATE_CALL_LIMIT)
@@ -198,7 +197,9 @@ static void follow_branch(struct survey *survey, const struct flow_step *step)
     if (function.name[0]) {
         struct nearby_call call = {function, location_at(survey->module, survey->address),
                                    .soon = survey->soon};
-        if (has_envelope_arguments(function.name))
+        bool has_envelope = has_envelope_arguments(function.name);
+        call.site = has_envelope || is_collective_function(function.name) ? step->address : 0;
+        if (has_envelope)
             add_envelope(survey, step, callee.name, &call);
         survey->found->is_partial |= !add_call(&survey->found->later, call);
     } else if (callee.module == survey->module) {

@@ -10,14 +10,14 @@ struct nearby_call {
     struct mpi_function function;
     const char *location; /* of the call, or of the one that leads to it; NULL if unknown */
     bool soon;     /* a later one within the present turn of every loop that the thread is in */
-    uint64_t site; /* tells apart the sends or receives of one function; 0 for other calls */
+    uint64_t site; /* its address if it is a transfer or a collective, or else 0 */
     struct constant_envelope envelope;
 };
 
 typedef VECTOR_OF(struct nearby_call) nearby_call_vector;
 
-/* In each list a function stands once, with its nearest call. The nearest sends and receives each
- * stand by themselves. */
+/* In each list a function stands once, with its nearest call. The nearest transfers and collectives
+ * each stand by themselves. */
 struct calls_around {
     /* Some of the calls that lie on every way to the present one, so that the thread has made them.
      */

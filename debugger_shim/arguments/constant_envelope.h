@@ -4,11 +4,12 @@
 
 #include "debugger_shim/arguments/call_site.h"
 
-/* A number is known only if it is a constant, and no wildcard. Zeroed, nothing is known. */
+/* A number is known only if it is a constant, and no wildcard for a peer. Zeroed, nothing is known.
+ */
 struct constant_envelope {
     struct constant {
         bool is_known;
-        int value;
+        int value; /* negative only for MPI_ANY_TAG */
     } destination, send_tag, source, receive_tag;
 };
 

@@ -228,7 +228,7 @@ class Trial:
 
 
 @functools.cache
-def _stripped_recorder(mpi):
+def stripped_recorder(mpi):
     """Reading the recorder's debug information would be most of the cost of each look."""
     copy = Path(tempfile.mkdtemp(dir=SCRATCH)) / recorder_of(mpi).name
     subprocess.run(["objcopy", "--strip-debug", recorder_of(mpi), copy], check=True)
@@ -241,7 +241,7 @@ def run_batch(runtime, programs, timeout=60):
     level = "multiple" if "threads" in programs[0].features else "single"
     env = dict(QUICK_START)
     if runtime.recorded:
-        env["LD_PRELOAD"] = _stripped_recorder(runtime.mpi)
+        env["LD_PRELOAD"] = stripped_recorder(runtime.mpi)
     with contextlib.ExitStack() as stack:
         directory = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=SCRATCH)))
         (directory / "script").write_text("\n".join(lines))

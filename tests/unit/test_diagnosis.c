@@ -229,7 +229,11 @@ TEST(near_misses_are_named)
         begin_cycle(evidence, 3);
         sent(1, 2, 7, false);
         expect("deadlock 0-1");
+        assert_string_equal(finding_kinds(), "receive-cycle"); /* rank 2 may yet receive it */
+        finalize(2);
+        expect("deadlock 0-2");
         assert_string_equal(finding_kinds(), "wrong-peer");
+        begin_cycle(evidence, 2);
         sent(1, 0, 7, true);
         sent(1, 0, 9, false);
         sent(1, 0, 7, true);

@@ -1,8 +1,8 @@
 /* ranks: 2
- * verdict: probable
+ * verdict: deadlock
  * verdict on sample: stalled; its stack does not show that the call waits
- * assumes: opaque-call
- * finding: collective-skipped
+ * verdict on openmpi ucx: probable; its list of requests is not known to be whole
+ * finding: buffer-detached
  * behind: none
  * rank 0: blocked in MPI_Buffer_detach
  * rank 1: blocked in MPI_Barrier on MPI_COMM_WORLD
