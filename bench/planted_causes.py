@@ -33,10 +33,14 @@ def parse_options() -> argparse.Namespace:
 
 
 def shares(scores: Counter[str]) -> str:
-    return ", ".join(f"{scores[name]} {name} ({scores[name] / scores.total():.1%})" for name in SCORES)
+    return ", ".join(
+        f"{scores[name]} {name} ({scores[name] / scores.total():.1%})" for name in SCORES
+    )
 
 
-def measure(runtime: Runtime, programs: list[PlantedProgram], directory: Path, verbose: bool) -> None:
+def measure(
+    runtime: Runtime, programs: list[PlantedProgram], directory: Path, verbose: bool
+) -> None:
     source = write_source(programs, directory)
     scores: dict[str, Counter[str]] = {mistake: Counter() for mistake in MISTAKES}
     for number, program in enumerate(programs):

@@ -66,7 +66,7 @@ static bool is_too_large(const struct operation *receive, const struct stray *st
  * a later receive is meant for the stray. */
 static bool is_expected(enum miss miss, const struct outlook *receive)
 {
-    return receive->kind == OUTLOOK_SPARE && receive->names_tag &&
+    return receive->kind == OUTLOOK_SPARE && receive->names_tag && !receive->takes_any_tag &&
            (miss == OTHER_TAG || receive->names_peer);
 }
 
@@ -77,10 +77,11 @@ static enum support support_of(const struct job *job, const struct operation *re
     bool same_ranks = stray->to == receive->rank && miss != OTHER_SOURCE;
     bool will_be_sent = near->send.kind == OUTLOOK_SPARE && near->send.names_tag;
     bool is_far = miss == OTHER_COMMUNICATOR && !same_ranks;
+    /* A send that nothing will receive holds up the one that is meant for this receive. */
+    if (near->receive.kind == OUTLOOK_NEVER && stray->holds_sender_up && will_be_sent)
+        return near->send.names_peer ? SUPPORT_WEAK : SUPPORT_FITS;
     if (near->receive.kind == OUTLOOK_NEVER)
-        return stray->holds_sender_up && will_be_sent ? SUPPORT_FITS
-               : is_far                               ? SUPPORT_LIKELY
-                                                      : SUPPORT_SHOWN;
+        return is_far ? SUPPORT_LIKELY : SUPPORT_SHOWN;
     if (!rank_at(job, stray->to)->stuck || is_expected(miss, &near->receive))
         return SUPPORT_WEAK;
     if (will_be_sent)
@@ -172,7 +173,8 @@ static void propose_miss(struct search *search, const struct operation *receive,
         say_outlook(evidence_for(candidate), job, &near->receive);
     else if (near->support < SUPPORT_LIKELY || near->receive.names_tag)
         say_outlook(evidence_against(candidate), job, &near->receive);
-    if (near->send.kind == OUTLOOK_NEVER && near->receive.kind != OUTLOOK_NEVER)
+    if (near->send.kind == OUTLOOK_NEVER && receive->peer == near->send.rank &&
+        near->receive.kind != OUTLOOK_NEVER)
         say_outlook(evidence_for(candidate), job, &near->send);
     else if (near->send.kind == OUTLOOK_SPARE)
         say_outlook(evidence_against(candidate), job, &near->send);

@@ -218,7 +218,10 @@ static void propose_missing_send(struct search *search, const struct operation *
         say_text(words, ", which has not sent it and ");
     say_whereabouts(words, job, send->rank);
     say_text(words, ".");
-    if (!finalized)
+    if (!finalized && receive->peer == ANY && send->kind == OUTLOOK_NEVER)
+        say_text(evidence_for(candidate),
+                 "No member has a send further on that can match the receive.");
+    else if (!finalized)
         say_outlook(send->kind == OUTLOOK_NEVER ? evidence_for(candidate)
                                                 : evidence_against(candidate),
                     job, send);

@@ -19,6 +19,16 @@ static void add_past(struct intake *intake, int view, const past_message_list *m
     }
 }
 
+/* A runtime may give the sender only as a position. */
+static int sender_of(struct job *job, int view, const struct envelope_record *actual)
+{
+    int sender = intake_peer(actual->world_peer), position = intake_peer(actual->peer);
+    if (view == NONE)
+        return position;
+    return sender >= 0 || position < 0 ? sender
+                                       : group_member(job->views.items[view].peers, position);
+}
+
 /* A receive that has its message, and is or may be a wildcard. */
 static void add_unwaited(struct intake *intake, int view, const struct operation_record *receive)
 {
@@ -27,7 +37,8 @@ static void add_unwaited(struct intake *intake, int view, const struct operation
         return;
     *vector_append(&intake->job->past_transfers) = (struct past_transfer){
         .view = view,
-        .peer = intake_peer(view == NONE ? receive->actual->peer : receive->actual->world_peer),
+        .peer = peer >= 0 && view != NONE ? intake_peer(receive->world_peer)
+                                          : sender_of(intake->job, view, receive->actual),
         .tag = intake_tag(receive->actual->tag),
         .order = INT64_MAX,
         .location = intake_text(intake, receive->location),

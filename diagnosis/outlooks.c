@@ -1,6 +1,7 @@
 #include "diagnosis/outlooks.h"
 
 #include "diagnosis/prospects.h"
+#include "diagnosis/words.h"
 
 /* One end of a message: the rank, and the position by which its calls name the other end. */
 struct end {
@@ -15,7 +16,14 @@ static bool may_equal(int constant, int wanted)
 
 static int rating(const struct outlook *outlook)
 {
-    return 4 * (int)outlook->kind + 2 * outlook->names_tag + outlook->names_peer;
+    return 4 * (int)outlook->kind + 2 * (outlook->names_tag && !outlook->takes_any_tag) +
+           outlook->names_peer;
+}
+
+static bool is_probing(const struct job *job, const struct call *call)
+{
+    const struct operation *operation = first_shown(job, call);
+    return call->step.type.class == CALL_PROBE || (operation && operation->probe);
 }
 
 /* An end's later calls within this turn that may be for the other end. */
@@ -39,24 +47,31 @@ static struct outlook later_calls_of(const struct job *job, struct end end, int 
         return best;
     best.kind = knows_all_later_calls(job, rank) ? OUTLOOK_NEVER : OUTLOOK_UNKNOWN;
     FOR_SPAN (index, rank->calls) {
+        /* The receive that follows a probe is for the probe's message. */
+        bool skips = !end.sends && is_probing(job, &job->calls.items[index]);
         FOR_SPAN (i, job->calls.items[index].later_calls) {
             const struct nearby_call *later = &job->nearby_calls.items[i];
             int its_tag = end.sends ? later->send_tag : later->receive_tag;
             int its_peer = end.sends ? later->destination : later->source;
-            if (!may_equal(its_peer, end.peer_position) ||
-                !(end.sends ? function_sends(later->name) : function_receives(later->name)))
+            if (!(end.sends ? function_sends(later->name) : function_receives(later->name)))
+                continue;
+            bool is_skipped = skips && later->soon;
+            skips = false;
+            if (is_skipped || !may_equal(its_peer, end.peer_position))
                 continue;
             tally->all += later->soon;
             if (!may_equal(its_tag, tag))
                 continue;
             *(its_tag >= 0 && its_tag == tag ? &tally->with_tag : &tally->open) += later->soon;
-            struct outlook outlook = {.kind = later->soon ? OUTLOOK_SPARE : OUTLOOK_SHARED,
-                                      .rank = end.rank,
-                                      .of_send = end.sends,
-                                      .names_tag = its_tag != UNTOLD,
-                                      .names_peer = its_peer >= 0 && its_peer == end.peer_position,
-                                      .name = later->name,
-                                      .location = later->location};
+            struct outlook outlook = {
+                .kind = later->soon ? OUTLOOK_SPARE : OUTLOOK_SHARED,
+                .rank = end.rank,
+                .of_send = end.sends,
+                .names_tag = its_tag != UNTOLD,
+                .takes_any_tag = its_tag == ANY,
+                .names_peer = job->size == 2 || (its_peer >= 0 && its_peer == end.peer_position),
+                .name = later->name,
+                .location = later->location};
             best = rating(&outlook) > rating(&best) ? outlook : best;
         }
     }

@@ -16,9 +16,10 @@ enum outlook_kind {
 
 struct outlook {
     enum outlook_kind kind;
-    int rank;                    /* whose code it is */
-    bool of_send;                /* the other half is a send */
-    bool names_tag, names_peer;  /* that call has a constant there, which fits */
+    int rank;                   /* whose code it is */
+    bool of_send;               /* the other half is a send */
+    bool names_tag, names_peer; /* that call has a constant that fits, or no other choice */
+    bool takes_any_tag;
     const char *name, *location; /* of that call, or "" */
 };
 

@@ -115,7 +115,9 @@ def test_causes_that_the_evidence_does_not_tell_apart_are_listed(runtime, tmp_pa
     assert lead == "undecided" and diagnosis["findings"][0]["candidates"] == rest
     assert set(rest) == {"call-order", "missing-send", "collective-skipped"}
     for form in "text", "html":
-        report = " ".join(mpiq("why", "--snapshot", path, "--format", form, status=3).stdout.split())
+        report = " ".join(
+            mpiq("why", "--snapshot", path, "--format", form, status=3).stdout.split()
+        )
         for words in "Cause unclear:", "To tell them apart:", "Either:", "Or:", "Against:":
             assert words in report
         assert "Likely cause" not in report
