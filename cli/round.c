@@ -34,7 +34,7 @@ static void take_record(struct rank_record *record, void *context)
 
 static struct record_origin origin_of(const struct round_plan *plan)
 {
-    static const enum record_source sources[] = {
+    static const enum origin_kind sources[] = {
         [JOB_ONLY] = FROM_THIS_HOST, [JOB_LAUNCHER] = FROM_THIS_HOST,  [JOB_PIDS] = FROM_PIDS,
         [JOB_CORES] = FROM_CORES,    [JOB_SNAPSHOTS] = FROM_SNAPSHOTS, [JOB_SLURM] = FROM_SLURM,
         [JOB_HOSTS] = FROM_HOSTS};

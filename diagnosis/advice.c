@@ -21,7 +21,7 @@ static bool recorder_would_help(const struct diagnosis *diagnosis, const struct 
     return true;
 }
 
-static bool is_saved(enum record_source source)
+static bool is_saved(enum origin_kind source)
 {
     return source == FROM_CORES || source == FROM_SNAPSHOTS;
 }

@@ -46,7 +46,8 @@ static bool is_held_up_by(const struct job *job, const struct call *call, int op
     return false;
 }
 
-/* A send with a wrong argument blocks although its receive has been posted in good time. */
+/* A send with a wrong argument blocks although its receive has been posted in good time. A receive
+ * from any source may be meant to stay posted. */
 static void examine_posted_receives(struct search *search, const struct call *call)
 {
     enum { EXAMINED_LIMIT = 32 };
@@ -55,7 +56,7 @@ static void examine_posted_receives(struct search *search, const struct call *ca
     FOR_SPAN (i, rank_at(job, call->rank)->operations) {
         const struct operation *receive = &job->operations.items[i];
         if (receive->kind != OP_RECEIVE || receive->internal || receive->cancelled ||
-            !is_unmatched(receive->state) || receive->peer == UNTOLD || receive->tag == UNTOLD)
+            !is_unmatched(receive->state) || receive->peer < 0 || receive->tag == UNTOLD)
             continue;
         if (examined++ == EXAMINED_LIMIT)
             return;

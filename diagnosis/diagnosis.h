@@ -88,18 +88,11 @@ struct folding {
     VECTOR_OF(struct group_edge) edges;
 };
 
-enum record_source {
-    FROM_THIS_HOST,
-    FROM_PIDS,
-    FROM_CORES,
-    FROM_SNAPSHOTS,
-    FROM_SLURM,
-    FROM_HOSTS
-};
+enum origin_kind { FROM_THIS_HOST, FROM_PIDS, FROM_CORES, FROM_SNAPSHOTS, FROM_SLURM, FROM_HOSTS };
 
 /* How the user came by the records. It changes only the advice. */
 struct record_origin {
-    enum record_source source;
+    enum origin_kind source;
     bool chose_ranks; /* with --ranks */
     bool under_run;   /* `mpiq run` has started the job */
 };

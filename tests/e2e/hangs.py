@@ -12,7 +12,6 @@ remark, and runtimes are named by their traits, as runtimes.py explains.
     finding: wrong-peer             the kind that names its mistake, or why there is no proof;
                                     "none" if no kind does
     finding on ucx stock: none      where the runtime does not keep the facts for that
-    listed after: peer-finalized    a known shortcoming: kinds that mpiq puts before the true one
     behind: 1                       the ranks that are merely stuck behind a deadlock, or "none";
                                     "none or 1" where that depends on the MPI
     waiting for: rank 2             with the verdict `waiting`
@@ -104,7 +103,7 @@ class Hang(Described):
 
     def findings_on(self, runtime):
         """The kinds that the findings must begin with."""
-        usual = f"{self.value('listed after')} {self.value('finding')}"
+        usual = self.value("finding")
         return (self._exception_on(runtime, "finding") or usual).replace("none", "").split()
 
     def places(self):

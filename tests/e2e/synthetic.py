@@ -98,6 +98,8 @@ def _fill(record, number, rank):
     wait = {"name": None, "kind": "wait-all", "thread": None, "requests": [handle]}
     record["calls"] = [{**wait, "stack_address": thread["stack"]["low"]}] * ("Wait" in rank.call)
     thread["mpi_call"].update(name=rank.call, location=f"shapes.c:{rank.line}")
+    later = ["MPI_Barrier"] * (rank.call != "MPI_Barrier") + ["MPI_Finalize"]
+    thread["mpi_call"]["later_calls"] = [{"name": name, "soon": True} for name in later]
     thread["frames"][2]["function"] = rank.call
     thread["frames"][3].update(location=f"shapes.c:{rank.line}", module="shapes")
 

@@ -7,6 +7,7 @@ from planted_programs import MISTAKES, planted_program
 from random_jobs import QUICK_START
 from runtimes import first_of_each
 from settled import causes_in, settle, why
+from synthetic import write_snapshot
 
 SOURCE = "message-mistakes.c"
 STOCK, RECORDED = "ob1 stock", "mpich recorded"
@@ -132,3 +133,14 @@ def test_one_planted_mistake_of_each_kind_gets_no_wrong_cause(runtime, tmp_path)
         save_hang(runtime, source, number, program, tmp_path / "hang.json")
         scores[program.mistake] = score(program.mistake, why("--snapshot", tmp_path / "hang.json"))
     assert "wrong" not in scores.values() and list(scores.values()).count("right") >= 8, scores
+
+
+def test_advice_on_unread_ranks_fits_how_the_job_was_read(tmp_path):
+    def advice(*target):
+        (finding,) = (each for each in why(*target)["findings"] if each["kind"] == "unread")
+        return finding["fix"]
+
+    whole = write_snapshot(tmp_path / "whole", "wildcard", 4)
+    (tmp_path / "part").write_text(whole.read_text().splitlines()[0])
+    assert advice("--snapshot", whole, "--ranks", "0-1") == "Leave out --ranks."
+    assert advice("--snapshot", tmp_path / "part").startswith("Give the snapshots of all")

@@ -244,6 +244,67 @@ TEST(near_misses_are_named)
     }
 }
 
+static void set_later_calls(int rank, const char *calls)
+{
+    json_t *thread = json_array_get(json_object_get(record_of(rank), "threads"), 0);
+    update(json_object_get(thread, "mpi_call"), parse("{'later_calls':[%s]}", calls));
+}
+
+TEST(code_ahead_tells_a_wrong_tag_from_its_neighbours)
+{
+    static const char receives[] = "{'name':'MPI_Recv','soon':true,'receive_tag':9}";
+    static const char sends[] = "{'name':'MPI_Send','soon':true,'send_tag':7}";
+    static const char *const cases[][3] = {{"", "", "tag-mismatch"},
+                                           {receives, "", "missing-send"},
+                                           {"", sends, "missing-receive"},
+                                           {receives, sends, "relies-on-buffering"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        job_begin(OPEN_MPI, 2);
+        receive(0, 1, 7);
+        enter(1, "MPI_Send", post_send(1, 0, 9, 4, true), NULL);
+        set_later_calls(0, cases[i][0]);
+        set_later_calls(1, cases[i][1]);
+        assert_string_equal(diagnose()->findings.items[0].kind, cases[i][2]);
+    }
+}
+
+TEST(job_that_stalls_in_finalize_has_a_finding)
+{
+    job_begin(RECORDER, 2);
+    finalize(0);
+    finalize(1);
+    expect("stalled");
+    assert_string_equal(finding_kinds(), "finalizing");
+    update(record_of(1),
+           parse("{'freed_requests':[{'kind':'receive','communicator':'0','state':null,"
+                 "'peer':0,'world_peer':0,'tag':2,'freed_location':'a.c:9'}]}"));
+    assert_string_equal(
+        diagnose()->findings.items[0].text,
+        "Every rank has come to MPI_Finalize. Rank 1's receive from rank 0 with tag "
+        "2 was freed at a.c:9 while it was active.");
+    assert_string_equal(finding_kinds(), "unfinished-request finalizing");
+}
+
+TEST(queues_that_are_cut_short_for_good_are_not_worth_another_look)
+{
+    begin_cycle(UCX, 2);
+    update(record_of(0), parse("{'problem':'too many are saved'}"));
+    update(world_of(0), parse("{'unexpected':null}"));
+    const struct finding *finding = diagnose()->findings.items;
+    assert_non_null(strstr(finding->text, "cannot be read whole: too many are saved."));
+    assert_non_null(strstr(finding->fix, "mpiq run"));
+}
+
+TEST(recorder_is_not_advised_for_a_call_that_it_cannot_follow)
+{
+    job_begin(OPEN_MPI, 2);
+    enter(0, "MPI_Comm_accept", NULL, NULL);
+    receive(1, 0, 7);
+    expect("probable 0-1");
+    assert_string_equal(finding_kinds(), "opaque-call");
+    assert_null(strstr(diagnose()->findings.items[0].fix, "mpiq run"));
+}
+
 TEST(digests_name_what_the_history_has_lost_or_nothing_is_proved)
 {
     begin_cycle(RECORDER, 2);
@@ -559,6 +620,10 @@ int main(void)
         cmocka_unit_test(unreceived_send_holds_a_wait_up_once_the_other_transfers_have_had_time),
         cmocka_unit_test(one_message_serves_only_one_receive),
         cmocka_unit_test(near_misses_are_named),
+        cmocka_unit_test(code_ahead_tells_a_wrong_tag_from_its_neighbours),
+        cmocka_unit_test(job_that_stalls_in_finalize_has_a_finding),
+        cmocka_unit_test(queues_that_are_cut_short_for_good_are_not_worth_another_look),
+        cmocka_unit_test(recorder_is_not_advised_for_a_call_that_it_cannot_follow),
         cmocka_unit_test(digests_name_what_the_history_has_lost_or_nothing_is_proved),
         cmocka_unit_test(peer_without_counters_counts_only_if_read_together),
         cmocka_unit_test(barrier_needs_every_member_and_broadcast_does_not),

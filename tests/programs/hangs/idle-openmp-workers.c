@@ -2,7 +2,7 @@
  * verdict: probable
  * build: -fopenmp
  * assumes: other-threads
- * finding: missing-send
+ * finding: undecided; what the other threads have ahead is not known
  * behind: none
  * rank 0: blocked in MPI_Recv on MPI_COMM_WORLD, source 1, tag 1; its OpenMP workers are idle
  * rank 1: blocked in MPI_Allreduce on MPI_COMM_WORLD; its OpenMP workers are idle
