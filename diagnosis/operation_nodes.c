@@ -3,6 +3,7 @@
 #include "diagnosis/collectives.h"
 #include "diagnosis/messages.h"
 #include "diagnosis/sets.h"
+#include "diagnosis/worlds.h"
 
 int unlikely(struct job *job, int node)
 {
@@ -30,6 +31,10 @@ static int transfer_node(struct job *job, struct operation *operation)
         /* On a communicator of its own, the library answers messages in ways that do not show. */
         if (node == UNKNOWN_NODE || view->internal)
             operation->doubts = DOUBT(OPAQUE_REQUEST);
+    }
+    if (operation->doubts == DOUBT(OPAQUE_REQUEST) && needs_ended_job(job, operation)) {
+        operation->doubts = DOUBT(OTHER_JOB);
+        node = graph_add(&job->graph, ANY_OF);
     }
     if (operation->peer_may_differ) {
         int anyone = set_node(job, set_of_group(job, job->whole_group), ANY_OF);

@@ -190,7 +190,7 @@ static const struct finding_kind spawned_jobs = {
 
 /* A call's wait for another job. */
 struct outside_wait {
-    const struct call *call;
+    int rank;
     const struct operation *transfer; /* NULL in a collective */
     const struct view *view;
 };
@@ -208,7 +208,7 @@ static bool leads_outside(const struct job *job, const struct operation *operati
 /* `view` is NULL in the result unless only another job can end the call. */
 static struct outside_wait outside_wait_of(const struct job *job, const struct call *call)
 {
-    struct outside_wait wait = {.call = call};
+    struct outside_wait wait = {.rank = call->rank};
     if (call->view != NONE && job->views.items[call->view].outside_members &&
         is_collective(call->step.type.class)) {
         wait.view = &job->views.items[call->view];
@@ -258,13 +258,12 @@ static int gone_peer_among(struct job *job, const struct outside_wait *wait, str
 
 /* Nothing ties a communicator to a job. So the peer has ended only if it has in every job that the
  * communicator may lead to. *peer is then a rank that was read, or NONE if the job is no more. */
-static bool has_peer_ended(struct diagnosis *diagnosis, const struct outside_wait *wait, int *peer)
+static bool has_peer_ended(struct job *job, const struct outside_wait *wait, int *peer)
 {
-    struct job *job = diagnosis->facts;
     const struct worlds *worlds = job->worlds;
-    int own = wait->call->rank;
+    int own = wait->rank;
     *peer = NONE;
-    if (!notes_of(job, own).no_other_job || diagnosis->unread.count ||
+    if (!notes_of(job, own).no_other_job || (int)job->ranks.count < job->size ||
         !spend(job, worlds->spawned.count))
         return false;
     if (own >= worlds->first_spawned) {
@@ -285,10 +284,18 @@ static bool has_peer_ended(struct diagnosis *diagnosis, const struct outside_wai
     return true;
 }
 
-static void say_ended_job(struct words *words, const struct job *job,
+bool needs_ended_job(struct job *job, const struct operation *transfer)
+{
+    if (!job->worlds || transfer->internal || !leads_outside(job, transfer))
+        return false;
+    struct outside_wait wait = {transfer->rank, transfer, &job->views.items[transfer->view]};
+    int peer;
+    return has_peer_ended(job, &wait, &peer);
+}
+
+static void say_ended_job(struct words *words, const struct job *job, const struct call *call,
                           const struct outside_wait *wait, int peer)
 {
-    const struct call *call = wait->call;
     say(words, "Rank %d waits in %s", call->rank, *call->step.name ? call->step.name : "MPI");
     if (*call->location)
         say(words, " at %s", call->location);
@@ -320,13 +327,13 @@ static void find_ended_jobs(struct diagnosis *diagnosis)
         struct outside_wait wait = outside_wait_of(job, call);
         int peer;
         if (!wait.view || (wait.transfer && !is_unmatched(wait.transfer->state)) ||
-            !has_peer_ended(diagnosis, &wait, &peer))
+            !has_peer_ended(job, &wait, &peer))
             continue;
         bool is_parent = peer == NONE ? strstr(wait.view->label, "MPI_COMM_PARENT") != NULL
                                       : peer < job->worlds->first_spawned;
         struct words *words = add_case(is_parent ? &parent_cases : &spawned_cases, number, peer);
         if (words)
-            say_ended_job(words, job, &wait, peer);
+            say_ended_job(words, job, call, &wait, peer);
     }
     if (parent_cases.count || spawned_cases.count)
         drop_findings(diagnosis, is_about_opaque_wait);

@@ -8,6 +8,9 @@
 void worlds_add_record(struct job *job, const struct rank_record *record, int number);
 void worlds_destroy(struct worlds *worlds);
 
+/* Whether a send or a receive has its peer in another job, which is seen to have ended. */
+bool needs_ended_job(struct job *job, const struct operation *transfer);
+
 /* Call it last: it puts its causes before all other findings. */
 void find_world_findings(struct diagnosis *diagnosis);
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from harness import (
     MPICHES,
+    MPIQ,
     MPIS,
     OPENMPIS,
     SAMPLE,
@@ -117,12 +118,15 @@ class TestSpawnedJobs:
     def test_one_that_has_ended_is_the_cause(self, mpi):
         diagnosis, _ = why_spawner(mpi, "ends", "MPI_Recv")
         assert causes_in(diagnosis) == ["spawned-job-ended"]
+        assert diagnosis["verdict"] != "deadlock" and diagnosis["probable"] == "0"
+        assert "other-job" in [assumption["kind"] for assumption in diagnosis["assumptions"]]
         text = finding(diagnosis, "spawned-job-ended")["text"]
         assert 'from rank 1 (in another job), tag 3, on "models"' in text
 
     def test_one_that_runs_is_read_with_its_parent(self, mpi):
         diagnosis, saved = why_spawner(mpi, "waits", "MPI_Recv MPI_Recv MPI_Recv")
         assert diagnosis["verdict"] != "deadlock" and not causes_in(diagnosis)
+        assert not diagnosis["probable"]
         assert "Ranks 1-2 are ranks 0-1 of" in finding(diagnosis, "spawned-jobs")["text"]
         records = list(map(json.loads, saved.splitlines()))
         assert [record["communicators"][0]["group"] for record in records] == ["0", "1-2", "1-2"]
@@ -136,6 +140,22 @@ class TestSpawnedJobs:
     def test_a_parent_that_has_ended_is_the_cause(self, mpi):
         diagnosis, _ = why_spawner(mpi, "parent-ends", "(MPI_Finalize )?MPI_Recv MPI_Recv")
         assert causes_in(diagnosis) == ["parent-job-ended"]
+
+
+@pytest.mark.parametrize("mpi", [*SPAWNING[:1], *SPAWNING[2:]], ids=str)
+def test_run_reports_a_spawned_job_that_has_ended(mpi):
+    run = (MPIQ, "run", "--end-on=probable", "--probable-after=2", "--")
+    with Job(mpi, 1, build(mpi, "worlds/spawner.c"), "ends", tcp=True, before=run) as job:
+        wait_until(lambda: job.process.poll() is not None, "mpiq to end the job")
+        assert job.process.returncode == 3 and "a spawned job has ended" in job.output()
+
+
+@needs_both
+def test_run_reports_another_mpis_launcher():
+    program = build(MPICHES[0], "worlds/manager.c")
+    with Job(OPENMPIS[0], 2, program, before=(MPIQ, "run", "--")) as job:
+        wait_until(lambda: job.process.poll() is not None, "mpiq to end the job")
+        assert job.process.returncode == 3 and "the launcher does not fit" in job.output()
 
 
 @pytest.mark.parametrize("mpi", MPICHES[:1], ids=str)

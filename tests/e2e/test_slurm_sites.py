@@ -89,6 +89,17 @@ def test_hydras_ranks_are_not_taken_for_its_proxies(site, default):
         assert site.ranks("--slurm", job) == ALL_FOUR
 
 
+def test_srun_with_the_wrong_mpi_option_is_the_cause_across_nodes(site):
+    with site.batch(f"srun --mpi=none {site.ring}", "--nodes=2", "--ntasks=4") as job:
+        assert site.ranks("--slurm", job) == ALL_FOUR
+
+        def report():
+            return " ".join(site.as_user("mpiq", "--slurm", job, status=None).stdout.split())
+
+        wait_until(lambda: "ranks 0-3 ring.c:22" in report(), "the ranks to wait")
+        assert re.search("cause: the launcher does not fit .* Give srun the --mpi", report())
+
+
 class TestOneStep:
     @pytest.fixture(scope="class")
     def job(self, site):
