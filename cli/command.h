@@ -24,6 +24,7 @@ enum {
     TAKES_INTERVAL = 1 << 3,  /* --interval */
     TAKES_FORMAT = 1 << 4,    /* --format text|json, --all */
     TAKES_PICTURES = 1 << 5,  /* --format dot|html too */
+    TAKES_SAMPLES = 1 << 6,   /* --samples */
     TAKES_USER = 1 << 7,      /* --user */
     TAKES_ANY_TARGET = TAKES_PROCESSES | TAKES_USER | TAKES_RECORDS | TAKES_PLUGIN,
 };
@@ -33,6 +34,7 @@ struct invocation {
     const char *user; /* the value of --user, from which job.users is set */
     enum output_format format;
     bool all;                   /* cut no list short */
+    int samples;                /* 0 if not given */
     VECTOR_OF(char *) operands; /* items[count] is NULL */
 };
 

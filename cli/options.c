@@ -23,6 +23,7 @@ enum common_option {
     OPTION_ALL,
     OPTION_PLUGIN,
     OPTION_INTERVAL,
+    OPTION_SAMPLES,
     OPTION_RANK_TIMEOUT,
     OPTION_NODE_TIMEOUT,
     OPTION_HELP,
@@ -59,6 +60,7 @@ static const struct {
                        "another plugin; `target` is the one the job names"},
     [OPTION_INTERVAL] = {"interval", "TIME", TAKES_INTERVAL,
                          "the pause between two looks (default 0.3s)"},
+    [OPTION_SAMPLES] = {"samples", "N", TAKES_SAMPLES, "look N times, and say what changed"},
     [OPTION_RANK_TIMEOUT] = {"rank-timeout", "TIME", TAKES_PLUGIN,
                              "give up on a rank after this long (default 20s)"},
     [OPTION_NODE_TIMEOUT] = {"node-timeout", "TIME", TAKES_RECORDS,
@@ -159,6 +161,18 @@ static bool take_format(const struct command *command, const char *text,
                 pictures ? "text, json, dot or html" : "text or json", text);
 }
 
+static bool take_samples(const char *text, struct invocation *invocation, struct error *error)
+{
+    enum { SAMPLES_LIMIT = 1000 };
+    char *end;
+    long count = strtol(text, &end, 10);
+    if (end[strspn(end, " \t\r\n")] || count < 1 || count > SAMPLES_LIMIT)
+        return fail(error, "--samples: \"%.60s\" is not a number from 1 to %d", text,
+                    SAMPLES_LIMIT);
+    invocation->samples = (int)count;
+    return true;
+}
+
 static bool take_source(struct job_choice *job, enum common_option option, char *value,
                         struct error *error)
 {
@@ -221,6 +235,8 @@ static bool take_common(const struct command *command, enum common_option option
         return true;
     case OPTION_INTERVAL:
         return parse_seconds("--interval", value, &job->interval, error);
+    case OPTION_SAMPLES:
+        return take_samples(value, invocation, error);
     case OPTION_RANK_TIMEOUT:
         return parse_time_limit("--rank-timeout", value, &job->rank_timeout, error);
     case OPTION_NODE_TIMEOUT:
@@ -272,6 +288,8 @@ static bool check_whole(const struct command *command, struct invocation *invoca
         return false;
     if ((job->executable || job->sysroot) && job->source != JOB_CORES)
         return fail(error, "--exe and --sysroot go with --core");
+    if (invocation->samples > 1 && (job->source == JOB_SNAPSHOTS || job->source == JOB_CORES))
+        return fail(error, "--samples needs a live job: a snapshot or a core does not change");
     if (job->plugin && job->source == JOB_SNAPSHOTS)
         return fail(error, "--plugin does not go with --snapshot, whose ranks are already read");
     if (job->plugin && job->source == JOB_CORES && !strcmp(job->plugin, "target"))

@@ -6,6 +6,7 @@
 #include "debugger_shim/process/adapter.h"
 #include "debugger_shim/process/threads_outside.h"
 #include "profiles/profile.h"
+#include "snapshot/activity.h"
 #include "snapshot/arguments.h"
 #include "snapshot/query/query.h"
 #include "snapshot/threads.h"
@@ -261,6 +262,8 @@ static bool read_all(const struct rank_reader *reader, const struct open_rank *r
         record_add_threads(record, process, stacks);
     if (stacks && request->parts & PART_EVIDENCE)
         record_add_arguments(record, process, stacks, reader->call_sites, debuggee->rank);
+    if (stacks && request->parts & PART_EVIDENCE)
+        record_add_activity(record, process, stacks, reader->call_sites, debuggee->rank);
     if (request->two_samples && process_facts(process)->was_stopped)
         record->samples = (struct samples_record){.presence = VALUE_KNOWN, .stopped = TRUTH_YES};
     if (stacks && rank->steadiness)

@@ -16,11 +16,13 @@ enum {
     LEAD_AGAINST_POLLING = 3,
 };
 
-/* The samples of a thread that may be polling. */
+/* The samples of a thread that may be polling, or spinning in its OpenMP runtime. */
 struct tally {
     pid_t thread;
+    bool is_of_openmp;
     int lead;
     bool seen_in_poll;
+    enum truth only_yields; /* absent until it is needed */
 };
 typedef VECTOR_OF(struct tally) tally_list;
 typedef VECTOR_OF(pid_t) thread_ids;
@@ -55,17 +57,39 @@ static const struct thread_record *find_thread(const struct rank_record *record,
 
 /* ---- Polling ---- */
 
+static bool is_in_polling_loop(const struct thread_record *thread)
+{
+    return is_in_class(thread, CALL_POLL) || is_known(thread->next_poll);
+}
+
+static bool sleeps_between_polls(const struct thread_record *thread)
+{
+    return is_known(thread->next_poll) && thread->activity.kind == ACTIVITY_SLEEPING;
+}
+
+static bool spins_in_openmp(const struct thread_record *thread)
+{
+    return thread->activity.kind == ACTIVITY_WAITING_IN_OPENMP && !thread->activity.untimed;
+}
+
 /* A thread that gives its processor away is found where it did so, however long it has computed
  * before. */
-static bool hides_work_behind_yield(const struct resampling *resampling,
+static bool hides_work_behind_yield(const struct resampling *resampling, struct tally *tally,
                                     const struct thread_record *thread)
 {
     if (!thread->frames.count || !strstr(or_empty(thread->frames.items[0].function), "sched_yield"))
         return false;
-    pid_t id = (pid_t)thread->id.value;
-    const struct thread_usage *before = process_usage_find(resampling->before, id);
-    const struct thread_usage *after = process_usage_find(resampling->after, id);
-    return !before || !after || !thread_only_yielded(before, after);
+    const struct thread_usage *before = process_usage_find(resampling->before, tally->thread);
+    if (tally->only_yields == WORD_ABSENT)
+        tally->only_yields = truth_of(before && thread_only_yields(before));
+    return tally->only_yields == TRUTH_NO;
+}
+
+static bool only_napped(const struct resampling *resampling, pid_t thread)
+{
+    const struct thread_usage *before = process_usage_find(resampling->before, thread);
+    const struct thread_usage *after = process_usage_find(resampling->after, thread);
+    return before && after && thread_only_napped(before, after);
 }
 
 /* A loop of MPI_Iprobe has no request to show, so any thread that runs may be one. */
@@ -77,8 +101,10 @@ static tally_list find_possible_pollers(const struct resampling *resampling,
         return tallies;
     FOR_EACH_ITEM (thread, record->threads) {
         if (thread->role != THREAD_OF_RUNTIME && !is_in_blocking_call(thread) &&
-            (was_running(resampling, thread) || is_in_class(thread, CALL_POLL)))
-            vector_append(&tallies)->thread = (pid_t)thread->id.value;
+            (was_running(resampling, thread) || is_in_polling_loop(thread)) &&
+            !thread->activity.untimed)
+            *vector_append(&tallies) = (struct tally){.thread = (pid_t)thread->id.value,
+                                                      .is_of_openmp = spins_in_openmp(thread)};
     }
     return tallies;
 }
@@ -93,6 +119,20 @@ static bool is_polling(const struct tally *tally)
     return tally->lead >= LEAD_FOR_POLLING && tally->seen_in_poll;
 }
 
+/* Samples nearly always find a thread that sleeps between polls asleep, whatever else it does. So
+ * there the time that it runs between two sleeps decides, and at once. */
+static int weigh_sample(const struct resampling *resampling, struct tally *tally,
+                        const struct thread_record *thread)
+{
+    enum { DECISIVE = LEAD_FOR_POLLING + LEAD_AGAINST_POLLING };
+    if (tally->is_of_openmp)
+        return thread->activity.kind == ACTIVITY_WAITING_IN_OPENMP ? 1 : -DECISIVE;
+    if (sleeps_between_polls(thread))
+        return only_napped(resampling, tally->thread) ? DECISIVE : -DECISIVE;
+    bool agrees = is_known(thread->mpi_call) || is_known(thread->next_poll);
+    return agrees && !hides_work_behind_yield(resampling, tally, thread) ? 1 : -1;
+}
+
 static void count_sample(const struct resampling *resampling, tally_list *tallies,
                          const struct rank_record *record)
 {
@@ -102,10 +142,9 @@ static void count_sample(const struct resampling *resampling, tally_list *tallie
             tally->lead = -LEAD_AGAINST_POLLING;
             continue;
         }
-        tally->seen_in_poll |= is_in_class(thread, CALL_POLL);
-        bool agrees = is_known(thread->mpi_call) && !hides_work_behind_yield(resampling, thread);
+        tally->seen_in_poll |= is_in_polling_loop(thread);
         if (!is_decided(tally))
-            tally->lead += agrees ? 1 : -1;
+            tally->lead += weigh_sample(resampling, tally, thread);
     }
 }
 
@@ -139,7 +178,8 @@ static thread_ids find_unclear_threads(const struct resampling *resampling,
                           (record->changing && thread->role != THREAD_OF_RUNTIME);
         FOR_EACH_ITEM (tally, *tallies)
             is_unclear |= tally->thread == thread->id.value && tally->lead > 0 &&
-                          !is_in_class(thread, CALL_POLL);
+                          !tally->is_of_openmp && !is_in_class(thread, CALL_POLL) &&
+                          !sleeps_between_polls(thread);
         if (is_unclear)
             *vector_append(&unclear) = (pid_t)thread->id.value;
     }
@@ -194,9 +234,12 @@ static void conclude(const struct resampling *resampling, const tally_list *tall
     bool futile = false;
     FOR_EACH_ITEM (thread, record->threads) {
         futile |= misses_waiting_loop(resampling, thread);
-        FOR_EACH_ITEM (tally, *tallies)
-            thread->polling |= tally->thread == thread->id.value && is_polling(tally) &&
-                               is_in_class(thread, CALL_POLL);
+        FOR_EACH_ITEM (tally, *tallies) {
+            if (tally->thread != thread->id.value)
+                continue;
+            thread->polling = is_polling(tally) && is_in_polling_loop(thread);
+            thread->idle = tally->is_of_openmp && tally->lead >= LEAD_FOR_POLLING;
+        }
     }
     resampling->search->futile_ranks += futile;
 }

@@ -23,7 +23,8 @@ struct resampling {
 };
 
 /* Takes over the record of a rank that has not moved, and gives the most telling one, with
- * `polling` set. If a later sample shows that the rank has moved, it gives that. */
+ * `polling` set, and `idle` for a thread that spins in its OpenMP runtime. If a later sample shows
+ * that the rank has moved, it gives that. */
 struct rank_record *resample(const struct resampling *resampling, struct rank_record *record);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 void samples_id_create(char id[SAMPLES_ID_SIZE])
@@ -85,6 +86,15 @@ static void add_launch_command(struct rank_record *record)
         record->command = host_process_arguments(launcher, &record->arena);
 }
 
+/* For people. No proof compares the clocks of two hosts. */
+static void add_time(struct rank_record *record)
+{
+    char text[sizeof "2000-01-01T00:00:00Z"];
+    struct tm now;
+    if (gmtime_r(&(time_t){time(NULL)}, &now) && strftime(text, sizeof text, "%FT%TZ", &now))
+        record->time = record_text(record, text);
+}
+
 static void deliver(struct sampler *sampler, size_t index)
 {
     struct collection *collection = sampler->collection;
@@ -143,6 +153,8 @@ bool sampler_run(struct sampler *sampler, struct error *error)
             sampler_read(sampler, TASK_FULL, i);
         if (!pause && request->parts & PART_EVIDENCE && !target->record->error)
             target->record->samples.presence = VALUE_UNKNOWN;
+        if (!target->core && request->parts & PART_EVIDENCE)
+            add_time(target->record);
         deliver(sampler, i);
     }
     pause_destroy(pause);

@@ -1,5 +1,6 @@
 #include "collect/thread_usage.h"
 
+#include "collect/child.h"
 #include "debugger_shim/process/procfs.h"
 
 #include <stdio.h>
@@ -8,7 +9,11 @@
 #include <unistd.h>
 
 /* A turn of an MPI's progress loop takes microseconds. */
-enum { MANY_POLLS_NANOSECONDS = 2000000, FEW_POLLS_NANOSECONDS = 50000 };
+enum {
+    MANY_POLLS_NANOSECONDS = 2000000,
+    FEW_POLLS_NANOSECONDS = 50000,
+    MOMENT_NANOSECONDS = 500000
+};
 
 /* The state is field 3 of stat, and the times are fields 14 and 15. */
 static bool read_stat(struct thread_usage *usage)
@@ -31,9 +36,11 @@ static bool read_stat(struct thread_usage *usage)
 
 bool thread_usage_read(struct thread_usage *usage, pid_t thread)
 {
-    *usage = (struct thread_usage){.id = thread};
-    if (!read_stat(usage))
+    *usage = (struct thread_usage){.id = thread, .read_at = monotonic_seconds()};
+    struct task_status status;
+    if (!read_stat(usage) || !procfs_status(thread, &status))
         return false;
+    usage->sleeps = status.sleeps;
     /* "TIME_RUN TIME_WAITED TURNS", in kernels that keep these. */
     char *text = procfs_read(thread, "schedstat", NULL), *field;
     if (text) {
@@ -88,12 +95,38 @@ bool process_ran_or_slept(const struct process_usage *before, const struct proce
     return after->threads.count && !after->stopped;
 }
 
-/* Where other threads take the processor over, its turns are short. Where none does, much of its
- * time is spent in the kernel. */
-bool thread_only_yielded(const struct thread_usage *before, const struct thread_usage *after)
+int thread_cpu_percent(const struct thread_usage *before, const struct thread_usage *after)
 {
-    uint64_t run = after->run_nanoseconds - before->run_nanoseconds;
-    uint64_t user = after->user_ticks - before->user_ticks;
-    uint64_t system = after->system_ticks - before->system_ticks;
-    return run < (after->turns - before->turns) * FEW_POLLS_NANOSECONDS || 4 * system > user;
+    double seconds = after->read_at - before->read_at;
+    double run = (double)(after->run_nanoseconds - before->run_nanoseconds) * 1e-9;
+    return run < seconds ? (int)(100 * run / seconds + 0.5) : 100;
+}
+
+bool thread_only_napped(const struct thread_usage *before, const struct thread_usage *after)
+{
+    uint64_t sleeps = after->sleeps - before->sleeps;
+    return (sleeps || before->state == 'S') &&
+           after->run_nanoseconds - before->run_nanoseconds < (sleeps + 1) * MOMENT_NANOSECONDS;
+}
+
+/* Where other threads take the processor over, its turns are short. Where none does, much of its
+ * time is spent in the kernel, which only the clock's ticks measure. */
+bool thread_only_yields(const struct thread_usage *before)
+{
+    enum { FEWEST_SYSTEM_TICKS = 2, ENOUGH_TICKS = 24 };
+    static const double PATIENCE_SECONDS = 4;
+    struct thread_usage now;
+    for (double end = monotonic_seconds() + PATIENCE_SECONDS;
+         thread_usage_read(&now, before->id) && now.read_at < end;
+         sleep_until(now.read_at + 0.01)) {
+        uint64_t run = now.run_nanoseconds - before->run_nanoseconds;
+        uint64_t user = now.user_ticks - before->user_ticks;
+        uint64_t system = now.system_ticks - before->system_ticks;
+        if (run < (now.turns - before->turns) * FEW_POLLS_NANOSECONDS ||
+            (system >= FEWEST_SYSTEM_TICKS && 4 * system > user))
+            return true;
+        if (user + system >= ENOUGH_TICKS)
+            break;
+    }
+    return false;
 }

@@ -13,7 +13,9 @@ struct thread_usage {
     pid_t id;
     char state; /* the kernel's letter */
     uint64_t run_nanoseconds;
-    uint64_t turns; /* how often it was given a processor; 0 if the kernel does not count */
+    uint64_t turns;  /* how often it was given a processor; 0 if the kernel does not count */
+    uint64_t sleeps; /* how often it gave one up in order to wait */
+    double read_at;  /* by monotonic_seconds() */
     uint64_t user_ticks, system_ticks;
 };
 
@@ -35,7 +37,14 @@ const struct thread_usage *process_usage_find(const struct process_usage *usage,
  * a message would end. False if one is stopped, starved, new or in uninterruptible sleep. */
 bool process_ran_or_slept(const struct process_usage *before, const struct process_usage *after);
 
-/* Whether a thread that calls sched_yield did next to nothing else between two readings. */
-bool thread_only_yielded(const struct thread_usage *before, const struct thread_usage *after);
+/* The share of one processor that a thread has used between two readings. */
+int thread_cpu_percent(const struct thread_usage *before, const struct thread_usage *after);
+
+/* Whether it slept, and ran only for moments in between. */
+bool thread_only_napped(const struct thread_usage *before, const struct thread_usage *after);
+
+/* Whether a thread that calls sched_yield has done next to nothing else since a reading. It may
+ * watch the thread for a few seconds more, until that has run for long enough to tell. */
+bool thread_only_yields(const struct thread_usage *before);
 
 #endif

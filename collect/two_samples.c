@@ -10,7 +10,7 @@ static const double STARVATION_SECONDS = 5;
 
 /* How long a rank's further stops may take together, and how long each waits for a thread to get a
  * processor. */
-static const double RESAMPLING_SECONDS = 3, TURN_SECONDS = 0.5;
+static const double RESAMPLING_SECONDS = 8, TURN_SECONDS = 2;
 
 /* How many samples of a watched rank are spread over the pause, and how few prove it steady. */
 enum { WATCH_SAMPLES = 48, FEWEST_WATCH_SAMPLES = 12 };
@@ -230,16 +230,36 @@ static struct rank_record *stop_again(const pid_t *threads, size_t count, void *
     return NULL;
 }
 
+/* A stop finds a thread at one instruction, and the pause tells where it spends its time. */
+static void add_processor_shares(const struct process_usage *before,
+                                 const struct process_usage *after, struct rank_record *record)
+{
+    enum { MOSTLY_ASLEEP_PERCENT = 20, MOSTLY_AWAKE_PERCENT = 50 };
+    FOR_EACH_ITEM (thread, record->threads) {
+        const struct thread_usage *then = process_usage_find(before, (pid_t)thread->id.value);
+        const struct thread_usage *now = process_usage_find(after, (pid_t)thread->id.value);
+        struct activity_record *activity = &thread->activity;
+        if (!then || !now || !is_known(*activity))
+            continue;
+        int percent = thread_cpu_percent(then, now);
+        bool napped = thread_only_napped(then, now);
+        activity->cpu_percent = known_number(percent);
+        if (activity->kind == ACTIVITY_COMPUTING && napped && percent < MOSTLY_ASLEEP_PERCENT)
+            activity->kind = ACTIVITY_SLEEPING;
+        else if (activity->kind == ACTIVITY_SLEEPING && !napped && percent >= MOSTLY_AWAKE_PERCENT)
+            activity->kind = ACTIVITY_COMPUTING;
+    }
+}
+
 static void read_whole_rank(struct pause *pause, size_t index)
 {
     struct rank_target *target = &pause->sampler->targets.items[index];
     struct history *history = &pause->histories[index];
     struct process_usage usage;
     process_usage_read(&usage, target->pid);
-    sleeper_list sleepers = sleepers_find(&history->usage, &usage);
-
-    struct further_stops stops = {pause, index, monotonic_seconds() + RESAMPLING_SECONDS};
     struct rank_record *sample = sampler_ask(pause->sampler, TASK_FULL, index).record;
+    sleeper_list sleepers = sleepers_find(&history->usage, &usage, sample);
+    struct further_stops stops = {pause, index, monotonic_seconds() + RESAMPLING_SECONDS};
     note_sample(history, sample);
     if (!history->unsteady && !sample->error && sample->samples.stopped != TRUTH_YES) {
         struct resampling resampling = {stop_again, &stops, &history->usage, &usage,
@@ -248,6 +268,7 @@ static void read_whole_rank(struct pause *pause, size_t index)
         note_sample(history, sample);
     }
     sleepers_mark_idle(&sleepers, sample);
+    add_processor_shares(&history->usage, &usage, sample);
     target->record->progress = (struct address){0};
     target->record->progress_partial = false;
     target->record->samples = (struct samples_record){0};

@@ -18,6 +18,7 @@ debugger_shim_libshim_la_SOURCES = \
 	debugger_shim/process/adapter.c debugger_shim/process/adapter.h \
 	debugger_shim/process/core.c \
 	debugger_shim/process/elf_image.c debugger_shim/process/elf_image.h \
+	debugger_shim/process/kernel_abi.c debugger_shim/process/kernel_abi.h \
 	debugger_shim/process/live.c \
 	debugger_shim/process/machine.c debugger_shim/process/machine.h \
 	debugger_shim/process/module_links.c \
@@ -34,10 +35,13 @@ debugger_shim_libshim_la_SOURCES = \
 	debugger_shim/processors/signed_returns.c debugger_shim/processors/signed_returns.h \
 	debugger_shim/processors/x86_64.c debugger_shim/processors/x86_64.h \
 	debugger_shim/stacks/callees.c debugger_shim/stacks/callees.h \
+	debugger_shim/stacks/failures.c debugger_shim/stacks/failures.h \
 	debugger_shim/stacks/mpi_calls.c debugger_shim/stacks/mpi_calls.h \
 	debugger_shim/stacks/mpi_names.c debugger_shim/stacks/mpi_names.h \
 	debugger_shim/stacks/projects.c debugger_shim/stacks/projects.h \
 	debugger_shim/stacks/python_frames.c debugger_shim/stacks/python_frames.h \
+	debugger_shim/stacks/polling_loops.c debugger_shim/stacks/polling_loops.h \
+	debugger_shim/stacks/sibling_waits.c debugger_shim/stacks/sibling_waits.h \
 	debugger_shim/stacks/python_layout.c debugger_shim/stacks/python_layout.h \
 	debugger_shim/stacks/stacks.c debugger_shim/stacks/stacks.h \
 	debugger_shim/stacks/thread_roles.c debugger_shim/stacks/thread_roles.h \

@@ -1,5 +1,7 @@
 noinst_LTLIBRARIES += diagnosis/libdiagnosis.la
 diagnosis_libdiagnosis_la_SOURCES = \
+	diagnosis/activity.c diagnosis/activity.h diagnosis/changes.c diagnosis/intake_activity.c \
+	diagnosis/activity_words.c diagnosis/activity_words.h \
 	diagnosis/callers.c diagnosis/callers.h \
 	diagnosis/advice.c diagnosis/advice.h \
 	diagnosis/candidates.c diagnosis/candidates.h \

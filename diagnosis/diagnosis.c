@@ -141,6 +141,7 @@ void diagnosis_finish(struct diagnosis *diagnosis)
         find_causes_of_stall(diagnosis);
     find_gaps(diagnosis);
     find_world_findings(diagnosis);
+    find_activities(diagnosis);
     if (diagnosis->origin.under_run) {
         free(diagnosis->relaunch);
         diagnosis->relaunch = NULL;

@@ -111,6 +111,8 @@ struct diagnosis {
     VECTOR_OF(struct finding) findings; /* the likeliest cause first */
     char *relaunch;                     /* a shell command that adds the recorder, or NULL */
     bool wants_second_round;            /* diagnosis_create_after may then prove more */
+    int samples;                        /* 0 unless diagnosis_compare has counted several */
+    double sampled_seconds;
     struct job *facts;
 };
 

@@ -1,4 +1,5 @@
 /* Folds like ranks into groups, and their waits into edges between groups. */
+#include "diagnosis/activity_words.h"
 #include "diagnosis/sets.h"
 #include "diagnosis/words.h"
 
@@ -119,6 +120,8 @@ static void describe(const struct job *job, struct rank_group *group, enum detai
         char *peers =
             detail == DETAIL_WITHOUT_PEERS ? peers_of_group(job, &group->ranks, line) : NULL;
         const char *location = say_line(&words, job, rank, line, detail, peers);
+        say_processor_share(&words, job, &group->ranks);
+        say_changes(&words, rank);
         *vector_append(&group->lines) = (struct group_line){location, words_take(&words)};
         free(peers);
     }
@@ -145,6 +148,7 @@ static void group_ranks(const struct job *job, enum detail detail, size_t limit,
                                 '\0'});
         for (int line = 0; line < line_count(rank); line++)
             say_text(&key, say_line(&key, job, rank, line, detail, ""));
+        say_changes(&key, rank);
         size_t index = text_number(text_intern(&keys, key.text));
         if (index == folding->groups.count)
             *vector_append(&folding->groups) =

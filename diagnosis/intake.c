@@ -128,6 +128,7 @@ void job_add_record(struct job *job, const struct rank_record *record, int numbe
     intake_messages(&intake);
     rank->views.count = (int)job->views.count - rank->views.first;
     intake_stacks(&intake);
+    intake_activity(&intake);
     rank->doubts = doubts_about_rank(&intake);
     hash_deinit(&intake.operations_by_handle);
     hash_deinit(&intake.views_by_handle);

@@ -118,6 +118,14 @@ static void add_call_on_stack(struct intake *intake, const struct thread_record 
         intake_arguments(intake, call, thread->mpi_call.arguments);
 }
 
+/* A thread that is between two polls counts as if it were in the next. */
+static void add_next_poll(struct intake *intake, const struct thread_record *thread)
+{
+    struct thread_record in_poll = *thread;
+    in_poll.mpi_call = thread->next_poll;
+    add_call_on_stack(intake, &in_poll);
+}
+
 /* Some runtimes do not say how far MPI_Finalize has come. The program's callbacks run before it
  * waits for anything, so a thread that waits there is past them. */
 static void infer_finalizing(struct rank *rank, const struct call *call)
@@ -192,8 +200,10 @@ void intake_calls(struct intake *intake)
             continue;
         if (is_known(thread->mpi_call))
             add_call_on_stack(intake, thread);
-        else if (!thread->joining)
-            free_threads |= thread->idle ? DOUBT(IDLE_THREADS) : DOUBT(BUSY_THREADS);
+        else if (thread->polling && is_known(thread->next_poll))
+            add_next_poll(intake, thread);
+        else
+            free_threads |= doubts_about_thread(intake, thread);
     }
 
     settle_state(intake, free_threads);

@@ -78,6 +78,15 @@ void infer_wait(struct intake *intake, struct call *call, const struct thread_re
 /* Lets a call that polls wait for any request that the program has pending. */
 void infer_poll(struct intake *intake, struct call *call);
 
+/* ---- intake_activity.c ---- */
+
+/* Why a thread outside MPI may yet call it. */
+doubt_set doubts_about_thread(const struct intake *intake, const struct thread_record *thread);
+/* Of the threads outside MPI, the one that tells most about the rank; or NULL. */
+const struct thread_record *telling_thread(const struct rank_record *record);
+/* Follows intake_stacks, as the place of a crash replaces that of its handler. */
+void intake_activity(struct intake *intake);
+
 /* ---- intake_calls.c ---- */
 
 void intake_calls(struct intake *intake);

@@ -21,12 +21,6 @@ void intake_caller(struct intake *intake, struct call *call, const struct thread
         call->location = frame_numbered(&job->frames, call->caller.frame)->location;
 }
 
-static bool has_user_frame(const struct thread_record *thread)
-{
-    const struct frame_record *frame = user_frame_from(thread, 0);
-    return frame && frame->user;
-}
-
 /* The innermost line of the user's own, and what it has called. */
 static void locate(struct intake *intake, const struct thread_record *thread)
 {
@@ -45,20 +39,16 @@ static void locate(struct intake *intake, const struct thread_record *thread)
 
 void intake_stacks(struct intake *intake)
 {
+    const struct thread_record *telling = telling_thread(intake->record);
     struct words words = {0};
-    const struct thread_record *outside = NULL;
     FOR_EACH_ITEM (thread, intake->record->threads) {
         if (thread->role == THREAD_OF_RUNTIME || !thread->frames.count)
             continue;
-        if (!is_present(thread->mpi_call) && !thread->joining &&
-            (!outside || !user_frame_from(outside, 0) ||
-             (!has_user_frame(outside) && has_user_frame(thread))))
-            outside = thread;
         say_text(&words, words.length ? "\n" : "");
         say_stack(&words, thread);
     }
-    if (outside)
-        locate(intake, outside);
+    if (telling)
+        locate(intake, telling);
     intake->rank->stack = intake_text(intake, words.text);
     free(words.text);
 }

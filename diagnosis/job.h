@@ -5,6 +5,7 @@
 #ifndef MPIQ_DIAGNOSIS_JOB_H
 #define MPIQ_DIAGNOSIS_JOB_H
 
+#include "diagnosis/activity.h"
 #include "diagnosis/callers.h"
 #include "diagnosis/diagnosis.h"
 #include "diagnosis/doubts.h"
@@ -60,6 +61,11 @@ struct rank {
     int64_t pid;                     /* 0 if unknown */
     struct span views, operations, calls;
     struct span past_transfers, idle_requests;
+    struct rank_activity activity;
+    const char *mutex_chain; /* in words, the threads that one waits for at a mutex; or NULL */
+    bool threads_deadlocked; /* that chain is a circle */
+    struct address progress;
+    struct rank_changes changes;
     int node;        /* holds if it may yet send or receive */
     int engine_node; /* holds if the library may, as for a nonblocking collective */
 };

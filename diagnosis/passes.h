@@ -10,5 +10,6 @@ void find_cycles(struct diagnosis *diagnosis);          /* cycles.c */
 void find_causes(struct diagnosis *diagnosis);          /* causes.c */
 void find_causes_of_stall(struct diagnosis *diagnosis); /* causes.c */
 void find_gaps(struct diagnosis *diagnosis);            /* gaps.c */
+void find_activities(struct diagnosis *diagnosis);      /* activity.c */
 
 #endif

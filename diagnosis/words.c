@@ -1,5 +1,6 @@
 #include "diagnosis/words.h"
 
+#include "diagnosis/activity_words.h"
 #include "support/text.h"
 
 #include <stdlib.h>
@@ -175,6 +176,8 @@ void say_state(struct words *words, const struct rank *rank, enum detail detail)
             say(words, ": %s", rank->error);
     } else {
         say_text(words, rank->finalized ? "past MPI_Finalize" : "outside MPI");
+        if (detail != DETAIL_NAME_ONLY)
+            say_activity(words, ", ", &rank->activity, detail == DETAIL_EXACT);
         if (*rank->function && detail != DETAIL_NAME_ONLY)
             say(words, ", in %s", rank->function);
     }

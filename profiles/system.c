@@ -17,9 +17,12 @@ const struct profile system_profile = {
 
     .yielding_functions = NAMES("sched_yield", "pthread_yield", "poll", "epoll_wait"),
     .sleeping_functions = NAMES("sleep", "usleep", "nanosleep", "clock_nanosleep", "pause"),
-    .polling_functions = NAMES("clock_gettime", "gettimeofday", "tls_get_addr", "pthread_self",
-                               "pthread_mutex_lock", "pthread_mutex_trylock",
-                               "pthread_mutex_unlock", "pthread_spin_lock", "pthread_spin_unlock"),
+    .polling_functions =
+        NAMES("clock_gettime", "gettimeofday", "tls_get_addr", "pthread_self", "pthread_mutex_lock",
+              "pthread_mutex_trylock", "pthread_mutex_unlock", "pthread_spin_lock",
+              "pthread_spin_unlock", "errno_location", "time", "omp_get_wtime", "omp_get_wtime_",
+              "gfortran_system_clock_4", "gfortran_system_clock_8",
+              "ZNSt6chrono3_V212steady_clock3nowEv", "ZNSt6chrono3_V212system_clock3nowEv"),
     .copying_functions = NAMES("memcpy", "memmove", "memcpy_chk", "memmove_chk", "process_vm_readv",
                                "process_vm_writev"),
 };

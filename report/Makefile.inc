@@ -27,6 +27,7 @@ noinst_LTLIBRARIES += report/libwhy.la
 report_libwhy_la_SOURCES = \
 	report/source_line.c report/source_line.h \
 	report/why.h \
+	report/why_activity.c report/why_activity.h \
 	report/why_dot.c \
 	report/why_findings.c report/why_findings.h \
 	report/why_html.c report/why_html.h \

@@ -1,6 +1,7 @@
 /* The diagnosis as one page that needs no other file. Its script holds no text from the job. */
 #include "report/why_html.h"
 
+#include "report/why_activity.h"
 #include "report/why_places.h"
 #include "support/text.h"
 
@@ -109,6 +110,8 @@ static void print_answer(FILE *out, const struct diagnosis *diagnosis)
             why_verdict_word(diagnosis));
     print_between(out, why_shows_deadlock(diagnosis) ? " in " : ": ", why_job_words(diagnosis),
                   "</h1>\n");
+    if (diagnosis->samples)
+        print_between(out, "<p>", why_samples_words(diagnosis), "</p>\n");
     print_between(out, "<p>", why_summary(diagnosis), "</p>\n");
     for (size_t i = 0; i < diagnosis->cycles.count && i < CYCLES_SHOWN; i++)
         print_between(out, "<p><b>Cycle:</b> ", why_cycle_words(&diagnosis->cycles.items[i], false),

@@ -1,5 +1,6 @@
 /* The diagnosis as JSON, written a rank at a time so that its memory does not grow with the job. */
 #include "diagnosis/places.h"
+#include "report/why_activity.h"
 #include "report/why_words.h"
 #include "support/json_writer.h"
 
@@ -71,6 +72,7 @@ static void write_summary(struct json_writer *writer, const struct diagnosis *di
     if (diagnosis->relaunch)
         json_write_text(writer, "relaunch", diagnosis->relaunch);
     write_and_free_text(writer, "probable", rank_set_text(&diagnosis->probable));
+    why_write_samples(writer, diagnosis);
     json_begin_array(writer, "assumptions");
     FOR_EACH_ITEM (finding, diagnosis->findings) {
         if (finding->assumption)
@@ -153,6 +155,7 @@ static void write_rank(struct json_writer *writer, const struct diagnosis *diagn
                        diagnosis_caller(diagnosis, number, i));
         json_end_array(writer);
     }
+    why_write_activity(writer, diagnosis, number);
     if (*rank.error)
         json_write_text(writer, "error", rank.error);
     json_end_object(writer);

@@ -1,4 +1,5 @@
 /* The diagnosis for a terminal: the answer first, and one screen however large the job. */
+#include "report/why_activity.h"
 #include "report/why_places.h"
 #include "report/why_words.h"
 #include "support/text.h"
@@ -221,6 +222,8 @@ void why_print_text(FILE *out, const struct diagnosis *diagnosis,
     diagnosis_fold_rows(diagnosis, options->all ? SIZE_MAX : GROUPS_SHOWN, &folding);
     print_heading(&page);
     print_groups(&page, &folding);
+    if (diagnosis->samples)
+        print_wrapped(out, 0, why_samples_words(diagnosis));
     if (diagnosis->deadlocked.count + diagnosis->probable.count < diagnosis->size)
         print_wrapped(out, 0, why_summary(diagnosis));
     print_cycles(&page);

@@ -1,5 +1,7 @@
 #include "report/why_words.h"
 
+#include "report/why_activity.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,6 +14,8 @@ const char *why_verdict_word(const struct diagnosis *diagnosis)
         [VERDICT_WAITING] = "WAITING",   [VERDICT_STALLED] = "STALLED",
         [VERDICT_UNKNOWN] = "UNKNOWN",
     };
+    if (diagnosis_is_idle(diagnosis))
+        return "IDLE";
     return diagnosis->probable.count ? "PROBABLE DEADLOCK" : words[diagnosis->verdict];
 }
 
@@ -48,7 +52,7 @@ char *why_summary(const struct diagnosis *diagnosis)
     case VERDICT_DEADLOCK:
         return about_ranks("Whatever else happens, ", &diagnosis->deadlocked, " can never go on.");
     case VERDICT_RUNNING:
-        return xstrdup("Messages are moving, or no rank is blocked.");
+        return xstrdup(why_running_words(diagnosis));
     case VERDICT_WAITING:
         return about_ranks("No deadlock: the blocked ranks wait for ", &diagnosis->waiting_for,
                            diagnosis->waiting_for.count == 1 ? ", which is not blocked in MPI."

@@ -20,6 +20,7 @@ include snapshot/query/Makefile.inc
 
 noinst_LTLIBRARIES += snapshot/libthreads.la
 snapshot_libthreads_la_SOURCES = \
+	snapshot/activity.c snapshot/activity.h snapshot/kernel_waits.c snapshot/kernel_waits.h \
 	snapshot/argument_values.c snapshot/argument_values.h \
 	snapshot/arguments.c snapshot/arguments.h \
 	snapshot/frames.c snapshot/frames.h \

@@ -401,17 +401,61 @@ enum mpi_state {
     MPI_STATE_MAKING_COMMUNICATOR = 1 << 3, /* members are agreeing on a new communicator's id */
 };
 
+enum activity_kind {
+    ACTIVITY_COMPUTING = FIRST_WORD,
+    ACTIVITY_SLEEPING,
+    ACTIVITY_READING,
+    ACTIVITY_WRITING,
+    ACTIVITY_OPENING,
+    ACTIVITY_WAITING_FOR_CHILD,
+    ACTIVITY_WAITING_FOR_LOCK,
+    ACTIVITY_WAITING_FOR_THREAD,
+    ACTIVITY_WAITING_IN_OPENMP,
+    ACTIVITY_WAITING, /* for anything else */
+    ACTIVITY_STOPPED, /* only the diagnosis gives these two, to a whole rank */
+    ACTIVITY_CRASHED,
+};
+
+/* What a thread does outside MPI. */
+struct activity_record {
+    OBJECT_HEADER;
+    enum activity_kind kind;
+    struct number cpu_percent;
+    const char *file;
+    struct number child;
+    const char *program; /* the child's */
+    struct address mutex;
+    struct number thread; /* that holds the mutex, or is joined */
+    bool untimed;         /* no timer, child, disk or standard input will end the wait */
+    bool for_sibling;     /* only another thread that runs the program's code can end it */
+};
+
+struct crash_record {
+    OBJECT_HEADER;
+    const char *signal;
+    struct number frame; /* that the signal interrupted */
+};
+
+struct exception_record {
+    OBJECT_HEADER;
+    const char *type, *message;
+};
+
 struct thread_record {
     OBJECT_HEADER;
     struct number id;
     enum thread_role role;
     bool joining, spinning, cut_short;
     bool idle;    /* outside MPI, it did not run between the samples, and no timer will wake it */
-    bool polling; /* most of several samples found it in a call such as MPI_Test */
+    bool polling; /* it does little else than make a call such as MPI_Test, or sleep between */
     /* Bits of enum mpi_state. In a record that was saved without them, the bits are worked out on
      * reading and the member stays absent, so that the record is written as it came. */
     struct word_set mpi_state;
     struct stack_call_record mpi_call, in_callback;
+    struct stack_call_record next_poll; /* of a thread between two polls of a loop */
+    struct activity_record activity;
+    struct crash_record crash;
+    struct exception_record exception;
     struct stack_references_record references; /* `holds` */
     LIST_OF(struct frame_record) frames;
     struct stack_range_record stack;
@@ -475,6 +519,7 @@ struct rank_record {
     bool changing, thread_multiple, unmodelled;
     bool recorder_bypassed; /* some module calls MPI functions past the recorder */
     bool progress_partial;
+    bool handles_signals; /* a handler of the program's may end a thread's wait for a sibling */
     enum inbound inbound;
     vendor_list vendor;
     LIST_OF(struct comm_record) communicators;
@@ -496,6 +541,7 @@ struct rank_record {
     text_list warnings;
     struct samples_record samples; /* `looks` */
     text_list command;
+    const char *time;
 
     struct arena arena;
 };
@@ -559,5 +605,6 @@ const char *request_kind_word(enum request_kind kind);
 const char *errhandler_kind_word(enum errhandler_kind kind);
 const char *language_word(enum language language);
 const char *phase_word(enum phase phase);
+const char *activity_kind_word(enum activity_kind kind);
 
 #endif

@@ -53,6 +53,19 @@ static const char *const errhandler_kinds[] = {"communicator", "window", "file",
 static const char *const languages[] = {"C", "C++", "Fortran", NULL};
 static const char *const phases[] = {"uninitialized", "initialized", "finalizing", "finalized",
                                      NULL};
+static const char *const activity_kinds[] = {"computing",
+                                             "sleeping",
+                                             "reading",
+                                             "writing",
+                                             "opening",
+                                             "waiting-for-child",
+                                             "waiting-for-lock",
+                                             "waiting-for-thread",
+                                             "waiting-in-openmp",
+                                             "waiting",
+                                             "stopped",
+                                             "crashed",
+                                             NULL};
 
 /* ---- Single values ---- */
 
@@ -325,6 +338,20 @@ OBJECT(static, stack_references,
 OBJECT(static, stack_range, PLAIN(low), PLAIN(high));
 #undef OWNER
 
+#define OWNER struct activity_record
+OBJECT(static, activity,
+    TYPED(kind, ONE_OF(activity_kinds)), PLAIN(cpu_percent), PLAIN(file), PLAIN(child),
+    PLAIN(program), PLAIN(mutex), PLAIN(thread), PLAIN(untimed), PLAIN(for_sibling));
+#undef OWNER
+
+#define OWNER struct crash_record
+OBJECT(static, crash, PLAIN(signal), PLAIN(frame));
+#undef OWNER
+
+#define OWNER struct exception_record
+OBJECT(static, exception, PLAIN(type), PLAIN(message));
+#undef OWNER
+
 #define OWNER struct thread_record
 OBJECT(static, thread,
     PLAIN(id),
@@ -335,6 +362,10 @@ OBJECT(static, thread,
           SOME_OF(WORDS("waiting", "in-wait-function", "matching", "making-communicator")),
           .parts = PART_EVIDENCE),
     TYPED(mpi_call, &stack_call), TYPED(in_callback, &stack_call),
+    TYPED(next_poll, &stack_call, .parts = PART_EVIDENCE),
+    TYPED(activity, &activity, .parts = PART_EVIDENCE),
+    TYPED(crash, &crash, .parts = PART_EVIDENCE),
+    TYPED(exception, &exception, .parts = PART_EVIDENCE),
     KEYED("holds", references, &stack_references, .parts = PART_REQUESTS),
     TYPED(frames, LIST(frame)),
     PLAIN(cut_short),
@@ -374,6 +405,7 @@ OBJECT(, rank_schema,
     PLAIN_IN(recorder_bypassed, PART_EVIDENCE),
     PLAIN_IN(progress, PART_EVIDENCE),
     PLAIN_IN(progress_partial, PART_EVIDENCE),
+    PLAIN_IN(handles_signals, PART_EVIDENCE),
     TYPED(inbound, ONE_OF(WORDS("drained", "pending")), .parts = PART_EVIDENCE),
     TYPED(calls, LIST(call), .parts = PART_EVIDENCE),
     TYPED(predefined_names, MAP(any_object), .parts = PART_PREDEFINED_NAMES),
@@ -381,7 +413,7 @@ OBJECT(, rank_schema,
     TYPED(threads, LIST(thread), .parts = PART_THREADS),
     TYPED(warnings, LIST(text)),
     KEYED("looks", samples, &samples, .parts = PART_EVIDENCE),
-    TYPED(command, LIST(text)),
+    TYPED(command, LIST(text)), PLAIN_IN(time, PART_EVIDENCE),
     TYPED(world, &world), PLAIN_IN(no_other_job, PART_EVIDENCE), PLAIN_IN(mpi_child, PART_EVIDENCE),
     TYPED(object, &any_object), PLAIN(not_found), PLAIN_IN(may_exist, PART_PRIVATE));
 #undef OWNER
@@ -407,3 +439,4 @@ WORD_FUNCTION(request_kind, request_kinds)
 WORD_FUNCTION(errhandler_kind, errhandler_kinds)
 WORD_FUNCTION(language, languages)
 WORD_FUNCTION(phase, phases)
+WORD_FUNCTION(activity_kind, activity_kinds)

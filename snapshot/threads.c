@@ -1,6 +1,7 @@
 #include "snapshot/threads.h"
 
 #include "debugger_shim/process/recorder_bypass.h"
+#include "debugger_shim/stacks/sibling_waits.h"
 #include "debugger_shim/stacks/thread_roles.h"
 #include "debugger_shim/stacks/waiting.h"
 #include "profiles/profile.h"
@@ -75,7 +76,8 @@ void record_add_threads(struct rank_record *record, struct process *process,
     for (size_t i = 0; i < stacks->threads.count; i++) {
         struct thread_record *thread = &record->threads.items[i];
         describe_thread(record, thread, process, &stacks->threads.items[i]);
-        thread->joining = is_joining(process, stacks, &stacks->threads.items[i]);
+        struct sibling_wait wait = find_sibling_wait(process, stacks, &stacks->threads.items[i]);
+        thread->joining = wait.kind == WAITS_IN_JOIN && wait.is_proved;
     }
     record->recorder_bypassed |= recorder_is_bypassed(process);
 }

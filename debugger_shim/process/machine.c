@@ -92,17 +92,6 @@ void registers_from_position(struct registers *registers, int machine, uint64_t 
     registers->values[processor->stack_pointer] = sp;
 }
 
-struct futex_wait futex_wait_in(const struct registers *registers)
-{
-    enum { ADDRESS, OPERATION, VALUE, TIME_LIMIT };
-    if (!registers->processor)
-        return (struct futex_wait){0};
-    const uint64_t *values = registers->values;
-    const int *arguments = registers->processor->system_call_arguments;
-    return (struct futex_wait){values[arguments[ADDRESS]], (uint32_t)values[arguments[VALUE]],
-                               values[arguments[TIME_LIMIT]] != 0};
-}
-
 /* ---- Instructions ---- */
 
 bool is_code_address(const struct elf_file *file, uint64_t address)

@@ -31,15 +31,6 @@ void registers_from_kernel(struct registers *registers, int machine, unsigned se
                            struct bytes words);
 void registers_from_position(struct registers *registers, int machine, uint64_t pc, uint64_t sp);
 
-/* The registers as the arguments of a wait on a futex, whether or not the thread is in one. */
-struct futex_wait {
-    uint64_t address;
-    uint32_t value;
-    bool has_time_limit;
-};
-
-struct futex_wait futex_wait_in(const struct registers *registers);
-
 /* Where a call or a jump leads, in the file's own addresses. Both are 0 for one through a register,
  * and both are set for one to a PLT entry. */
 struct branch {

@@ -5,6 +5,7 @@
 #include "support/error.h"
 #include "support/memory.h"
 
+#include <stdint.h>
 #include <sys/types.h>
 
 typedef VECTOR_OF(pid_t) pid_list;
@@ -15,7 +16,13 @@ struct task_status {
     pid_t process;
     pid_t tracer;
     uid_t user;
+    pid_t own_id; /* in its own pid namespace */
+    uint64_t blocked_signals, caught_signals;
+    uint64_t sleeps; /* how often it has given up its processor in order to wait */
 };
+
+/* A signal's place in those sets. */
+#define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
 
 /* All of /proc/PID/NAME, followed by a NUL; or NULL and errno. `size` may be NULL. */
 char *procfs_read(pid_t pid, const char *name, size_t *size);

@@ -220,7 +220,6 @@ const struct processor aarch64_processor = {
     .stack_pointer = STACK_POINTER,
     .preserved = PRESERVED_REGISTERS,
     /* x0 also takes the result, but the kernel puts the argument back before a thread stops. */
-    .system_call_arguments = {0, 1, 2, 3},
     .thread_pointer = {THREAD_POINTER_SET, 0},
     .thread_record_lies_below = true,
     .signature_bits = {SIGNATURE_MASK_SET, 1},

@@ -1,5 +1,6 @@
 /* All that the host needs to know of a processor. To add one, write a file with its table and one
- * with its calling convention, declare the table here, and list it in process/machine.c. Only
+ * with its calling convention, declare the table here, and list it in process/machine.c. Its
+ * system calls go in process/kernel_abi.c. Only
  * 64-bit little-endian processors are provided for. */
 #ifndef MPIQ_DEBUGGER_SHIM_PROCESSORS_PROCESSOR_H
 #define MPIQ_DEBUGGER_SHIM_PROCESSORS_PROCESSOR_H
@@ -20,7 +21,6 @@ struct processor {
     unsigned char words_in_status[REGISTER_LIMIT]; /* where NT_PRSTATUS has each */
     int program_counter, stack_pointer;
     uint64_t preserved; /* those that a function keeps for its caller, a bit for each */
-    int system_call_arguments[4];
     struct register_place system_call; /* its number; negative after an interrupt */
 
     struct register_place thread_pointer;

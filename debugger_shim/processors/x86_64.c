@@ -143,7 +143,6 @@ const struct processor x86_64_processor = {
     .program_counter = RIP,
     .stack_pointer = RSP,
     .preserved = PRESERVED_REGISTERS,
-    .system_call_arguments = {RDI, RSI, RDX, R10},
     .system_call = {NT_PRSTATUS, 15},    /* orig_rax */
     .thread_pointer = {NT_PRSTATUS, 21}, /* fs_base */
     .call_before = find_call_before,

@@ -8,6 +8,7 @@
 #include "debugger_shim/process/threads_outside.h"
 #include "debugger_shim/processors/processor.h"
 #include "debugger_shim/processors/signed_returns.h"
+#include "debugger_shim/stacks/sibling_waits.h"
 #include "support/work_steps.h"
 
 #include <libunwind.h>
@@ -233,7 +234,7 @@ static uint64_t described_by_libc(struct process *process, const char *descripti
 }
 
 /* A member is described by its width in bits, a count and its offset. */
-static uint64_t thread_member_offset(struct process *process, const char *description)
+uint64_t thread_member_offset(struct process *process, const char *description)
 {
     return described_by_libc(process, description, 2);
 }
@@ -296,7 +297,7 @@ struct stacks *stacks_capture(struct process *process)
             stack->processor = unwinder.registers->processor;
             stack->thread_pointer = find_thread_record(process, unwinder.registers);
             stack->start_routine = read_start_routine(process, stack);
-            stack->futex = futex_wait_in(unwinder.registers);
+            capture_wait(process, &process->threads.items[i], stack);
             copy_words(process, stack);
             stack->inner_thread = read_inner_thread(process, stack);
             stack->python = python_frames_read(process, stack->inner_thread, stack->thread_pointer);

@@ -2,6 +2,7 @@
 #ifndef MPIQ_DEBUGGER_SHIM_STACKS_STACKS_H
 #define MPIQ_DEBUGGER_SHIM_STACKS_STACKS_H
 
+#include "debugger_shim/process/kernel_abi.h"
 #include "debugger_shim/process/machine.h"
 #include "debugger_shim/process/modules.h"
 #include "debugger_shim/stacks/python_frames.h"
@@ -23,7 +24,9 @@ struct stack {
     const struct processor *processor; /* NULL if there are no frames */
     uint64_t thread_pointer;           /* the C library's record of the thread; 0 if unknown */
     uint64_t start_routine;            /* what pthread_create was given; 0 if unknown */
-    struct futex_wait futex;           /* what it waits for, if it is in such a wait */
+    struct system_call system_call;
+    bool has_futex_words;
+    uint32_t futex_words[3];   /* the futex that it may wait on, and what follows that */
     VECTOR_OF(uint64_t) words; /* a bounded copy of the stack, from the first frame's sp up */
     python_frames python;
 };
@@ -36,6 +39,9 @@ struct stacks {
 struct stacks *stacks_capture(struct process *process);
 /* Accepts NULL. */
 void stacks_destroy(struct stacks *stacks);
+
+/* The offset of a member that the C library describes to debuggers under this symbol, or 0. */
+uint64_t thread_member_offset(struct process *process, const char *description);
 
 /* An address in the instruction that a frame is at. */
 uint64_t frame_address(const struct frame *frame);

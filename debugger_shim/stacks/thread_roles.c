@@ -84,22 +84,3 @@ bool is_runtime_thread(struct process *process, const struct stack *stack)
     bool is_mpis = module->serves_mpi && (module_is_part_of_mpi(module) || !module->serves_program);
     return is_mpis && runs_only_mpis_code(process, stack, outermost);
 }
-
-/* A join sleeps on a futex in the C library's record of the other thread, for as long as that holds
- * the thread's id. The kernel clears it when the thread ends. */
-bool is_joining(struct process *process, const struct stacks *stacks, const struct stack *stack)
-{
-    enum { THREAD_RECORD_BYTES = 2048 };
-    const struct module *module = stack->frames.count ? stack->frames.items[0].module : NULL;
-    bool in_c_library = module && (is_c_library(module->path) ||
-                                   (module->file && !elf_file_segment(module->file, PT_DYNAMIC)));
-    if (!in_c_library || stack->futex.has_time_limit)
-        return false;
-    for (size_t i = 0; i < stacks->threads.count; i++) {
-        const struct stack *other = &stacks->threads.items[i];
-        if (other != stack && stack->futex.value == (uint32_t)other->thread &&
-            stack->futex.address - other->thread_pointer < THREAD_RECORD_BYTES)
-            return !is_runtime_thread(process, other);
-    }
-    return false;
-}

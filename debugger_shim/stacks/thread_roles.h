@@ -1,4 +1,4 @@
-/* Which threads cannot make an MPI call. Both answers are false when in doubt. */
+/* Which threads cannot make an MPI call. The answer is false when in doubt. */
 #ifndef MPIQ_DEBUGGER_SHIM_STACKS_THREAD_ROLES_H
 #define MPIQ_DEBUGGER_SHIM_STACKS_THREAD_ROLES_H
 
@@ -7,8 +7,5 @@
 /* Whether the MPI started it for its own code, or it is an idle worker of a library that never
  * calls MPI. */
 bool is_runtime_thread(struct process *process, const struct stack *stack);
-
-/* Whether it waits, with no time limit, for the end of a thread of the program that still lives. */
-bool is_joining(struct process *process, const struct stacks *stacks, const struct stack *stack);
 
 #endif

@@ -1,7 +1,6 @@
 /* ranks: 2
- * verdict: probable
+ * verdict: deadlock
  * build: -fopenmp
- * assumes: other-threads
  * finding: undecided; what the other threads have ahead is not known
  * behind: none
  * rank 0: blocked in MPI_Recv on MPI_COMM_WORLD, source 1, tag 1; its OpenMP workers are idle

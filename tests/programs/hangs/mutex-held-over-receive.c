@@ -1,6 +1,5 @@
 /* ranks: 2
- * verdict: probable
- * assumes: other-threads
+ * verdict: deadlock
  * finding: receive-cycle
  * behind: none
  * rank 0: blocked in MPI_Recv on MPI_COMM_WORLD, source 1, tag 2; in a second thread, which holds the mutex that the main thread waits for
