@@ -8,7 +8,7 @@
 enum {
     RETRY_LIMIT = 6,       /* further samples, to find a thread in its waiting loop */
     FUTILE_RANK_LIMIT = 2, /* after which the runtime's loop is taken to be unknown */
-    SAMPLE_LIMIT = 16,
+    SAMPLE_LIMIT = 20,
     /* A thread is polling once the samples that find it in a poll lead the others by the first
      * number, and is not once the others lead by the second. Of threads that poll for a tenth of
      * their time, one in 60,000 is mistaken; of those that poll for nine tenths, one in 700. */
@@ -167,6 +167,31 @@ static bool misses_waiting_loop(const struct resampling *resampling,
            was_running(resampling, thread);
 }
 
+/* A runtime that lists its calls does so only after the thread has entered one. */
+static bool misses_listed_poll(const struct rank_record *record)
+{
+    FOR_EACH_ITEM (call, record->calls) {
+        if (call->kind == CALL_KIND_POLL && call->requests.count)
+            return false;
+    }
+    return record->sees.bits & SEES_CALLS;
+}
+
+/* How far a sample is from showing best what a thread polls for; 0 if it does not seem to poll. */
+static size_t distance_from_poll(const tally_list *tallies, const struct rank_record *record,
+                                 const struct thread_record *thread)
+{
+    bool seems_to_poll = false;
+    FOR_EACH_ITEM (tally, *tallies)
+        seems_to_poll |=
+            tally->thread == thread->id.value && tally->lead > 0 && !tally->is_of_openmp;
+    if (!seems_to_poll || sleeps_between_polls(thread))
+        return 0;
+    if (is_in_class(thread, CALL_POLL))
+        return misses_listed_poll(record);
+    return is_known(thread->next_poll) ? 2 : 3;
+}
+
 /* The threads that another sample might show better. The caller frees the items. */
 static thread_ids find_unclear_threads(const struct resampling *resampling,
                                        const tally_list *tallies, const struct rank_record *record)
@@ -176,10 +201,7 @@ static thread_ids find_unclear_threads(const struct resampling *resampling,
         bool is_unclear = misses_waiting_loop(resampling, thread) ||
                           thread->mpi_state.bits & MPI_STATE_MATCHING ||
                           (record->changing && thread->role != THREAD_OF_RUNTIME);
-        FOR_EACH_ITEM (tally, *tallies)
-            is_unclear |= tally->thread == thread->id.value && tally->lead > 0 &&
-                          !tally->is_of_openmp && !is_in_class(thread, CALL_POLL) &&
-                          !sleeps_between_polls(thread);
+        is_unclear |= distance_from_poll(tallies, record, thread) > 0;
         if (is_unclear)
             *vector_append(&unclear) = (pid_t)thread->id.value;
     }
@@ -192,7 +214,10 @@ static size_t count_flaws(const struct resampling *resampling, const tally_list 
 {
     thread_ids unclear = find_unclear_threads(resampling, tallies, record);
     free(unclear.items);
-    return unclear.count + (is_amid_change(record) ? record->threads.count : 0);
+    size_t flaws = unclear.count;
+    FOR_EACH_ITEM (thread, record->threads)
+        flaws += distance_from_poll(tallies, record, thread);
+    return flaws + (is_amid_change(record) ? 5 * (size_t)record->threads.count : 0);
 }
 
 static bool shows_movement(const struct rank_record *earlier, const struct rank_record *later)

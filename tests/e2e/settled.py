@@ -5,7 +5,6 @@ that waited for the verdict that it wants would pass even if most of mpiq's answ
 """
 
 import json
-import re
 import time
 
 from harness import mpiq
@@ -86,18 +85,8 @@ def why_settled(job, places, may_deadlock=True):
         ranks = zip(diagnosis["ranks"], places, strict=True)
         return {**diagnosis, "ranks": [rank for rank, place in ranks if place != ANYWHERE]}
 
-    def ask():
-        """A polling loop is told by a vote of a few samples. That may miss it, and then claims
-        less, so only this answer is asked for again, twice at most."""
-        polls = any(re.search("MPI_Test|MPI_Iprobe", place) for place in places)
-        for _ in range(3):
-            diagnosis = why(*job.target)
-            if not polls or diagnosis["verdict"] not in ("waiting", "running"):
-                break
-        return diagnosis
-
     settle(job, places, may_deadlock)
-    first, *others = (ask() for _ in range(TRIES))
+    first, *others = (why(*job.target) for _ in range(TRIES))
     for other in others:
         assert lasting_part(other) == lasting_part(first)
     assert may_deadlock or first["verdict"] != "deadlock", first
