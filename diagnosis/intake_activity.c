@@ -13,6 +13,25 @@ doubt_set doubts_about_thread(const struct intake *intake, const struct thread_r
     return thread->idle ? DOUBT(IDLE_THREADS) : DOUBT(BUSY_THREADS);
 }
 
+struct thread_record thread_in_next_poll(const struct thread_record *thread)
+{
+    struct thread_record in_poll = *thread;
+    size_t count = thread->frames.count, caller = (size_t)number_or(thread->next_poll.frame, -1);
+    struct frame_record *frames = in_poll.frames.items = xcalloc(count + 1, sizeof *frames);
+    for (size_t i = 0; i < count; i++)
+        frames[i] = thread->frames.items[i];
+    /* What is inlined there belongs to the sleep. */
+    while (caller < count && frames[caller].inlined)
+        caller++;
+    in_poll.mpi_call = thread->next_poll;
+    in_poll.mpi_call.frame = caller < count ? known_number((int64_t)caller) : UNKNOWN_NUMBER;
+    if (caller < count) {
+        frames[caller].location = thread->next_poll.location;
+        frames[caller].source = frames[caller].callee = NULL;
+    }
+    return in_poll;
+}
+
 static const char *text_or_null(struct intake *intake, const char *text)
 {
     return text && *text ? intake_text(intake, text) : NULL;
@@ -35,7 +54,8 @@ static const struct thread_record *thread_with_id(const struct rank_record *reco
 /* The innermost of the user's frames from `first` on, or NULL. */
 static const struct frame_record *own_frame(const struct thread_record *thread, int64_t first)
 {
-    return first >= 0 && first < thread->frames.count ? user_frame_from(thread, (size_t)first) : NULL;
+    return first >= 0 && first < thread->frames.count ? user_frame_from(thread, (size_t)first)
+                                                      : NULL;
 }
 
 /* ---- The thread that speaks for the rank ---- */
@@ -67,7 +87,8 @@ const struct thread_record *telling_thread(const struct rank_record *record)
             !thread->frames.count)
             continue;
         int interest = interest_of(thread, thread == record->threads.items);
-        /* Of equals, as in a record without `activity`, one that runs the user's code tells most. */
+        /* Of equals, as in a record without `activity`, one that runs the user's code tells most.
+         */
         const struct frame_record *own = user_frame_from(thread, 0);
         interest = 4 * interest + (thread->joining ? 0 : !own ? 1 : own->user ? 3 : 2);
         if (interest > most) {
@@ -104,8 +125,7 @@ static void take_thread(struct intake *intake, const struct thread_record *threa
 
 static void take_failures(struct intake *intake, const struct thread_record *thread)
 {
-    struct rank *rank = intake->rank;
-    struct rank_activity *activity = &rank->activity;
+    struct rank_activity *activity = &intake->rank->activity;
     if (is_known(thread->exception) && !activity->has_exception) {
         activity->has_exception = true;
         activity->exception_type = text_or_null(intake, thread->exception.type);
@@ -123,10 +143,6 @@ static void take_failures(struct intake *intake, const struct thread_record *thr
         .has_exception = activity->has_exception,
         .exception_type = activity->exception_type,
         .exception_message = activity->exception_message};
-    if (frame) {
-        rank->location = intake_text(intake, frame->location);
-        rank->function = intake_text(intake, frame->function);
-    }
 }
 
 /* ---- Mutexes ---- */

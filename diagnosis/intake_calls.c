@@ -1,6 +1,7 @@
 /* The calls that a rank's threads are in, from the runtime's list joined to the stacks. */
 #include "diagnosis/intake_parts.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Stacks are searched for each call, and operations for each thread; this keeps both bounded. */
@@ -121,9 +122,9 @@ static void add_call_on_stack(struct intake *intake, const struct thread_record 
 /* A thread that is between two polls counts as if it were in the next. */
 static void add_next_poll(struct intake *intake, const struct thread_record *thread)
 {
-    struct thread_record in_poll = *thread;
-    in_poll.mpi_call = thread->next_poll;
+    struct thread_record in_poll = thread_in_next_poll(thread);
     add_call_on_stack(intake, &in_poll);
+    free(in_poll.frames.items);
 }
 
 /* Some runtimes do not say how far MPI_Finalize has come. The program's callbacks run before it

@@ -84,7 +84,9 @@ void infer_poll(struct intake *intake, struct call *call);
 doubt_set doubts_about_thread(const struct intake *intake, const struct thread_record *thread);
 /* Of the threads outside MPI, the one that tells most about the rank; or NULL. */
 const struct thread_record *telling_thread(const struct rank_record *record);
-/* Follows intake_stacks, as the place of a crash replaces that of its handler. */
+/* A thread that is between two polls, as it will be in the next. The caller frees the frames. */
+struct thread_record thread_in_next_poll(const struct thread_record *thread);
+/* Follows intake_calls. */
 void intake_activity(struct intake *intake);
 
 /* ---- intake_calls.c ---- */

@@ -37,6 +37,22 @@ static void locate(struct intake *intake, const struct thread_record *thread)
     free(name.text);
 }
 
+/* A crash matters more than where its handler is. */
+static bool locate_crash(struct intake *intake)
+{
+    FOR_EACH_ITEM (thread, intake->record->threads) {
+        int64_t first = number_or(thread->crash.frame, -1);
+        if (first < 0 || first >= thread->frames.count)
+            continue;
+        struct thread_record at_fault = {.frames = thread->frames};
+        at_fault.frames.items += first;
+        at_fault.frames.count -= (uint32_t)first;
+        locate(intake, &at_fault);
+        return true;
+    }
+    return false;
+}
+
 void intake_stacks(struct intake *intake)
 {
     const struct thread_record *telling = telling_thread(intake->record);
@@ -47,7 +63,7 @@ void intake_stacks(struct intake *intake)
         say_text(&words, words.length ? "\n" : "");
         say_stack(&words, thread);
     }
-    if (telling)
+    if (!locate_crash(intake) && telling)
         locate(intake, telling);
     intake->rank->stack = intake_text(intake, words.text);
     free(words.text);

@@ -77,16 +77,34 @@ static void add_poll_arguments(struct rank_record *record, struct thread_record 
     free(in_poll.frames.items);
 }
 
+static bool has_active_requests(const struct rank_record *record)
+{
+    bool found = false;
+    FOR_EACH_ITEM (comm, record->communicators)
+        found |= !comm->internal && (comm->queues[mqs_pending_sends].count ||
+                                     comm->queues[mqs_pending_receives].count);
+    FOR_EACH_ITEM (request, record->requests)
+        found |= !request->internal && !request->predefined && !request->null &&
+                 request->kind != REQUEST_PROBE && request->operation.state != STATE_INACTIVE &&
+                 request->operation.state != STATE_COMPLETE;
+    return found;
+}
+
 static void add_next_poll(struct rank_record *record, struct thread_record *thread,
                           struct process *process, const struct stack *stack,
                           struct call_sites *sites, int world_rank)
 {
     bool is_asleep = thread->activity.kind == ACTIVITY_SLEEPING;
+    struct polling_hints hints = {is_asleep, has_active_requests(record)};
     struct polling_loop loop;
     if ((!is_asleep && thread->activity.kind != ACTIVITY_COMPUTING) || thread->activity.untimed ||
-        is_present(thread->in_callback) || !find_polling_loop(process, stack, is_asleep, &loop))
+        is_present(thread->in_callback) || !find_polling_loop(process, stack, hints, &loop))
         return;
-    const struct place *place = place_at(loop.poll.module, loop.poll.return_address - 1);
+    /* Where a library polls for the loop, the loop's own line tells more. */
+    const struct module *module = loop.frame->module;
+    uint64_t site =
+        loop.poll.module == module ? loop.poll.return_address : loop.poll.return_to_loop;
+    const struct place *place = place_at(module, site - 1);
     thread->next_poll =
         (struct stack_call_record){.presence = VALUE_KNOWN,
                                    .name = record_text(record, loop.poll.function.name),

@@ -28,6 +28,7 @@ static struct flow_graph flow_graph_at(struct elf_file *file, uint64_t address)
 struct search {
     struct process *process;
     int functions_left;
+    bool prefers_test;
 };
 
 /* A set of a function's instructions, with one more place, always false, for "no successor". */
@@ -114,7 +115,7 @@ static struct effect effect_of_call(struct search *search, const struct module *
     if (!*function.name)
         function = mpi_function_replaced_by(search->process, callee.name);
     if (*function.name && call_type_of(function.name).class == CALL_POLL)
-        return (struct effect){true, {function, module, module->bias + end}};
+        return (struct effect){true, {function, module, module->bias + end, 0}};
     if (*function.name)
         return (struct effect){.is_idle = is_question_to_mpi(function.name)};
     if (!callee.module || callee.module->kind != MODULE_APPLICATION)
@@ -142,19 +143,27 @@ static struct poll_site **keep_idle(struct search *search, const struct module *
         uint64_t end = i + 1 < graph->count ? step[1].address : step->address + 1;
         struct effect effect = effect_of_call(search, module, step, end, depth);
         set[i] = effect.is_idle || i == spared;
+        effect.poll.return_to_loop = module->bias + end;
         if (effect.poll.module)
             *(polls[i] = xcalloc(1, sizeof effect.poll)) = effect.poll;
     }
     return polls;
 }
 
-/* Gives the first poll within `set`, or one whose module is NULL. Frees `polls`. */
-static struct poll_site take_first_poll(const struct flow_graph *graph, const bool *set,
-                                        struct poll_site **polls)
+static bool is_preferred(const struct search *search, const struct poll_site *poll)
+{
+    return search->prefers_test == !strstr(poll->function.name, "probe");
+}
+
+/* Gives the first of the preferred polls within `set`, or else the first, or else one whose module
+ * is NULL. Frees `polls`. */
+static struct poll_site take_first_poll(const struct search *search, const struct flow_graph *graph,
+                                        const bool *set, struct poll_site **polls)
 {
     struct poll_site first = {.module = NULL};
     for (size_t i = 0; i < graph->count; i++) {
-        if (polls[i] && set[i] && !first.module)
+        if (polls[i] && set[i] &&
+            (!first.module || (is_preferred(search, polls[i]) && !is_preferred(search, &first))))
             first = *polls[i];
         free(polls[i]);
     }
@@ -181,7 +190,7 @@ static struct effect effect_of_function(struct search *search, const struct modu
     for (size_t i = 0; i < graph.count; i++)
         exits[i] = graph.steps[i].kind == FLOW_END || is_tail_call(&graph, i);
     keep_leading_to(&graph, ways, exits);
-    struct effect effect = {ways[graph.at], take_first_poll(&graph, ways, polls)};
+    struct effect effect = {ways[graph.at], take_first_poll(search, &graph, ways, polls)};
     effect.poll.module = effect.is_idle ? effect.poll.module : NULL;
     free(exits);
     free(ahead);
@@ -230,7 +239,7 @@ static enum finding judge_loop(struct search *search, const struct module *modul
     memcpy(idle, loop, graph->count);
     struct poll_site **polls = keep_idle(search, module, graph, idle, graph->at, 0);
     bool *cycle = cycle_within(graph, idle);
-    *poll = take_first_poll(graph, cycle, polls);
+    *poll = take_first_poll(search, graph, cycle, polls);
     enum finding finding = poll->module                                               ? POLLING_LOOP
                            : calls_function(module, graph, cycle, "__errno_location") ? NO_LOOP
                                                                                       : OTHER_LOOP;
@@ -282,8 +291,8 @@ static bool conclude(struct search *search, const struct frame *first, struct po
     return true;
 }
 
-bool find_polling_loop(struct process *process, const struct stack *stack, bool is_asleep,
-                       struct polling_loop *loop)
+bool find_polling_loop(struct process *process, const struct stack *stack,
+                       struct polling_hints hints, struct polling_loop *loop)
 {
     const struct frame *first = stack->frames.items, *end = first + stack->frames.count;
     while (first < end && first->module && first->module->kind == MODULE_SYSTEM)
@@ -291,10 +300,10 @@ bool find_polling_loop(struct process *process, const struct stack *stack, bool 
     if (first == end || stack->python.count)
         return false;
     enum library_call call = profile_library_call(callee_of(first).name);
-    if (first != stack->frames.items && !is_asleep &&
+    if (first != stack->frames.items && !hints.is_asleep &&
         (call == LIBRARY_CALL_OTHER || call == LIBRARY_CALL_COPIES))
         return false;
-    struct search search = {process, FUNCTION_LIMIT};
+    struct search search = {process, FUNCTION_LIMIT, hints.has_requests};
     for (const struct frame *frame = first; frame < end && frame < first + FRAME_LIMIT; frame++) {
         if (!frame->module || !frame->module->file || frame->module->kind != MODULE_APPLICATION ||
             (frame != stack->frames.items && !frame->is_return_address))

@@ -12,6 +12,7 @@ struct poll_site {
     struct mpi_function function;
     const struct module *module;
     uint64_t return_address;
+    uint64_t return_to_loop; /* differs from that if the loop polls through another function */
 };
 
 struct polling_loop {
@@ -21,10 +22,15 @@ struct polling_loop {
     bool frame_has_poll;
 };
 
+struct polling_hints {
+    bool is_asleep;    /* the thread's present call is a sleep */
+    bool has_requests; /* so of a loop's several polls a test is meant, and otherwise a probe */
+};
+
 /* Whether the innermost loop around a thread outside MPI has a way round that polls, and otherwise
  * calls only what sleeps, yields, takes a lock or reads a clock. The program's own functions are
- * followed, within bounds. `is_asleep` says that the thread's present call is a sleep. */
-bool find_polling_loop(struct process *process, const struct stack *stack, bool is_asleep,
-                       struct polling_loop *loop);
+ * followed, within bounds. */
+bool find_polling_loop(struct process *process, const struct stack *stack,
+                       struct polling_hints hints, struct polling_loop *loop);
 
 #endif

@@ -17,9 +17,14 @@ __attribute__((noinline)) static bool has_arrived(MPI_Request *request)
     return done;
 }
 
+static MPI_Request *volatile no_request;
+
+/* The loop also has a test, which it never makes. */
 static void probe(int source, bool sleeps)
 {
     for (int found = 0; !found;) {
+        if (no_request)
+            MPI_Test(no_request, &found, MPI_STATUS_IGNORE);
         MPI_Iprobe(source, WANTED, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE); /* probe */
         if (sleeps)
             usleep(1000);
