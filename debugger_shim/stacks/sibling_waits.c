@@ -80,21 +80,15 @@ bool is_in_c_function(const struct stack *stack, const char *part)
     return false;
 }
 
-/* Whether a module of the program's own may call a function that begins with one of these names. */
-static bool program_may_call(const struct process *process, const char *const *names)
+/* Whether a module may call a function that begins with one of these names. */
+static bool may_call(const struct module *module, const char *const *names)
 {
-    FOR_EACH_ITEM (module, process->modules) {
-        bool is_programs = module->kind == MODULE_APPLICATION &&
-                           (!module->serves_mpi || module->serves_program || module->order == 0);
-        if (!is_programs)
-            continue;
-        if (!module->file || is_static_program(module))
-            return true;
-        FOR_EACH_ITEM (import, *symbols_imported(module->file)) {
-            for (const char *const *name = names; *name; name++)
-                if (!strncmp(import->name, *name, strlen(*name)))
-                    return true;
-        }
+    if (!module->file || is_static_program(module))
+        return true;
+    FOR_EACH_ITEM (import, *symbols_imported(module->file)) {
+        for (const char *const *name = names; *name; name++)
+            if (!strncmp(import->name, *name, strlen(*name)))
+                return true;
     }
     return false;
 }
@@ -190,7 +184,12 @@ bool is_in_openmp_wait(const struct stack *stack)
 /* A barrier also waits for detached tasks, which anything that can call this function completes. */
 static bool may_detach_tasks(const struct process *process)
 {
-    return program_may_call(process, (const char *const[]){"omp_fulfill_event", NULL});
+    static const char *const fulfillers[] = {"omp_fulfill_event", NULL};
+    FOR_EACH_ITEM (module, process->modules) {
+        if (module->kind != MODULE_SYSTEM && may_call(module, fulfillers))
+            return true;
+    }
+    return false;
 }
 
 struct sibling_wait find_sibling_wait(struct process *process, const struct stacks *stacks,
@@ -215,10 +214,9 @@ struct sibling_wait find_sibling_wait(struct process *process, const struct stac
 static const uint64_t TIMER_SIGNALS =
     SIGNAL_BIT(SIGALRM) | SIGNAL_BIT(SIGVTALRM) | SIGNAL_BIT(SIGPROF);
 
-/* Signals that bring news. The C library keeps 32 and 33 for itself. */
-static const uint64_t EVENT_SIGNALS = SIGNAL_BIT(SIGUSR1) | SIGNAL_BIT(SIGUSR2) |
-                                      SIGNAL_BIT(SIGIO) | SIGNAL_BIT(SIGCHLD) |
-                                      ~(SIGNAL_BIT(34) - 1);
+/* Signals that bring news, besides SIGUSR1. The C library keeps 32 and 33 for itself. */
+static const uint64_t EVENT_SIGNALS =
+    SIGNAL_BIT(SIGUSR2) | SIGNAL_BIT(SIGIO) | SIGNAL_BIT(SIGCHLD) | ~(SIGNAL_BIT(34) - 1);
 
 /* `otherwise` is the answer for a core. */
 static uint64_t caught_signals(const struct process *process, uint64_t otherwise)
@@ -234,13 +232,25 @@ bool catches_timer_signals(const struct process *process)
     return caught_signals(process, 0) & TIMER_SIGNALS;
 }
 
-/* MPIs catch some of these signals themselves, so the program must also be able to set a handler.
- */
+/* Whether the executable, or a library of the program that calls MPI, can set a handler. */
+static bool may_set_handlers(const struct process *process)
+{
+    static const char *const mpi[] = {"MPI_", "PMPI_", "mpi_", NULL};
+    static const char *const setters[] = {"signal",          "sigaction",  "sigset",
+                                          "__sysv_signal",   "bsd_signal", "_gfortran_signal",
+                                          "_gfortran_alarm", NULL};
+    FOR_EACH_ITEM (module, process->modules) {
+        if (module->kind == MODULE_APPLICATION && may_call(module, setters) &&
+            (module->order == 0 || may_call(module, mpi)))
+            return true;
+    }
+    return false;
+}
+
+/* MPICH catches SIGUSR1 itself, so that alone says nothing about the program. */
 bool may_handle_signals(const struct process *process)
 {
-    static const char *const installers[] = {"signal",          "sigaction",  "sigset",
-                                             "__sysv_signal",   "bsd_signal", "_gfortran_signal",
-                                             "_gfortran_alarm", NULL};
-    return catches_timer_signals(process) || (caught_signals(process, UINT64_MAX) & EVENT_SIGNALS &&
-                                              program_may_call(process, installers));
+    uint64_t caught = caught_signals(process, SIGNAL_BIT(SIGUSR1));
+    return caught & (TIMER_SIGNALS | EVENT_SIGNALS) ||
+           (caught & SIGNAL_BIT(SIGUSR1) && may_set_handlers(process));
 }

@@ -1,5 +1,5 @@
 /* ranks: 2
- * cases: timer, event
+ * cases: timer, io, user
  * trap on: ob1 stock
  * probable: allowed; nothing shows what the handler will do
  * rank 0: blocked in MPI_Recv; it holds a mutex for which another thread waits, which will then send
@@ -39,7 +39,7 @@ int main(int argc, char **argv)
         signal(SIGALRM, unlock_when_told);
         setitimer(ITIMER_REAL, &(struct itimerval){{1, 0}, {1, 0}}, NULL);
     } else {
-        signal_on_new_files(SIGIO, unlock_when_told);
+        signal_on_new_files(!strcmp(argv[argc - 1], "io") ? SIGIO : SIGUSR1, unlock_when_told);
     }
     pthread_create(&asker, NULL, lock_and_ask, NULL);
     receive_from(1, ANSWER, MPI_COMM_WORLD);
