@@ -1,6 +1,5 @@
 #include "debugger_shim/process/procfs.h"
 
-#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -60,9 +59,6 @@ bool procfs_status(pid_t pid, struct task_status *status)
     status->process = strtol(field(text, "\nTgid:\t"), NULL, 10);
     status->tracer = strtol(field(text, "\nTracerPid:\t"), NULL, 10);
     status->user = strtoul(field(text, "\nUid:\t"), NULL, 10);
-    status->own_id = pid;
-    for (char *id = (char *)field(text, "\nNSpid:"); *id == '\t' && isdigit((unsigned char)id[1]);)
-        status->own_id = (pid_t)strtol(id, &id, 10);
     status->blocked_signals = strtoull(field(text, "\nSigBlk:\t"), NULL, 16);
     status->caught_signals = strtoull(field(text, "\nSigCgt:\t"), NULL, 16);
     status->sleeps = strtoull(field(text, "\nvoluntary_ctxt_switches:\t"), NULL, 10);

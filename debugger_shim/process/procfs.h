@@ -16,7 +16,6 @@ struct task_status {
     pid_t process;
     pid_t tracer;
     uid_t user;
-    pid_t own_id; /* in its own pid namespace */
     uint64_t blocked_signals, caught_signals;
     uint64_t sleeps; /* how often it has given up its processor in order to wait */
 };

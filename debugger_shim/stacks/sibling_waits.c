@@ -112,14 +112,10 @@ static const struct stack *joined_thread(const struct stacks *stacks, const stru
     return NULL;
 }
 
-/* The id is the one that the thread has in its own pid namespace. */
-static const struct stack *thread_with_own_id(const struct process *process,
-                                              const struct stacks *stacks, pid_t id)
+static const struct stack *thread_with_inner_id(const struct stacks *stacks, pid_t id)
 {
     FOR_EACH_ITEM (other, stacks->threads) {
-        struct task_status status = {.own_id = other->thread};
-        if ((process->facts.is_core || procfs_status(other->thread, &status)) &&
-            status.own_id == id)
+        if (id > 0 && other->inner_thread == id)
             return other;
     }
     return NULL;
@@ -135,7 +131,7 @@ static struct sibling_wait wait_for_mutex(struct process *process, const struct 
                                           const struct stack *stack)
 {
     const struct stack *holder =
-        thread_with_own_id(process, stacks, (pid_t)stack->futex_words[MUTEX_OWNER]);
+        thread_with_inner_id(stacks, (pid_t)stack->futex_words[MUTEX_OWNER]);
     bool is_proved = holder && will_sleep_on(stack) && is_private(stack) &&
                      stack->futex_words[MUTEX_LOCK] == LOCKED_WITH_WAITERS &&
                      !is_runtime_thread(process, holder);
