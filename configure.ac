@@ -11,6 +11,7 @@ AM_PROG_AR
 AC_SUBST([ARFLAGS], [cr])
 AR_FLAGS=cr
 AC_PROG_LN_S
+AC_CHECK_TOOL([OBJCOPY], [objcopy])
 LT_INIT([disable-static])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])

@@ -30,6 +30,7 @@ debugger_shim_libshim_la_SOURCES = \
 	debugger_shim/process/recorder_bypass.c debugger_shim/process/recorder_bypass.h \
 	debugger_shim/process/threads_outside.c debugger_shim/process/threads_outside.h \
 	debugger_shim/process/tracer.c debugger_shim/process/tracer.h \
+	debugger_shim/process/unread_dwarf.c \
 	debugger_shim/processors/aarch64.c debugger_shim/processors/aarch64.h \
 	debugger_shim/processors/processor.h \
 	debugger_shim/processors/signed_returns.c debugger_shim/processors/signed_returns.h \
@@ -64,3 +65,8 @@ FUZZERS += tests/fuzz/fuzz_core
 tests_fuzz_fuzz_core_CPPFLAGS = $(tests_tools_shim_probe_CPPFLAGS)
 tests_fuzz_fuzz_core_LDADD = $(tests_tools_shim_probe_LDADD)
 tests_fuzz_fuzz_core_LDFLAGS = $(FUZZER_FLAGS)
+
+UNIT_TESTS += tests/unit/test_aarch64
+tests_unit_test_aarch64_CPPFLAGS = $(SHIM_CPPFLAGS)
+tests_unit_test_aarch64_LDADD = $(PLUGIN_TEST_LIBS) debugger_shim/libshim.la support/libsupport.la \
+	$(CMOCKA_LIBS)

@@ -16,10 +16,27 @@ AC_DEFUN([MPIQ_FIND_LIBRARIES], [
     AC_CHECK_HEADER([libdwarf/libdwarf.h],
       [DWARF_CFLAGS=-DMPIQ_LIBDWARF_DATED DWARF_LIBS=-ldwarf],
       [mpiq_missing="$mpiq_missing libdwarf-dev"])])
+  AS_IF([test -n "$DWARF_LIBS"], [MPIQ_CHECK_LIBDWARF])
 
   AS_IF([test -n "$mpiq_missing"], [AC_MSG_ERROR([missing packages:$mpiq_missing
 On Debian:  apt-get install$mpiq_missing
+Without root:  scripts/install-with-conda PREFIX
 The plugin alone needs none of them:  configure --disable-tools])])
+])
+
+# Old releases, such as RHEL 8's 20180129, have the header but lack functions that mpiq calls.
+AC_DEFUN([MPIQ_CHECK_LIBDWARF], [
+  mpiq_saved_LIBS=$LIBS
+  LIBS="$DWARF_LIBS $LIBS"
+  mpiq_lacking=
+  for mpiq_function in dwarf_dealloc_attribute dwarf_dealloc_die dwarf_find_die_given_sig8 \
+      dwarf_get_ranges_b dwarf_get_rnglists_entry_fields_a dwarf_rnglists_get_rle_head; do
+    AC_CHECK_FUNC([$mpiq_function], [], [mpiq_lacking="$mpiq_lacking $mpiq_function"])
+  done
+  LIBS=$mpiq_saved_LIBS
+  AS_IF([test -n "$mpiq_lacking"], [AC_MSG_ERROR([the libdwarf in '$DWARF_LIBS' lacks:$mpiq_lacking
+mpiq needs libdwarf 20210528, or any release numbered 0.x or 2.x. Name one with DWARF_CFLAGS and
+DWARF_LIBS, or run scripts/install-with-conda, which brings all the libraries and needs no root.])])
 ])
 
 # Building goes on without these; `make check` then stops and names them.

@@ -1,4 +1,5 @@
-/* Open MPI, and IBM's Spectrum MPI, which is built on it. */
+/* Open MPI, and IBM's Spectrum MPI, which is built on it. Since release 6, libmpi holds only the
+ * entries of the MPI functions, and libopen_mpi all the rest. */
 #include "profiles/runtimes.h"
 
 static const struct frame_rule frames[] = {
@@ -44,7 +45,7 @@ const struct profile openmpi_profile = {
     .abi = &abi,
     .libraries =
         NAMES("libmpi_mpifh*", "libmpi_usempi*", "libmpi_cxx*", "libmpi_ibm*", "libopen-pal*",
-              "libopen-rte*", "libopen-orte*", "libompi*", "libmca_*", "mca_*.so"),
+              "libopen_mpi*", "libopen-rte*", "libopen-orte*", "libompi*", "libmca_*", "mca_*.so"),
     .language_bindings = NAMES("libmpi_mpifh*", "libmpi_usempi*", "libmpi_cxx*"),
     .component_prefixes = NAMES("mca_"),
     .component_directories = NAMES("*/pmix/mca_*"),
@@ -64,7 +65,7 @@ const struct profile openmpi_profile = {
     .recorder = RECORDER_OPENMPI,
     /* The family's ABI has a number of its own. Debian adds the family's name to other libraries.
      */
-    .linked_libraries = NAMES("libmpi*.so.40", "lib*-openmpi*.so*"),
+    .linked_libraries = NAMES("libmpi*.so.40", "libopen_mpi.so*", "lib*-openmpi*.so*"),
     .launchers = NAMES("orterun", "prterun", "mpi*.openmpi"),
     .launcher_libraries = NAMES("libopen-pal.so*"),
 };

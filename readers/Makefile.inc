@@ -13,7 +13,8 @@ readers_libreaders_la_SOURCES = \
 	readers/target.c readers/target.h \
 	readers/mpich/attributes.c readers/mpich/build.c readers/mpich/comms.c \
 	readers/mpich/datatypes.c readers/mpich/errhandlers.c readers/mpich/groups.c \
-	readers/mpich/layout.h readers/mpich/layout_tables.c readers/mpich/library.c \
+	readers/mpich/layout.h readers/mpich/library.c \
+	readers/mpich/layout_tables_aarch64.c readers/mpich/layout_tables_x86_64.c \
 	readers/mpich/mpich.h readers/mpich/own_lists.c readers/mpich/pools.c \
 	readers/mpich/process.h readers/mpich/queues.c readers/mpich/reader.c \
 	readers/mpich/requests.c readers/mpich/shared_memory.c \
@@ -23,7 +24,8 @@ readers_libreaders_la_SOURCES = \
 	readers/ofi/shared_matcher.c readers/ofi/shm.c readers/ofi/sockets.c readers/ofi/tcp.c \
 	readers/openmpi/attributes.c readers/openmpi/build.c readers/openmpi/comms.c \
 	readers/openmpi/derived.c readers/openmpi/errhandlers.c readers/openmpi/groups.c \
-	readers/openmpi/heap.c readers/openmpi/layout.h readers/openmpi/layout_tables.c \
+	readers/openmpi/heap.c readers/openmpi/layout.h \
+	readers/openmpi/layout_tables_aarch64.c readers/openmpi/layout_tables_x86_64.c \
 	readers/openmpi/needs.def readers/openmpi/ob1_matching.c readers/openmpi/ob1_requests.c \
 	readers/openmpi/opal.c readers/openmpi/opal.h readers/openmpi/openmpi.h \
 	readers/openmpi/private_layout.c readers/openmpi/reader.c readers/openmpi/requests.c \

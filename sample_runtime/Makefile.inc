@@ -28,7 +28,6 @@ sample_runtime_joined_SOURCES = \
 sample_runtime_joined_CFLAGS = $(BASE_CFLAGS) -fPIC
 sample_runtime_joined_LDADD = lib/libmpiq_registry.a
 sample_runtime_joined_LINK = $(CC) -r -nostdlib -o $@
-OBJCOPY ?= objcopy
 
 lib/mpiq/libmpiq_sample.a: sample_runtime/joined$(EXEEXT)
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && rm -f $@ && \

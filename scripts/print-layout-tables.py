@@ -43,7 +43,7 @@ def main() -> None:
     for number, (table, versions) in enumerate(tables.items()):
         print(f"\n/* Open MPI {', '.join(versions)} */")
         print(f"static const struct layout_row table_{number}[] = {{\n{table}}};")
-    print("\nconst struct openmpi_table openmpi_tables[] = {")
+    print(f"\nconst struct openmpi_table openmpi_{os.environ['MPIQ_PROCESSOR']}_tables[] = {{")
     for number in range(len(tables)):
         print(f"    {{table_{number}, sizeof table_{number} / sizeof *table_{number}}},")
     print("    {NULL, 0},\n};")

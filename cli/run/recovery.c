@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -39,8 +40,8 @@ static struct {
 /* The thread that executes stays the tracer of whatever it traces, so it must be the main one. */
 static void start_again(int number)
 {
-    if (gettid() != getpid()) {
-        tgkill(getpid(), getpid(), number);
+    if (syscall(SYS_gettid) != getpid()) {
+        syscall(SYS_tgkill, getpid(), getpid(), number);
         for (;;)
             pause();
     }

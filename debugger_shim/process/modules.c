@@ -25,12 +25,19 @@ char *path_without_deleted(const char *path)
     return xasprintf("%.*s", (int)length, path);
 }
 
+/* One module may lie in a gap between the segments of another, as the vDSO does on aarch64. */
 const struct module *module_at(const struct process *process, uint64_t address)
 {
-    for (size_t i = 0; i < process->modules.count; i++)
-        if (process->modules.items[i].start <= address && address < process->modules.items[i].end)
-            return &process->modules.items[i];
-    return NULL;
+    const struct module *around = NULL;
+    FOR_EACH_ITEM (module, process->modules) {
+        if (address < module->start || address >= module->end)
+            continue;
+        if (module->file && elf_file_segment_at(module->file, address - module->bias))
+            return module;
+        if (!around || module->start > around->start)
+            around = module;
+    }
+    return around;
 }
 
 /* The address of the file's first byte, before the bias. */
@@ -172,6 +179,24 @@ static bool may_be_elf(struct process *process, const struct mapping *mapping)
     return process->facts.is_core && strncmp(mapping->path, "/dev/", 5) != 0;
 }
 
+/* The last piece of the file that `first` begins. Segments are aligned for the largest size of
+ * page, and the kernel puts other mappings in the gaps that it leaves between those that it loads.
+ */
+static size_t last_piece(const struct mapping *mappings, size_t count, size_t first)
+{
+    enum { LARGEST_GAP = 2 << 20, MOST_IN_GAP = 64 };
+    size_t last = first;
+    for (size_t i = first + 1; i < count && i - last <= MOST_IN_GAP; i++) {
+        bool follows_directly = i == last + 1;
+        if (!follows_directly && mappings[i].start - mappings[last].end > LARGEST_GAP)
+            break;
+        if (!strcmp(mappings[i].path, mappings[first].path) &&
+            (follows_directly || mappings[i].offset != 0))
+            last = i;
+    }
+    return last;
+}
+
 /* The loader maps a file in several pieces, from its first byte on; a data file is one piece. */
 static void add_mapped_modules(struct loading *loading, const struct mapping *mappings,
                                size_t count)
@@ -181,11 +206,12 @@ static void add_mapped_modules(struct loading *loading, const struct mapping *ma
     for (size_t i = 0, next; i < count && process->modules.count < MODULE_LIMIT; i = next) {
         for (next = i + 1; next < count && !strcmp(mappings[next].path, mappings[i].path);)
             next++;
-        if (next - i < 2 || mappings[i].offset != 0 || !may_be_elf(process, &mappings[i]))
+        size_t last = mappings[i].offset == 0 ? last_piece(mappings, count, i) : i;
+        if (last == i || !may_be_elf(process, &mappings[i]))
             continue;
         struct module module = {.path = path_without_deleted(mappings[i].path),
                                 .start = mappings[i].start,
-                                .end = mappings[next - 1].end,
+                                .end = mappings[last].end,
                                 .order = MODULE_LIMIT + i};
         if (!has_executable && !strcmp(module.path, process->facts.program)) {
             has_executable = true;
@@ -294,6 +320,7 @@ bool modules_load(struct process *process, const struct mapping *mappings, size_
     follow_link_map(&loading, count == 0);
     sort_modules(process);
     modules_confirm_kinds(process);
+    modules_warn_of_unread_dwarf(process);
     if (loading.missing > MISSING_FILES_NAMED)
         process_warn(process, xasprintf("%zu more libraries cannot be found",
                                         loading.missing - MISSING_FILES_NAMED));

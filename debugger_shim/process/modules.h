@@ -51,6 +51,9 @@ const struct place *place_at(const struct module *module, uint64_t address);
 /* For modules_load: checks the kinds that the files' names suggest, and sets the flags. */
 void modules_confirm_kinds(struct process *process);
 
+/* For modules_load: adds a warning for each of the program's files whose lines cannot be read. */
+void modules_warn_of_unread_dwarf(struct process *process);
+
 /* Whether it is a library of the MPI or of a transport. The module may be NULL. */
 bool module_is_part_of_mpi(const struct module *module);
 

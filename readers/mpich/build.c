@@ -159,6 +159,21 @@ static enum problem try_layout(struct mpich *mpi)
     return fits ? PROBLEM_NONE : PROBLEM_UNKNOWN_BUILD;
 }
 
+/* On x86-64, compilers align large variables to 32 bytes. */
+enum { THREAD_INFO_DISTANCE_ON_X86_64 = 48, THREAD_INFO_DISTANCE_ON_AARCH64 = 24 };
+
+static enum problem try_table(struct mpich *mpi, const struct mpich_layout *table,
+                              int thread_info_distance)
+{
+    mpi->thread_info_distance = thread_info_distance;
+    enum problem problem = PROBLEM_UNKNOWN_BUILD;
+    for (; table->series && problem == PROBLEM_UNKNOWN_BUILD; table++) {
+        mpi->layout = *table;
+        problem = is_later_release(mpi->version) ? PROBLEM_UNKNOWN_BUILD : try_layout(mpi);
+    }
+    return problem;
+}
+
 enum problem mpich_find_layout(struct mpich *mpi)
 {
     enum problem problem = mpich_find_library(mpi);
@@ -168,10 +183,11 @@ enum problem mpich_find_layout(struct mpich *mpi)
         problem = mpich_symbol_or_statics(mpi, "MPIR_Comm_mem", 8).error;
     if (problem)
         return problem;
+    mpi->thread_info_distance = THREAD_INFO_DISTANCE_ON_X86_64;
     problem = ask_debugger(mpi) ? try_layout(mpi) : PROBLEM_UNKNOWN_BUILD;
-    for (size_t i = 0; i < mpich_layout_count && problem == PROBLEM_UNKNOWN_BUILD; i++) {
-        mpi->layout = mpich_layouts[i];
-        problem = is_later_release(mpi->version) ? PROBLEM_UNKNOWN_BUILD : try_layout(mpi);
-    }
+    if (problem == PROBLEM_UNKNOWN_BUILD)
+        problem = try_table(mpi, mpich_x86_64_layouts, THREAD_INFO_DISTANCE_ON_X86_64);
+    if (problem == PROBLEM_UNKNOWN_BUILD)
+        problem = try_table(mpi, mpich_aarch64_layouts, THREAD_INFO_DISTANCE_ON_AARCH64);
     return problem;
 }

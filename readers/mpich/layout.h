@@ -34,7 +34,8 @@ struct mpich_layout {
     } extension; /* MPIDIG_req_ext_t */
 };
 
-extern const struct mpich_layout mpich_layouts[];
-extern const size_t mpich_layout_count;
+/* From layout_tables_*.c. Each ends with a series of 0. A host does not tell the processor, but a
+ * communicator holds a mutex, whose size differs. */
+extern const struct mpich_layout mpich_x86_64_layouts[], mpich_aarch64_layouts[];
 
 #endif

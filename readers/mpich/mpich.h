@@ -101,6 +101,7 @@ struct mpich {
     mqs_taddr_t comm_pool, request_pools; /* MPIR_Comm_mem, MPIR_Request_mem */
     mqs_taddr_t world;                    /* MPIR_Comm_builtin */
     mqs_taddr_t process;                  /* MPIR_Process, or 0 */
+    int thread_info_distance;             /* how far before that MPIR_ThreadInfo lies */
     int tag_bits;                         /* MPIR_Process.tag_bits, or MPIDBG_UNKNOWN */
     int tag_ub;
     int channels; /* how many VCIs have made a request, at least 1 */

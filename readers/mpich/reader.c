@@ -86,9 +86,10 @@ static bool begin(struct mpich *mpi, struct target *target, struct model *model)
  * the only such pair just before MPIR_Process, which the same source file defines. */
 static bool may_have_thread_multiple(struct mpich *mpi)
 {
-    enum { INFO_LEVEL = 0, INFO_MAIN_THREAD = 8, INFO_SIZE = 24, DISTANCE = 48 };
+    enum { INFO_LEVEL = 0, INFO_MAIN_THREAD = 8, INFO_SIZE = 24 };
     mqs_taddr_t address = target_symbol(mpi->target, "MPIR_ThreadInfo");
-    struct view info = view_at(mpi->target, address ? address : mpi->process - DISTANCE, INFO_SIZE);
+    struct view info = view_at(
+        mpi->target, address ? address : mpi->process - mpi->thread_info_distance, INFO_SIZE);
     if (!address)
         view_require(&info, !view_at(mpi->target, view_pointer(&info, INFO_MAIN_THREAD), 8).error);
     if (view_unsigned(&info, INFO_LEVEL, 8) >= THREAD_MULTIPLE || info.error)

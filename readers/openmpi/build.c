@@ -79,15 +79,21 @@ static bool fits(struct openmpi *mpi)
     return fits_release(mpi) && fits_requests(mpi) && fits_world(mpi) && fits_datatypes(mpi);
 }
 
+static bool fits_one_of(struct openmpi *mpi, const struct openmpi_table *tables)
+{
+    for (const struct openmpi_table *table = tables; table->rows; table++)
+        if (layout_from_table(table->rows, table->count, needs, NEED_COUNT, &mpi->opal.layout) &&
+            fits(mpi))
+            return true;
+    return false;
+}
+
 bool openmpi_find_layout(struct openmpi *mpi)
 {
     struct openmpi_layout *layout = &mpi->opal.layout;
     if (layout_from_debugger(mpi->target->host, needs, NEED_COUNT, layout) && fits(mpi))
         return true;
-    for (const struct openmpi_table *table = openmpi_tables; table->rows; table++)
-        if (layout_from_table(table->rows, table->count, needs, NEED_COUNT, layout) && fits(mpi))
-            return true;
-    return false;
+    return fits_one_of(mpi, openmpi_x86_64_tables) || fits_one_of(mpi, openmpi_aarch64_tables);
 }
 
 static bool makes_items_of(struct openmpi *mpi, const char *free_list, enum opal_class expected)

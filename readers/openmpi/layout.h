@@ -43,8 +43,9 @@ struct openmpi_table {
     size_t count;
 };
 
-/* From layout_tables.c. It ends with an empty table. */
-extern const struct openmpi_table openmpi_tables[];
+/* From layout_tables_*.c. Each ends with an empty table. A host does not tell the processor, but
+ * the size of a mutex differs, and so do those of the classes that a table is checked against. */
+extern const struct openmpi_table openmpi_x86_64_tables[], openmpi_aarch64_tables[];
 
 /* Fills in the private structures from the rest of the layout. */
 void describe_private_structures(struct openmpi_layout *layout, int pointer_size);

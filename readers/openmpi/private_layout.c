@@ -183,8 +183,11 @@ static void describe_components(struct openmpi_layout *layout, int word)
     next = (struct builder){layout->component.size, word};
     member(&next, layout->component_data.size);
     member(&next, 2 * word); /* collm_init_query, collm_comm_query */
-    /* A free list begins with a counted pointer, which is swapped as one double word. */
-    layout->nbc_component.requests = round_up(next.end, 2 * word);
+    /* A free list begins with a counted pointer. Where that is swapped as one double word, as on
+     * x86-64 and not on aarch64, the list has that alignment, and its first part is padded to it.
+     */
+    bool is_aligned = layout->free_list.limit % (2 * word) == 0;
+    layout->nbc_component.requests = round_up(next.end, is_aligned ? 2 * word : word);
 }
 
 void describe_private_structures(struct openmpi_layout *layout, int pointer_size)

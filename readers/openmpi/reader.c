@@ -46,11 +46,28 @@ static void explain_uninitialized(struct target *target, struct model *model, in
                            : NULL);
 }
 
+/* A later release may keep its structures' sizes and change their meaning. A packager can replace
+ * the version string, so the layout is checked against the components' versions too. */
+static bool is_later_release(struct target *target)
+{
+    char version[8];
+    target_string(target, target_symbol(target, "ompi_version_string"), version, sizeof version);
+    return version[0] >= '6' && version[0] <= '9' && version[1] == '.';
+}
+
 /* Finds the layout and the world. On failure, the model says why. */
 static bool begin(struct openmpi *mpi, struct target *target, struct model *model)
 {
     *mpi = (struct openmpi){.opal.target = target, .target = target, .model = model};
     mpi->layout = &mpi->opal.layout;
+    if (is_later_release(target)) {
+        model->phase = MPIDBG_PHASE_UNKNOWN;
+        model_note_problem(
+            model, PROBLEM_UNKNOWN_BUILD,
+            "mpiq reads the structures of Open MPI 4.1 and 5.0, and not those of "
+            "Open MPI 6 or later. `mpiq stacks` still works; to see the queues, " USE_THE_RECORDER);
+        return false;
+    }
     struct view state_view = global(target, "ompi_mpi_state", 4);
     int state = view_int(&state_view, 0);
     view_require(&state_view, state >= STATE_NEW && state <= STATE_ENDED);

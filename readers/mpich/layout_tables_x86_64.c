@@ -2,7 +2,7 @@
 #include "readers/mpich/layout.h"
 
 /* clang-format off */
-const struct mpich_layout mpich_layouts[] = {
+const struct mpich_layout mpich_x86_64_layouts[] = {
     /* MPICH 4.0.2 */
     {.series = 40,
      .pool = {.size = 136, .kind = 36},
@@ -58,7 +58,6 @@ const struct mpich_layout mpich_layouts[] = {
                  .device = 256, .is_local = 232, .partner = 240, .type = 248},
      .message = {.extension = 456},
      .extension = {.status = 232, .sender = 24}},
+    {0},
 };
 /* clang-format on */
-
-const size_t mpich_layout_count = sizeof mpich_layouts / sizeof *mpich_layouts;

@@ -527,7 +527,7 @@ static const struct layout_row table_3[] = {
     {"ompi_file_t", "f_io_selected_data", 952},
 };
 
-const struct openmpi_table openmpi_tables[] = {
+const struct openmpi_table openmpi_x86_64_tables[] = {
     {table_0, sizeof table_0 / sizeof *table_0},
     {table_1, sizeof table_1 / sizeof *table_1},
     {table_2, sizeof table_2 / sizeof *table_2},
