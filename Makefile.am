@@ -21,7 +21,7 @@ module_LTLIBRARIES =
 pkginclude_HEADERS = include/mqs_interface.h include/mpihandles_interface.h
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE README.md debian docs examples scripts \
+EXTRA_DIST = LICENSE README.md debian docs examples packaging scripts \
 	pyproject.toml .clang-format .clang-tidy
 # Not the whole folder: what the build puts in its twin would be packed too.
 EXTRA_DIST += $(srcdir)/bench/*.py $(srcdir)/bench/*.c $(srcdir)/bench/*.f90

@@ -1,4 +1,4 @@
-EXTRA_DIST += tests/e2e tests/packaging tests/programs tests/fixtures
+EXTRA_DIST += tests/e2e tests/aarch64 tests/other_mpis tests/packaging tests/programs tests/fixtures
 EXTRA_DIST += tests/tools/capture_libfabric.py
 
 check_PROGRAMS += $(UNIT_TESTS)

@@ -90,6 +90,9 @@ class Mpi:
         if tcp:
             variables.update(UCX_TLS="self,tcp", UCX_NET_DEVICES="lo", FI_PROVIDER="tcp")
             variables.update(FI_TCP_IFACE="lo", MPIR_CVAR_NUM_CLIQUES="2")
+            if self.family == "mpich" and self.version[:2] == (4, 3):
+                # The UCX of this release and of MVAPICH 4.1 finds no route over loopback.
+                variables.update(MPIR_CVAR_CH4_NETMOD="ofi")
         return {**os.environ, **variables}
 
     def command(self, ranks, ucx=False, tcp=False, yields=True):

@@ -114,9 +114,14 @@ def try_calls(compiler, seed, calls):
         finally:
             rank.kill()
     assert result.stdout, result
-    threads = {thread["id"]: thread for thread in json.loads(result.stdout)["threads"]}
+    return count_arguments(json.loads(result.stdout), output.read_text(), seed)
+
+
+def count_arguments(record, output, seed):
+    """Compares a rank's record with what the stand-in has printed."""
+    threads = {thread["id"]: thread for thread in record["threads"]}
     counts = Counter()
-    for line in output.read_text().splitlines():
+    for line in output.splitlines():
         _, thread, *pairs = line.split()
         call = threads[int(thread)]["mpi_call"]
         found = call["arguments"]

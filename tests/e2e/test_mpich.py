@@ -139,9 +139,9 @@ def test_the_library_for_the_standard_abi_is_refused_by_name(mpi):
 @pytest.fixture(scope="module", params=MPICHES, ids=str)
 def hung(request):
     mpi = request.param
-    if mpi.prefix and (mpi.prefix / "lib/libmpi.so.0").exists():
-        pytest.skip("under MVAPICH 4.1 the program hangs in MPI_Dist_graph_create")
-    with start(mpi, RANKS, build(mpi, "handles.c", "-w")) as job:
+    is_mvapich = mpi.prefix and any(mpi.prefix.glob("conda-meta/mvapich-*"))
+    flags = ["-w", "-DADJACENT_GRAPHS_ONLY"] if is_mvapich else ["-w"]
+    with start(mpi, RANKS, build(mpi, "handles.c", *flags)) as job:
         for pid in job.wait_for().pids():
             os.kill(pid, signal.SIGSTOP)
         for answers in job.directory.glob("answers.*"):  # The program widens handles with a sign.

@@ -179,8 +179,13 @@ static void make_topologies(void)
     MPI_Dist_graph_create_adjacent(WORLD, 2, (int[]){left, right}, (int[]){5, 6}, 2,
                                    (int[]){right, left}, (int[]){5, 6}, MPI_INFO_NULL, 0, &comm);
     say_comm("weighted ring", comm);
+#ifdef ADJACENT_GRAPHS_ONLY /* for MVAPICH 4.1, whose MPI_Dist_graph_create never returns here */
+    MPI_Dist_graph_create_adjacent(WORLD, rank == 0 ? 3 : 0, (int[]){1, 2, 3}, MPI_UNWEIGHTED,
+                                   rank > 0, (int[]){0}, MPI_UNWEIGHTED, MPI_INFO_NULL, 0, &comm);
+#else
     MPI_Dist_graph_create(WORLD, rank > 0, &rank, (int[]){1}, (int[]){0}, MPI_UNWEIGHTED,
                           MPI_INFO_NULL, 0, &comm);
+#endif
     say_comm("star", comm);
 }
 

@@ -1,0 +1,3 @@
+repo:
+  namespace: mpiq
+  api: v2.0
