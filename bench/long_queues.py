@@ -7,6 +7,7 @@ RUNTIME is a name or traits, as in tests/e2e/runtimes.py. `why` measures other b
 same job. `watch` lets the job merely wait for that long, and then deadlock. Needs GNU time.
 """
 
+import contextlib
 import os
 import sys
 import threading
@@ -14,28 +15,39 @@ import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "e2e"))
-from harness import MPIQ, descendants, process_state
+from harness import MPIQ, descendants
 from runtimes import Runtime, named
 from scale import DEADLOCK, cost
 
 RUNS = 3
 
 
+def processor_seconds(pid: int) -> float:
+    threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
+    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+
+
 class LongestStop(threading.Thread):
-    """Polls a process's state for the longest time that a debugger holds it."""
+    """The most processor time that a debugger takes during one stop of a process. That is how long
+    the stop lasts on an idle host, and it stays the same on a busy one."""
 
     def __init__(self, pid: int) -> None:
         super().__init__()
         self.pid, self.seconds, self.is_over = pid, 0.0, False
 
     def run(self) -> None:
-        last_seen_running = time.monotonic()
+        at_start = None
         while not self.is_over:
-            if process_state(self.pid) == "t":
-                self.seconds = max(self.seconds, time.monotonic() - last_seen_running)
+            status = Path(f"/proc/{self.pid}/status").read_text()
+            tracer = int(status.partition("TracerPid:")[2].split()[0])
+            if not tracer:
+                at_start = None
             else:
-                last_seen_running = time.monotonic()
-            time.sleep(0.004)
+                with contextlib.suppress(OSError, IndexError):
+                    used = processor_seconds(tracer)
+                    at_start = at_start or used
+                    self.seconds = max(self.seconds, used - at_start)
+            time.sleep(0.002)
 
 
 def measure_why(runtime: Runtime, receives: str, others: list[str]) -> None:
@@ -54,10 +66,6 @@ def measure_why(runtime: Runtime, receives: str, others: list[str]) -> None:
             print(f"  {why.megabytes:.0f} MB, held for at most {stop.seconds:.2f} s", flush=True)
 
 
-def processor_seconds(pid: int) -> float:
-    return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e9
-
-
 def peak_megabytes(pid: int) -> float:
     status = Path(f"/proc/{pid}/status").read_text()
     return int(status.partition("VmHWM:")[2].split()[0]) / 1000
@@ -65,7 +73,9 @@ def peak_megabytes(pid: int) -> float:
 
 def measure_watcher(runtime: Runtime, receives: str, seconds: float) -> None:
     began = time.monotonic()
-    with runtime.start(2, "many-receives.c", receives, before=(MPIQ, "run", "--")) as job:
+    with runtime.start(
+        2, "many-receives.c", receives, before=(MPIQ, "run", "--"), busy=True
+    ) as job:
         watcher = descendants(job.wait_for().process.pid)[0]
         time.sleep(seconds)
         used, elapsed = processor_seconds(watcher), time.monotonic() - began

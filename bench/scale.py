@@ -1,6 +1,7 @@
 """`mpiq why` on large jobs: synthetic snapshots beside `jq -c .rank`, and 64 live ranks.
 
-Usage: scale.py [halo|barrier|wildcard|live...]. Needs jq, GNU time and 1 GB of temporary space.
+Usage: scale.py [halo|barrier|wildcard|scattered|live...].
+Needs jq, GNU time and 1 GB of temporary space.
 """
 
 import statistics
@@ -13,7 +14,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "e2e"))
 from harness import MPIQ, OPENMPIS, SCRATCH, Job, build
 from settled import why_settled
-from synthetic import CAUSES, write_snapshot
+from synthetic import CAUSES, write_scattered_wait, write_snapshot
 
 SIZES = (10_000, 100_000)
 LIVE_RANKS = 64
@@ -51,16 +52,26 @@ def measure_snapshots(shape: str) -> None:
         why = cost(MPIQ, "why", "--snapshot", path, status=DEADLOCK, runs=runs)
         jq = cost("jq", "-c", ".rank", path, runs=runs)
         print(f"{shape}, {size} ranks, {path.stat().st_size / 1e6:.0f} MB")
-        print(f"  why {why.seconds:.2f} s, jq {jq.seconds:.2f} s:", end=" ")
-        print(f"{why.seconds / jq.seconds:.2f}x (target: at most 1x);", end=" ")
-        print(f"{why.processor_seconds / jq.processor_seconds:.2f}x in processor time")
+        ours, theirs = why.processor_seconds, jq.processor_seconds
+        print(f"  why {ours:.2f} s of processor, jq {theirs:.2f} s:", end=" ")
+        print(f"{ours / theirs:.2f}x (target: at most 0.25x)")
         print(f"  {why.megabytes:.0f} MB (target: under 1000)")
         print(f"  {len(why.output.splitlines())} lines (target: at most 24)", flush=True)
         costs.append(why)
     small, large = costs
     print(f"{shape}, {SIZES[1] // SIZES[0]}x the ranks:", end=" ")
-    print(f"{large.seconds / small.seconds:.1f}x the time,", end=" ")
+    print(f"{large.processor_seconds / small.processor_seconds:.1f}x the time,", end=" ")
     print(f"{large.megabytes / small.megabytes:.1f}x the memory")
+
+
+def measure_scattered() -> None:
+    """JSON where each rank waits for every second rank."""
+    for size in 2_000, 8_000:
+        path = write_scattered_wait(SCRATCH / "snapshot.jsonl", size)
+        for options in [], ["--shared-sets"]:
+            why = cost(MPIQ, "--snapshot", path, "--format=json", *options, status=DEADLOCK)
+            print(f"scattered, {size} ranks {options}: {why.processor_seconds:.2f} s,", end=" ")
+            print(f"{len(why.output) / 1e6:.1f} MB of JSON")
 
 
 def measure_live() -> None:
@@ -84,9 +95,11 @@ def measure_live() -> None:
 
 
 def main() -> None:
-    for case in sys.argv[1:] or [*CAUSES, "live"]:
+    for case in sys.argv[1:] or [*CAUSES, "scattered", "live"]:
         if case == "live":
             measure_live()
+        elif case == "scattered":
+            measure_scattered()
         else:
             measure_snapshots(case)
 

@@ -33,8 +33,9 @@ struct invocation {
     struct job_choice job;
     const char *user; /* the value of --user, from which job.users is set */
     enum output_format format;
-    bool all;                   /* cut no list short */
-    int samples;                /* 0 if not given */
+    bool all;    /* cut no list short */
+    int samples; /* 0 if not given */
+    bool shares_sets;
     VECTOR_OF(char *) operands; /* items[count] is NULL */
 };
 

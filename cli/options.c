@@ -21,6 +21,7 @@ enum common_option {
     OPTION_RANKS,
     OPTION_FORMAT,
     OPTION_ALL,
+    OPTION_SHARED_SETS,
     OPTION_PLUGIN,
     OPTION_INTERVAL,
     OPTION_SAMPLES,
@@ -56,6 +57,8 @@ static const struct {
     [OPTION_FORMAT] = {"format", "FORMAT", TAKES_FORMAT,
                        "text or json; `why` has dot and html too"},
     [OPTION_ALL] = {"all", NULL, TAKES_FORMAT, "cut no list short"},
+    [OPTION_SHARED_SETS] = {"shared-sets", NULL, TAKES_PICTURES,
+                            "in JSON, write each long set of ranks only once"},
     [OPTION_PLUGIN] = {"plugin", "PATH", TAKES_PLUGIN,
                        "another plugin; `target` is the one the job names"},
     [OPTION_INTERVAL] = {"interval", "TIME", TAKES_INTERVAL,
@@ -229,6 +232,9 @@ static bool take_common(const struct command *command, enum common_option option
         return take_format(command, value, invocation, error);
     case OPTION_ALL:
         invocation->all = true;
+        return true;
+    case OPTION_SHARED_SETS:
+        invocation->shares_sets = true;
         return true;
     case OPTION_PLUGIN:
         job->plugin = value;

@@ -70,6 +70,7 @@ static int run_why(const struct invocation *invocation)
         take_further_samples(&round, invocation->samples);
     else
         round_run_second_if_useful(&round);
+    round.diagnosis->shares_sets = invocation->shares_sets && invocation->format == FORMAT_JSON;
     print(round.diagnosis, invocation);
     int status = round.diagnosis->verdict == VERDICT_DEADLOCK ? STATUS_DEADLOCK
                  : some_were_unread(round.diagnosis)          ? STATUS_PARTIAL

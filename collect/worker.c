@@ -1,6 +1,7 @@
 #include "collect/worker.h"
 
 #include "snapshot/record_transfer.h"
+#include "support/freed_memory.h"
 #include "support/memory.h"
 #include "support/work_steps.h"
 
@@ -44,6 +45,7 @@ static void isolate(pid_t parent)
     child_detach(parent, SIGKILL);
     dup2(STDERR_FILENO, STDOUT_FILENO);
     limit_memory();
+    freed_memory_keep();
 }
 
 static bool send_all(int channel, const void *bytes, size_t size)

@@ -49,6 +49,7 @@ diagnosis_libdiagnosis_la_SOURCES = \
 	diagnosis/prospects.c diagnosis/prospects.h \
 	diagnosis/sends.c diagnosis/sends.h \
 	diagnosis/sets.c diagnosis/sets.h \
+	diagnosis/shared_sets.c diagnosis/shared_sets.h \
 	diagnosis/strays.c diagnosis/strays.h \
 	diagnosis/text_builder.c diagnosis/text_builder.h \
 	diagnosis/transit.c diagnosis/transit.h \

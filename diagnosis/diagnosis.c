@@ -160,6 +160,6 @@ struct call_summary diagnosis_call(const struct diagnosis *diagnosis, int rank, 
     const struct call *call = &job->calls.items[rank_at(job, rank)->calls.first + index];
     struct call_summary summary = {call->thread,       call->step.name, call->site,
                                    call->communicator, false,           NULL};
-    summary.waits_for = links_text(job, call, &summary.any);
+    summary.waits_for = links_text(job, call, diagnosis->shares_sets, &summary.any);
     return summary;
 }

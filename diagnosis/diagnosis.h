@@ -113,6 +113,7 @@ struct diagnosis {
     bool wants_second_round;            /* diagnosis_create_after may then prove more */
     int samples;                        /* 0 unless diagnosis_compare has counted several */
     double sampled_seconds;
+    bool shares_sets; /* the caller's to set: see diagnosis/shared_sets.h */
     struct job *facts;
 };
 

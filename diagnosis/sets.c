@@ -111,7 +111,14 @@ static void say_range(struct words *words, int first, int last)
         say(words, "-%d", last);
 }
 
-char *links_text(const struct job *job, const struct call *call, bool *any)
+bool is_link_to_long_set(const struct job *job, const struct link *link, bool any)
+{
+    enum { LONG_SET_RUNS = 8 };
+    const struct set *set = link->is_set ? &job->sets.items[link->target] : NULL;
+    return set && (any || !set->any) && set->dense.runs.count >= LONG_SET_RUNS;
+}
+
+char *links_text(const struct job *job, const struct call *call, bool omits_long_sets, bool *any)
 {
     /* Of "this rank, and any of those", one mode and one list can only give the first part. */
     *any = true;
@@ -119,19 +126,21 @@ char *links_text(const struct job *job, const struct call *call, bool *any)
         *any = *any && (call->any || offers_choice(job, &job->links.items[i]));
 
     VECTOR_OF(struct rank_run) runs = {0};
-    bool for_itself = false;
+    bool for_itself = false, has_omitted = false;
     FOR_SPAN (i, call->links) {
         const struct link *link = &job->links.items[i];
         const struct set *set = link->is_set ? &job->sets.items[link->target] : NULL;
         if (!set)
             *vector_append(&runs) = (struct rank_run){link->target, 1, 1};
+        else if (omits_long_sets && is_link_to_long_set(job, link, *any))
+            has_omitted = true;
         else if (*any || !set->any)
             for (size_t run = 0; run < set->dense.runs.count; run++)
                 *vector_append(&runs) = set->dense.runs.items[run];
         for_itself |= set ? set->ranks.count == 1 : link->target == call->rank;
     }
     if (!runs.count)
-        return NULL;
+        return has_omitted ? xstrdup("") : NULL;
     qsort(runs.items, runs.count, sizeof *runs.items, compare_ranks);
 
     struct words words = {0};

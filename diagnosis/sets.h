@@ -16,7 +16,10 @@ int set_to_walk(struct job *job, const char *group);
 int set_node(struct job *job, int set, enum node_kind kind);
 /* Holds if the library of any of them may yet send or receive. */
 int set_engine_node(struct job *job, int set);
-/* The range string of a call's links, without its own rank; NULL if it has none. */
-char *links_text(const struct job *job, const struct call *call, bool *any);
+/* The range string of a call's links, without its own rank; NULL if it has none. Long sets are
+ * left out on request. */
+char *links_text(const struct job *job, const struct call *call, bool omits_long_sets, bool *any);
+/* Whether the link is to a long set that counts in a call whose mode is `any`, or is not. */
+bool is_link_to_long_set(const struct job *job, const struct link *link, bool any);
 
 #endif

@@ -76,6 +76,7 @@ static void list_errhandler_users(struct model *model)
 #define INDEX(model, kind, list)                                                                   \
     do {                                                                                           \
         (model)->index[kind].count = 0;                                                            \
+        list_reserve(&(model)->arena, &(model)->index[kind], (list).count);                        \
         for (size_t i = 0; i < (list).count; i++)                                                  \
             address_map_add(&(model)->arena, &(model)->index[kind], (list).items[i].handle, i);    \
         address_map_seal(&(model)->index[kind]);                                                   \

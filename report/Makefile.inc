@@ -33,6 +33,7 @@ report_libwhy_la_SOURCES = \
 	report/why_html.c report/why_html.h \
 	report/why_json.c \
 	report/why_places.c report/why_places.h \
+	report/why_shared_sets.c report/why_shared_sets.h \
 	report/why_svg.c \
 	report/why_text.c \
 	report/why_words.c report/why_words.h

@@ -1,6 +1,7 @@
 /* The diagnosis as JSON, written a rank at a time so that its memory does not grow with the job. */
 #include "diagnosis/places.h"
 #include "report/why_activity.h"
+#include "report/why_shared_sets.h"
 #include "report/why_words.h"
 #include "support/json_writer.h"
 
@@ -116,9 +117,11 @@ static void write_process(struct json_writer *writer, struct rank_process proces
         json_write_null(writer, "pid");
 }
 
-static void write_call(struct json_writer *writer, struct call_summary call,
-                       struct caller_summary caller)
+static void write_call(struct json_writer *writer, const struct diagnosis *diagnosis, int rank,
+                       int index)
 {
+    struct call_summary call = diagnosis_call(diagnosis, rank, index);
+    struct caller_summary caller = diagnosis_caller(diagnosis, rank, index);
     json_begin_object(writer, NULL);
     if (call.thread)
         json_write_integer(writer, "thread", call.thread);
@@ -132,6 +135,7 @@ static void write_call(struct json_writer *writer, struct call_summary call,
         json_begin_object(writer, "waits_for");
         json_write_text(writer, "mode", call.any ? "any" : "all");
         write_and_free_text(writer, "ranks", call.waits_for);
+        why_write_sets_of_call(writer, diagnosis, rank, index, call.any);
         json_end_object(writer);
     } else {
         json_write_null(writer, "waits_for");
@@ -151,8 +155,7 @@ static void write_rank(struct json_writer *writer, const struct diagnosis *diagn
     } else {
         json_begin_array(writer, "calls");
         for (int i = 0; i < rank.call_count; i++)
-            write_call(writer, diagnosis_call(diagnosis, number, i),
-                       diagnosis_caller(diagnosis, number, i));
+            write_call(writer, diagnosis, number, i);
         json_end_array(writer);
     }
     why_write_activity(writer, diagnosis, number);
@@ -166,6 +169,7 @@ void why_print_json(FILE *out, const struct diagnosis *diagnosis)
     struct json_writer *writer = json_writer_create(out);
     json_begin_object(writer, NULL);
     write_summary(writer, diagnosis);
+    why_write_shared_sets(writer, diagnosis);
     json_begin_array(writer, "ranks");
     for (int number = 0; number < diagnosis->size; number++)
         write_rank(writer, diagnosis, number);

@@ -3,6 +3,7 @@ support_libsupport_la_SOURCES = \
 	support/arena.c support/arena.h \
 	support/duration.c support/duration.h \
 	support/error.c support/error.h \
+	support/freed_memory.h \
 	support/hash_table.c support/hash_table.h \
 	support/json_writer.c support/json_writer.h \
 	support/memory.c support/memory.h \

@@ -14,6 +14,7 @@
 #include "collect/thread_usage.h"
 #include "debugger_shim/process/procfs.h"
 #include "profiles/profile.h"
+#include "support/freed_memory.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -452,9 +453,11 @@ int watch(const struct run_options *options, struct watch_state *state)
     int finding =
         progress_sampler_init(&watcher.sampler, plugin, &error) ? 0 : complain("%s", error.message);
     free(plugin);
+    freed_memory_keep();
     while (!finding) {
         rest(&watcher);
         finding = watch_one_tick(&watcher);
+        freed_memory_give_back();
     }
     if (options->keep && finding != STATUS_FAILED)
         complain("the job is still running (--keep). Look at it with `mpiq stacks --launcher %d` "

@@ -261,8 +261,11 @@ void ob1_read_requests(struct openmpi *mpi)
     enum problem in_sends = add_pool(mpi, "mca_pml_base_send_requests", &sends);
     enum problem in_receives = add_pool(mpi, "mca_pml_base_recv_requests", &receives);
     ob1_read_matching(mpi);
+    address_map_seal(&receives);
+    const address_map pooled = receives; /* Additions come after its end. */
     for (size_t i = 0; i < mpi->posted.count; i++)
-        address_map_add(&mpi->target->scratch, &receives, mpi->posted.items[i].address, 0);
+        if (address_map_find(&pooled, mpi->posted.items[i].address) < 0)
+            address_map_add(&mpi->target->scratch, &receives, mpi->posted.items[i].address, 0);
     address_map_seal(&sends);
     address_map_seal(&receives);
 

@@ -116,3 +116,20 @@ def write_snapshot(path, shape, size):
             _fill(record, number, ranks[number])
             print(json.dumps(record, separators=(",", ":")), file=out)
     return path
+
+
+def write_scattered_wait(path, size):
+    """Every rank waits for a message from any other rank of its half, the even or the odd ranks."""
+    lines = write_snapshot(path, "wildcard", size).read_text().splitlines()
+    with open(path, "w") as out:
+        for number, record in enumerate(map(json.loads, lines)):
+            half, name = number % 2, str(7 + number % 2)
+            world = record["communicators"][0]
+            split = {**json.loads(json.dumps(world)), "id": name, "name": None, "handle": "0x70"}
+            split.update(rank=number // 2, size=size // 2, group=f"{half}-{size - 2 + half}:2")
+            del split["predefined"]
+            world.update(receives=[], requests=[])
+            record["communicators"].append(split)
+            record["requests"][0]["communicator"] = name
+            print(json.dumps(record, separators=(",", ":")), file=out)
+    return path

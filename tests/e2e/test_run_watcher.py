@@ -8,6 +8,7 @@ import signal
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from harness import (
@@ -22,7 +23,8 @@ from harness import (
     process_state,
     wait_until,
 )
-from test_run import SEVERAL_ROUNDS, diagnosis_of, run, status_of
+from test_run import ONE_OF_EACH, SEVERAL_ROUNDS, diagnosis_of, run, status_of
+from test_snapshots import IS_SANITIZED
 
 ONE_PROCESSOR = ("taskset", "-c", min(os.sched_getaffinity(0)))
 
@@ -181,3 +183,18 @@ def test_job_with_no_rank_on_this_host_is_said_to_be_unwatched(tmp_path):
         finally:
             (tmp_path / "go").touch()
     assert process.returncode == 0
+
+
+# ---- Long queues ----
+
+
+@pytest.mark.parametrize("mpi", ONE_OF_EACH, ids=str)
+def test_rank_with_long_queues_is_not_stopped_for_waiting_but_its_deadlock_is_found(mpi):
+    with run(mpi, 2, "many-receives.c", 30000, busy=True) as job:
+        job.wait_for()
+        time.sleep(SEVERAL_ROUNDS)
+        status = Path(f"/proc/{descendants(job.process.pid)[0]}/status").read_text()
+        if not IS_SANITIZED:  # Reading these queues takes over 80 MB.
+            assert int(status.partition("VmHWM:")[2].split()[0]) < 60000
+        (job.directory / "go").touch()
+        assert status_of(job) == 3, job.output()

@@ -7,6 +7,7 @@ import json
 import lzma
 import os
 import random
+import re
 import resource
 import shutil
 import signal
@@ -17,7 +18,7 @@ import pytest
 from harness import MPIQ, SOURCE, mpiq, mpiq_json
 from runtimes import EACH_EVIDENCE
 from settled import ASLEEP, why, why_settled
-from synthetic import CAUSES, write_snapshot
+from synthetic import CAUSES, write_scattered_wait, write_snapshot
 
 FIXTURES = SOURCE / "tests/fixtures"
 SNAPSHOT = FIXTURES / "snapshot-1-openmpi.jsonl"
@@ -381,6 +382,27 @@ def test_a_large_job_fits_one_screen_whatever_the_order_of_its_records(shape, tm
     lines = path.read_text().splitlines()
     random.Random(1).shuffle(lines)
     assert mpiq("--snapshot", write(path, *lines), status=3).stdout == text
+
+
+def test_shared_sets_say_the_same_in_json_that_grows_only_with_the_ranks(tmp_path):
+    def ranks_in(text):
+        runs = [[*map(int, re.findall(r"\d+", run))] for run in text.split(",") if run]
+        return {r for run in runs for r in range(run[0], run[:2][-1] + 1, (run[2:] or [1])[0])}
+
+    small, large = (write_scattered_wait(tmp_path / str(size), size) for size in (100, 1000))
+    plain, shared = (mpiq_json("--snapshot", small, *o, status=3) for o in ([], ["--shared-sets"]))
+    assert "sets" not in plain and len(shared["sets"]) == 2
+    for rank, (one, other) in enumerate(zip(plain["ranks"], shared["ranks"], strict=True)):
+        wait = other["calls"][0]["waits_for"]
+        in_sets = {member for name in wait["sets"] for member in ranks_in(shared["sets"][name])}
+        expected = set(range(rank % 2, 100, 2)) - {rank}
+        assert ranks_in(wait["ranks"]) | in_sets - {rank} == expected
+        assert ranks_in(one["calls"][0]["waits_for"]["ranks"]) == expected
+    small_text, large_text = (
+        mpiq("--snapshot", path, "--format=json", "--shared-sets", status=3).stdout
+        for path in (small, large)
+    )
+    assert len(large_text) < 11 * len(small_text)
 
 
 # ---- Writing ----
