@@ -143,28 +143,36 @@ void view_require(struct view *view, bool condition)
         view->error = PROBLEM_DAMAGED;
 }
 
-static const unsigned char *field_bytes(struct view *view, int64_t offset, size_t width)
+static inline const unsigned char *field_bytes(struct view *view, int64_t offset, size_t width)
 {
-    view_require(view,
-                 offset >= 0 && width <= view->size && (uint64_t)offset <= view->size - width);
+    if (!view->error && (offset < 0 || width > view->size || (uint64_t)offset > view->size - width))
+        view->error = PROBLEM_DAMAGED;
     return view->error || !view->bytes ? NULL : view->bytes + offset;
+}
+
+/* Every value of every request passes through here, so each accessor has its own inline copy. */
+static inline uint64_t field_value(struct view *view, int64_t offset, size_t width)
+{
+    const unsigned char *bytes = field_bytes(view, offset, width);
+    uint64_t value = 0;
+    uint32_t narrow;
+    if (!bytes)
+        return 0;
+    bool is_in_host_order = view->target->big_endian == host_is_big_endian();
+    if (is_in_host_order && width == sizeof narrow)
+        return *(uint32_t *)memcpy(&narrow, bytes, sizeof narrow);
+    if (is_in_host_order && width == sizeof value)
+        return *(uint64_t *)memcpy(&value, bytes, sizeof value);
+    for (size_t i = 0; i < width; i++)
+        value = value << 8 | bytes[view->target->big_endian ? i : width - 1 - i];
+    return value;
 }
 
 uint64_t view_unsigned(struct view *view, int64_t offset, int width)
 {
-    view_require(view, width >= 1 && width <= 8);
-    const unsigned char *bytes = field_bytes(view, offset, width);
-    uint64_t value = 0;
-    if (bytes && view->target->big_endian == host_is_big_endian()) {
-        uint32_t narrow;
-        if (width == sizeof narrow)
-            return *(uint32_t *)memcpy(&narrow, bytes, sizeof narrow);
-        if (width == sizeof value)
-            return *(uint64_t *)memcpy(&value, bytes, sizeof value);
-    }
-    for (int i = 0; bytes && i < width; i++)
-        value = value << 8 | bytes[view->target->big_endian ? i : width - 1 - i];
-    return value;
+    if (width < 1 || width > 8)
+        view_require(view, false);
+    return field_value(view, offset, width);
 }
 
 int64_t view_signed(struct view *view, int64_t offset, int width)
@@ -176,22 +184,22 @@ int64_t view_signed(struct view *view, int64_t offset, int width)
 
 int view_int(struct view *view, int64_t offset)
 {
-    return (int)view_signed(view, offset, 4);
+    return (int32_t)field_value(view, offset, 4);
 }
 
 bool view_bool(struct view *view, int64_t offset)
 {
-    return view_unsigned(view, offset, 1) != 0;
+    return field_value(view, offset, 1) != 0;
 }
 
 mqs_taddr_t view_pointer(struct view *view, int64_t offset)
 {
-    return (mqs_taddr_t)view_size(view, offset);
+    return (mqs_taddr_t)field_value(view, offset, view->target->pointer_size);
 }
 
 uint64_t view_size(struct view *view, int64_t offset)
 {
-    return view_unsigned(view, offset, view->target->pointer_size);
+    return field_value(view, offset, view->target->pointer_size);
 }
 
 void view_text(struct view *view, int64_t offset, size_t width, char *text, size_t capacity)

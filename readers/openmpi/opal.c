@@ -163,6 +163,8 @@ enum problem opal_free_list_items(struct opal *opal, mqs_taddr_t address, addres
                    slabs.total != view_size(&owner, layout->free_list.limit);
     uint64_t count = slabs.total - in_later_slabs;
     size_t before = items->count;
+    if (regular)
+        list_reserve(&opal->target->scratch, items, slabs.total + 1);
     enum problem problem = PROBLEM_NONE;
     for (struct view slab; opal_list_has_item(&list); opal_list_advance(&list, &slab)) {
         mqs_taddr_t first = aligned(list.item + layout->free_list_item.size, slabs.alignment);
