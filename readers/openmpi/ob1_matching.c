@@ -11,6 +11,8 @@ enum { SEQUENCE_BITS = 16, SEQUENCE_MASK = (1 << SEQUENCE_BITS) - 1 };
 static enum problem note_posted(struct openmpi *mpi, struct view *owner, int offset)
 {
     struct opal_list list = opal_list(&mpi->opal, owner, offset);
+    if (!mpi->posted.capacity && list.stated_length <= MODEL_MAX_OBJECTS)
+        list_reserve(&mpi->target->scratch, &mpi->posted, list.stated_length);
     for (struct view request; opal_list_has_item(&list); opal_list_advance(&list, &request)) {
         request = opal_object(&mpi->opal, list.item, CLASS_OB1_RECEIVE);
         if (!request.error)

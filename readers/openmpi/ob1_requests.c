@@ -12,8 +12,8 @@ enum { SPARE_REQUESTS = 64 };
 
 /* A request's place in its communicator's queue. */
 struct place {
-    size_t request; /* in model->requests */
     struct model_comm *comm;
+    uint32_t request; /* in model->requests */
     mqs_op_class queue;
     int peer;     /* 0 for receives, which have one order */
     uint32_t age; /* how many came after it */
