@@ -54,6 +54,12 @@ bool schedule_is_urgent(const struct schedule *schedule, const struct inspection
            !inspection_shows_waiting(inspection);
 }
 
+bool schedule_has_free_round(const struct schedule *schedule)
+{
+    enum { FREE_ROUNDS = 4 };
+    return schedule->rounds < FREE_ROUNDS && schedule->queues != QUEUES_LONG;
+}
+
 bool schedule_is_due(const struct schedule *schedule, const struct inspection *inspection)
 {
     double waited = monotonic_seconds() - schedule->suspects_since;

@@ -13,6 +13,7 @@ struct schedule {
     double blocked_since;  /* since when no rank has been busy; 0 if one is */
     double patience;       /* how long that may last without being a sign of a hang */
     bool has_had_round;    /* with these suspects */
+    int rounds;            /* in the job's life */
     enum { QUEUES_UNSEEN, QUEUES_SHORT, QUEUES_LONG } queues; /* of these suspects */
 };
 
@@ -22,6 +23,9 @@ void schedule_note_progress(struct schedule *schedule, struct inspection *inspec
 
 /* Whether the job looks hung, and a round is due whatever it costs. */
 bool schedule_is_urgent(const struct schedule *schedule, const struct inspection *inspection);
+
+/* A job's first few rounds are outside the budget: they load its symbols, which is done once. */
+bool schedule_has_free_round(const struct schedule *schedule);
 
 /* Whether a round is due if the budget allows. */
 bool schedule_is_due(const struct schedule *schedule, const struct inspection *inspection);

@@ -273,7 +273,7 @@ static bool is_worth_inspecting(struct watcher *watcher, struct watched_job *job
     /* A deadlock is a better finding than the stall that is about to be reported. */
     if (schedule_is_urgent(schedule, &job->inspection) || stall_seconds_left(watcher) <= 0)
         return true;
-    if (!budget_is_ready(&watcher->inspection_budget))
+    if (!schedule_has_free_round(schedule) && !budget_is_ready(&watcher->inspection_budget))
         return false;
     if (schedule->queues == QUEUES_UNSEEN) {
         budget_begin_work(&watcher->inspection_budget);
@@ -300,6 +300,7 @@ static bool check_local(struct watcher *watcher, struct watched_job *job)
     bool ends_job = inspect(&job->inspection, &choice, false);
     budget_end_work(&watcher->inspection_budget);
     job->schedule.has_had_round = true;
+    job->schedule.rounds++;
     return ends_job;
 }
 
