@@ -2,6 +2,7 @@
  * first. What that leaves unexplained is judged by where the missing members are. */
 #include "diagnosis/collective_search.h"
 
+#include "diagnosis/operation_nodes.h"
 #include "diagnosis/prospects.h"
 
 #include <stdlib.h>
@@ -152,6 +153,47 @@ static void examine_other_object(struct survey *survey, const struct collective 
     }
 }
 
+static bool has_called_elsewhere(const struct job *job, const struct collective *waiting,
+                                 const struct step *step)
+{
+    FOR_SPAN (index, rank_at(job, waiting->view->rank)->views) {
+        FOR_SPAN (i, job->views.items[index].sites) {
+            const struct site *site = &job->sites.items[i];
+            if (&job->views.items[index] != waiting->view && site->name == step->name &&
+                (step->location != waiting->step->location || site->location == step->location))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* The member's last collective, if that is the awaited one but on a communicator without the
+ * waiting rank, which has made no such call on one of its own. */
+static bool find_call_on_foreign_communicator(struct survey *survey,
+                                              const struct collective *waiting,
+                                              const struct rank *member)
+{
+    const struct job *job = survey->job;
+    const struct view *view = NULL;
+    const struct step *last = NULL;
+    FOR_SPAN (i, member->views) {
+        const struct step *step = step_of(job, &job->views.items[i], job->views.items[i].started);
+        if (step && step->order >= 0 && (!last || step->order > last->order)) {
+            view = &job->views.items[i];
+            last = step;
+        }
+    }
+    if (!last || last->name != waiting->step->name || view->kind != ON_COMMUNICATOR ||
+        counterpart(job, view, waiting->view->rank) || has_called_elsewhere(job, waiting, last))
+        return false;
+    bool same_line = *last->location && last->location == waiting->step->location;
+    if (!same_line && !member->finalizing)
+        return false;
+    propose_both_calls(survey, &communicator_mismatch, same_line ? SUPPORT_SHOWN : SUPPORT_LIKELY,
+                       waiting, view, last);
+    return true;
+}
+
 /* A member that need not wait in a collective may have made it on the wrong communicator, and gone
  * on. Then it is ahead of the waiting rank there. */
 static bool find_call_on_other_object(struct survey *survey, const struct collective *waiting,
@@ -159,21 +201,20 @@ static bool find_call_on_other_object(struct survey *survey, const struct collec
 {
     struct job *job = survey->search->job;
     const struct rank *rank = rank_at(job, member);
-    if (!spend(job, rank->views.count))
+    if (!spend(job, rank->views.count + rank_at(job, waiting->view->rank)->views.count))
         return false;
     FOR_SPAN (i, rank->views) {
         const struct view *view = &job->views.items[i];
         const struct view *own = counterpart(job, view, waiting->view->rank);
-        const struct step *step =
-            own && own != waiting->view && own->started >= 0 && own->started < view->started
-                ? step_of(job, view, own->started + 1)
-                : NULL;
+        bool is_ahead =
+            own && own != waiting->view && own->started >= 0 && own->started < view->started;
+        const struct step *step = is_ahead ? step_of(job, view, own->started + 1) : NULL;
         if (step && step->type.identity == waiting->step->type.identity) {
             examine_other_object(survey, waiting, view, step);
             return true;
         }
     }
-    return false;
+    return !wait_of(survey, member) && find_call_on_foreign_communicator(survey, waiting, rank);
 }
 
 /* ---- A member that is in no collective ---- */
@@ -274,29 +315,47 @@ static bool has_all_members(struct survey *survey, const struct view *view)
            object_of(survey, view)->waits.count >= survey->job->sets.items[group].ranks.count;
 }
 
+static void examine_peer(struct survey *survey, const struct collective *waiting, int peer)
+{
+    const struct job *job = survey->job;
+    const struct rank *rank = rank_at(job, waiting->call->rank);
+    const struct collective *its = wait_of(survey, peer);
+    /* One that is in the same collective passes the wait on, unless that comes full circle. */
+    bool passes_on = its && its->view->id == waiting->view->id &&
+                     its->step->name == waiting->step->name &&
+                     !steps_differ(waiting->view, waiting->step, its->step);
+    if (!passes_on ||
+        (waiting->absent == NONE && rank->role == ROLE_CAUSE && !may_be_moving(job, rank) &&
+         (has_all_members(survey, waiting->view) || waits_only_for(job, its->call, rank->number))))
+        examine_absentee(survey, waiting, peer);
+}
+
+/* Whether the collective has a message outstanding with a rank that its call waits for. A wait for
+ * several requests may wait for that rank because of another. */
+static bool is_peer_in(const struct job *job, const struct collective *waiting, int peer)
+{
+    if (waiting->step == &waiting->call->step)
+        return true;
+    FOR_SPAN (i, waiting->view->transfers) {
+        if (is_internal_transfer(&job->operations.items[i]) &&
+            job->operations.items[i].peer == peer)
+            return true;
+    }
+    return false;
+}
+
 /* The ranks whose messages it is seen to wait for. False if there are none. */
-static bool examine_linked(struct survey *survey, const struct collective *waiting)
+static bool examine_peers(struct survey *survey, const struct collective *waiting)
 {
     enum { LINKS_EXAMINED = 16 };
-    const struct job *job = survey->job;
-    const struct call *call = waiting->call;
+    struct span links = waiting->call->links;
     bool found = false;
-    for (int i = 0; i < call->links.count && i < LINKS_EXAMINED; i++) {
-        const struct link *link = &job->links.items[call->links.first + i];
-        if (link->is_set)
-            continue;
-        found = true;
-        const struct collective *its = wait_of(survey, link->target);
-        /* One that is in the same collective passes the wait on, unless that comes full circle. */
-        bool passes_on = its && its->view->id == waiting->view->id &&
-                         its->step->name == waiting->step->name &&
-                         !steps_differ(waiting->view, waiting->step, its->step);
-        bool full_circle =
-            passes_on && waiting->absent == NONE && rank_at(job, call->rank)->role == ROLE_CAUSE &&
-            !may_be_moving(job, rank_at(job, call->rank)) &&
-            (has_all_members(survey, waiting->view) || waits_only_for(job, its->call, call->rank));
-        if (!passes_on || full_circle)
-            examine_absentee(survey, waiting, link->target);
+    for (int i = 0; i < links.count && i < LINKS_EXAMINED; i++) {
+        const struct link *link = &survey->job->links.items[links.first + i];
+        if (!link->is_set && is_peer_in(survey->job, waiting, link->target)) {
+            found = true;
+            examine_peer(survey, waiting, link->target);
+        }
     }
     return found;
 }
@@ -310,7 +369,7 @@ static void examine_wait(struct survey *survey, const struct collective *waiting
         return;
     /* Without counts, a member that is elsewhere may have done its part already. */
     if (!counted && (waiting->absent == NONE || job->sets.items[waiting->absent].any) &&
-        examine_linked(survey, waiting))
+        examine_peers(survey, waiting))
         return;
     if (waiting->absent == NONE || survey->search->set_seen[waiting->absent])
         return;

@@ -34,6 +34,20 @@ static const struct site *site_at(const struct job *job, const struct view *view
     return NULL;
 }
 
+bool has_called_from(const struct job *job, const struct view *view, const struct step *step)
+{
+    return site_at(job, view, step->name, step->location) != NULL;
+}
+
+static bool begins_site(const struct job *job, const struct view *view, int64_t sequence)
+{
+    FOR_SPAN (i, view->sites) {
+        if (job->sites.items[i].first == sequence)
+            return true;
+    }
+    return false;
+}
+
 /* Whether a member that has made no call from a site since `sequence` has left its loop for good.
  */
 static bool has_left_loop(const struct job *job, const struct view *view, const struct site *site,
@@ -43,7 +57,8 @@ static bool has_left_loop(const struct job *job, const struct view *view, const 
     struct prospect prospect = prospect_of_function(job, view->rank, &step);
     if (view->started < sequence)
         return prospect.kind == PROSPECT_NEVER;
-    return !*site->location || prospect.location != site->location;
+    return begins_site(job, view, sequence) &&
+           (!*site->location || prospect.location != site->location);
 }
 
 /* `fewer` has left a loop that `more` has gone round again. The sites show this however long ago.

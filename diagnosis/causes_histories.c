@@ -86,12 +86,12 @@ static struct rank_set callers_like(const struct comparison *comparison, const s
     return ranks;
 }
 
-/* "As collective 3 on MPI_COMM_WORLD, rank 0 called MPI_Bcast at a.c:9, and ranks 1-3 ..." */
+/* "In collective 3 on MPI_COMM_WORLD, rank 0 called MPI_Bcast at a.c:9, and ranks 1-3 ..." */
 static void say_both_calls(struct words *words, const struct comparison *comparison,
-                           const struct difference *difference, const char *opening)
+                           const struct difference *difference)
 {
     const struct view *views[] = {difference->one, difference->other};
-    say(words, "%s collective %" PRId64 " on %s, ", opening, difference->sequence, views[0]->label);
+    say(words, "In collective %" PRId64 " on %s, ", difference->sequence, views[0]->label);
     for (size_t i = 0; i < COUNT_OF(views); i++) {
         struct rank_set ranks = callers_like(comparison, views[i], difference->sequence);
         say_text(words, i ? " where " : "");
@@ -163,7 +163,7 @@ static void propose_unlike_calls(const struct comparison *comparison,
         say(words, "Rank %d has made %" PRId64 " fence%s, and rank %d has made %" PRId64 ". ",
             calls->one->rank, calls->one->fences, calls->one->fences == 1 ? "" : "s",
             calls->other->rank, calls->other->fences);
-    say_both_calls(words, comparison, calls, "As");
+    say_both_calls(words, comparison, calls);
     if (drift->its_site && !fences) {
         say_text(words, " A loop runs more often on some ranks. ");
         say_drift(words, job, &comparison->members, drift);
@@ -193,9 +193,12 @@ static void propose_drift(const struct comparison *comparison, const struct drif
     const struct step *step = step_of(job, at->one, at->sequence);
     const struct step *its = step_of(job, at->other, at->sequence);
     if (step && its && (step->name != its->name || step->location != its->location)) {
-        say_both_calls(words, comparison, at, " They were first on different lines in");
+        say_text(words, " ");
+        say_both_calls(words, comparison, at);
+        say_text(words, " That is the first call at which they were on different lines.");
     } else {
-        say(words, " Rank %d has gone on, and ", at->other->rank);
+        say(words, " Rank %d has left that loop early, by its exit or after an error, and ",
+            at->other->rank);
         say_whereabouts(words, job, at->other->rank);
         say_text(words, ".");
     }
@@ -214,8 +217,10 @@ static struct drift find_drift_of_absentee(const struct comparison *comparison)
             const struct view *other = counterpart(job, (*wait)->view, absent->ranks.items[i]);
             enum prospect_kind joins =
                 prospect_of_function(job, absent->ranks.items[i], (*wait)->step).kind;
-            /* One that has the call ahead of it is late, and not out of step. */
-            bool is_late = !other || joins == PROSPECT_SOON || joins == PROSPECT_MAYBE;
+            /* One that is out of step has been at the awaited line, and will not come back to it.
+             */
+            bool is_late = !other || joins == PROSPECT_SOON || joins == PROSPECT_MAYBE ||
+                           !has_called_from(job, other, (*wait)->step);
             struct drift drift =
                 is_late ? (struct drift){0} : find_drift(job, (*wait)->view, other);
             if (drift.site && drift.at.other == other)

@@ -97,6 +97,9 @@ bool find_missing_edge(struct search *search, const view_vector *members, enum s
 
 enum side { SENT, RECEIVED };
 
+/* Summing the edges between two neighbours takes a walk over all of one's. */
+enum { NEIGHBOUR_LIMIT = 256 };
+
 /* NULL if the member has no part on that side, or that is not known. */
 static const struct amount *amount_in(const struct job *job, const struct view *view,
                                       int64_t sequence, enum side side)
@@ -129,7 +132,9 @@ static int64_t count_between(const struct job *job, const struct view *view,
     if (!is_among_neighbours(step_of(job, view, sequence)))
         return count_at(job, amount, peer->position);
     struct span neighbours = side == SENT ? view->destinations : view->sources;
-    int64_t sum = view->knows_neighbours ? 0 : -1;
+    if (!view->knows_neighbours || neighbours.count > NEIGHBOUR_LIMIT)
+        return -1;
+    int64_t sum = 0;
     FOR_SPAN (i, neighbours) {
         int64_t count = job->numbers.items[i] == peer->position
                             ? count_at(job, amount, i - neighbours.first)
@@ -161,8 +166,6 @@ static void compare_sizes(const struct job *job, struct difference *found, const
 struct difference find_unlike_sizes(const struct job *job, const view_vector *members,
                                     int64_t sequence)
 {
-    /* Summing the edges between two neighbours takes a walk over all of one's. */
-    enum { NEIGHBOUR_LIMIT = 256 };
     struct difference found = {0};
     view_table positions = by_position(members);
     const struct view *sender = NULL, *receiver = NULL;
@@ -174,12 +177,9 @@ struct difference find_unlike_sizes(const struct job *job, const view_vector *me
         const struct view *view = *member;
         const struct step *step = step_of(job, view, sequence);
         if (step && is_among_neighbours(step)) {
-            for (int i = 0;
-                 i < view->destinations.count && view->destinations.count <= NEIGHBOUR_LIMIT; i++)
-                compare_sizes(
-                    job, &found, view,
-                    member_at(&positions, job->numbers.items[view->destinations.first + i]),
-                    sequence);
+            FOR_SPAN (i, view->destinations)
+                compare_sizes(job, &found, view, member_at(&positions, job->numbers.items[i]),
+                              sequence);
             continue;
         }
         /* With one count for all peers, it is enough to compare each member with one of them. */

@@ -50,15 +50,15 @@ static const struct view *stray_message_from(const struct job *job,
     return found && !found->internal ? found : NULL;
 }
 
-static bool has_other_communicator(const struct job *job, const struct view *view, int member)
+/* Whether the program has made a communicator. The member may have freed its own by now. */
+static bool has_own_communicators(const struct job *job, const struct rank *rank)
 {
-    FOR_SPAN (i, rank_at(job, view->rank)->views) {
-        const struct view *other = &job->views.items[i];
-        if (other != view && other->kind == ON_COMMUNICATOR && !other->internal &&
-            counterpart(job, other, member))
+    FOR_SPAN (i, rank->views) {
+        const struct view *view = &job->views.items[i];
+        if (view->kind == ON_COMMUNICATOR && !view->internal && view->reusable)
             return true;
     }
-    return !rank_at(job, view->rank)->has_queues;
+    return !rank->has_queues;
 }
 
 /* Causes that fit equally well. */
@@ -88,7 +88,7 @@ static void propose_suspects(struct search *search, const struct suspects *suspe
         {&fence_mismatch,
          "Rank %d may have made fewer fences, so that this call met one of the others'."},
         {&collective_order, "Rank %d may have passed another window or file."},
-        {&loop_count, "The call is in a loop, which rank %d may have left after fewer turns."},
+        {&loop_count, "Rank %d may have left a loop around such a call after fewer turns."},
         {&finalized_member, "Rank %d may never have called it."},
     };
     char *text = words_take(seen);
@@ -139,6 +139,17 @@ static bool is_ahead(const struct job *job, int member, const struct collective 
              presumed_step(job, its).location == step->location);
 }
 
+static bool follows_like_call(const struct job *job, const struct collective *waiting,
+                              const struct step *step)
+{
+    FOR_SPAN (i, waiting->call->earlier_calls) {
+        const struct nearby_call *earlier = &job->nearby_calls.items[i];
+        if (earlier->name == step->name && earlier->location != step->location)
+            return true;
+    }
+    return false;
+}
+
 bool examine_member_ahead(struct search *search, const struct collective *waiting, int member,
                           const struct collective *its)
 {
@@ -153,7 +164,10 @@ bool examine_member_ahead(struct search *search, const struct collective *waitin
          may_have_left(job, its, &its_step, waiting)))
         return true;
 
-    const struct view *stray = finalizing ? stray_message_from(job, waiting, member) : NULL;
+    const struct rank *rank = rank_at(job, waiting->view->rank);
+    const struct view *stray = finalizing && spend(search->job, rank->operations.count)
+                                   ? stray_message_from(job, waiting, member)
+                                   : NULL;
     struct suspects suspects = {0};
     struct words seen = {0};
     say_waiting(&seen, job, waiting, member);
@@ -169,11 +183,12 @@ bool examine_member_ahead(struct search *search, const struct collective *waitin
                     : &kind_mismatch,
                 true);
     } else if (passed) {
+        /* Its call may also have met an earlier one of the same function on the waiting rank. */
         suspect(&suspects, &count_mismatch, step.type.flow != FLOW_BARRIER);
+        suspect(&suspects, &loop_count, follows_like_call(job, waiting, &step));
         suspect(&suspects, &root_mismatch, is_rooted(step.type.flow));
-        suspect(&suspects, &communicator_mismatch,
-                !stray && has_other_communicator(job, waiting->view, member));
-        suspect(&suspects, &kind_mismatch, !suspects.count || (stray && suspects.count == 1));
+        suspect(&suspects, &communicator_mismatch, !stray && has_own_communicators(job, rank));
+        suspect(&suspects, &kind_mismatch, true);
     } else if (stray) {
         suspect(&suspects, &kind_mismatch, true);
         suspect(&suspects, &root_mismatch, is_rooted(step.type.flow) || !*step.name);

@@ -62,6 +62,8 @@ struct drift {
     const struct site *site, *its_site; /* the latter is NULL if the other has made none */
 };
 
+/* Whether the member has ever made a collective from the step's line. */
+bool has_called_from(const struct job *job, const struct view *view, const struct step *step);
 /* Compares two members both ways. */
 struct drift find_drift(const struct job *job, const struct view *one, const struct view *other);
 /* "Ranks 1-2 have called MPI_Allreduce on MPI_COMM_WORLD at a.c:9 9 times, and rank 0 8 times." */

@@ -54,6 +54,7 @@ struct step intake_step(struct intake *intake, const struct call_record *call)
                          .sequence = intake->rank->bypassed ? -1 : number_or(call->sequence, -1),
                          .bytes = number_or(call->bytes, -1),
                          .root = intake_peer(call->root),
+                         .order = number_or(call->order, -1),
                          .details = intake_details(intake, call),
                          .location = intake_text(intake, call->location)};
 }

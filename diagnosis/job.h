@@ -110,6 +110,7 @@ struct step {
     struct call_type type;
     int64_t sequence, bytes; /* negative if unknown */
     int root;                /* a position in the group */
+    int64_t order;           /* higher for a later call of the same rank; negative if unknown */
     int details;             /* or NONE */
     const char *location;    /* of the MPI call itself, which may be in a library */
 };

@@ -36,7 +36,7 @@ PREAMBLE = """#include <mpi.h>
 #define W MPI_COMM_WORLD
 static int rank, size, out[1 << 20], in[1 << 20], ones[] = {1, 1, 1, 1}, places[] = {0, 1, 2, 3};
 static MPI_Comm other;
-static MPI_Request request, second;
+static MPI_Request request;
 static MPI_Win win, win2;
 static MPI_File file, file2;
 static MPI_Group all, peer;
@@ -58,7 +58,7 @@ LEFT_OUT = {"collective-skipped", "collective-mismatch", "peer-finalized"}
 LOOP = {"collective-loop-count", "collective-mismatch"}
 COUNT, ROOT = {"collective-count-mismatch"}, {"collective-root-mismatch"}
 COMMUNICATOR = {"collective-communicator-mismatch"}
-ORDER, EPOCH = {"collective-order", "call-order"}, {"epoch-mismatch"}
+ORDER, EPOCH = {"call-order"}, {"epoch-mismatch"}
 FENCES = {"fence-mismatch"}
 
 
@@ -115,12 +115,52 @@ def in_collectives():
         yield Mistake(f"count-datatype-{name}", 4, code, COUNT)
     code = "MPI_Alltoallv(out, (int[]){1, rank, 1}, places, MPI_INT, in, ones, places, MPI_INT, W);"
     yield Mistake("count-zero-Alltoallv", 3, code.replace("rank", "rank > 0") + barrier, COUNT)
+    first = call("Allreduce")
+    inner = f"for (int i = 0; i < 3 + (step == 20 && rank); i++) {{\n{first}}}"
+    code = f"for (int step = 0; step < 30; step++) {{\n{inner}{barrier}}}"
+    yield Mistake("nested-loop", 3, code, LOOP)
+    yield Mistake("earlier-call-left-out", 3, either("", first) + first, {"collective-skipped"})
     code = either("", barrier) + call("Barrier")
     yield Mistake("missing-first-of-two-barriers", 3, code, LEFT_OUT)
     code = DUP + either(
         barrier + call("Bcast", comm="other"), call("Bcast", comm="other") + barrier
     )
     yield Mistake("communicator-order", 2, code, COMMUNICATOR | ORDER)
+
+
+def beside_correct_calls():
+    """Correct calls that look odd come first, and must not be blamed."""
+    shares = "int shares[] = {rank, rank, rank}, expected[] = {0, 1, 2}, bytes[] = {0, 4, 8};"
+    ring = "MPI_Cart_create(W, 1, &size, (int[]){0}, 0, &other);"
+    rotating = either(
+        call("Bcast", root="turn % 3"), call("Bcast", root="turn % 3"), "rank == turn % 3"
+    )
+    correct = {
+        "rotating-root": f"for (int turn = 0; turn < 11; turn++) {{\n{rotating}}}",
+        "peeled-loop": f"for (int turn = rank == 0; turn < 9; turn++) {{\n{call('Barrier')}}}"
+        + either(call("Barrier"), "")
+        + call("Allreduce"),
+        "types": call("Bcast", count="rank ? 1 : 2", datatype="rank ? MPI_2INT : MPI_INT")
+        + call("Exscan")
+        + call("Scan")
+        + "MPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, in, 1, MPI_INT, W);"
+        + "void *own = rank ? out : MPI_IN_PLACE; int at_root = rank ? 7 : 1;"
+        + "MPI_Gather(own, rank > 0, MPI_INT, in, at_root, MPI_INT, 0, W);"
+        + "MPI_Scatter(in, at_root, MPI_INT, own, rank > 0, MPI_INT, 0, W);"
+        + "MPI_Reduce_scatter_block(out, in, 2, MPI_INT, MPI_SUM, W);",
+        "shares": shares
+        + "MPI_Reduce_scatter(out, in, expected, MPI_INT, MPI_SUM, W);"
+        + "MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_INT, in, expected, bytes, MPI_INT, W);"
+        + "MPI_Scatterv(out, expected, bytes, MPI_INT, in, rank, MPI_INT, 1, W);"
+        + "MPI_Alltoallv(out, shares, bytes, MPI_INT, in, expected, bytes, MPI_INT, W);",
+        "neighbours": ring
+        + "MPI_Neighbor_allgatherv(out, rank, MPI_INT, in, (int[]){rank - (rank > 0), rank + 1}, "
+        + "(int[]){0, 8}, MPI_INT, other);"
+        + "MPI_Neighbor_alltoall(out, 1, MPI_INT, in, 1, MPI_INT, other);",
+    }
+    for name, code in correct.items():
+        last = call("Allgather", comm="other" if name == "neighbours" else "W")
+        yield Mistake(f"decoy-{name}", 3, code + either("", last, "rank == 1"), {"peer-finalized"})
 
 
 def against_messages():
@@ -149,6 +189,12 @@ def in_topologies():
     )
     code = halves + join.format(0, "rank < 2 ? 2 : 0", "rank / 2")
     yield Mistake("leader-tag", 4, code, leader | {"tag-mismatch"})
+    code = halves + call("Allreduce", comm="rank < 2 ? other : W") + "MPI_Comm_free(&other);"
+    yield Mistake("subgroup-or-world", 4, code, COMMUNICATOR)
+    group = "MPI_Comm_group(W, &all); MPI_Comm_create_group(W, all, rank, &other);"
+    yield Mistake("group-tags", 2, group, {"group-mismatch"})
+    code = "MPI_Cart_create(W, 1, &size, (int[]){rank == 0}, 0, &other);"
+    yield Mistake("edge-periods", 3, code + exchange, edge)
     yield Mistake("missing-split", 3, either("", halves), LEFT_OUT)
     yield Mistake("swapped-dup-split", 4, either(DUP + halves, halves + DUP), KIND)
 
@@ -194,7 +240,13 @@ def in_windows_and_files():
         yield Mistake(name, 2, code, kinds)
 
 
-FAMILIES = in_collectives, against_messages, in_topologies, in_windows_and_files
+FAMILIES = (
+    in_collectives,
+    beside_correct_calls,
+    against_messages,
+    in_topologies,
+    in_windows_and_files,
+)
 MISTAKES = {mistake.name: mistake for family in FAMILIES for mistake in family()}
 
 
@@ -247,7 +299,7 @@ def snapshot_of(runtime, names, name, optimisation="-O0", timeout=120):
 
 
 def grade(mistake, diagnosis):
-    """ "right" or "wrong"; "listed" if it is among rivals that fit equally; or "none"."""
+    """Gives "right" or "wrong"; "listed" if it is among rivals that fit equally; or "none"."""
     causes = [finding for finding in diagnosis["findings"] if finding["cause"]]
     if not causes:
         return "none"

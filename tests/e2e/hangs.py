@@ -6,6 +6,7 @@ remark, and runtimes are named by their traits, as runtimes.py explains.
     ranks: 3
     build: -fopenmp                 the compiler's flags
     lacking on: openmpi             where it cannot run, or does not hang
+    tested on: recorded             the only runtimes for which it gives an answer
     verdict: deadlock               or `waiting`, `stalled`, or `probable` if none can prove it
     verdict on ucx stock: probable  where it differs, besides the runtimes in UNPROVABLE
     assumes: polling                the kind of assumption that `probable` needs on every runtime
@@ -73,6 +74,8 @@ class Hang(Described):
 
     def runs_on(self, runtime):
         if runtime.fits(self.value("lacking on")):
+            return False
+        if self.value("tested on") and not runtime.fits(self.value("tested on")):
             return False
         if runtime.mpi.family == "sample":
             missing = r"MPI_(Win|File|Iallreduce|Init_thread)"
