@@ -51,7 +51,9 @@ static bool list_jobs(const char *job, double timeout, job_rows *rows, struct er
         *vector_append(rows) = row;
     }
     free(answer);
-    return rows->count || fail(error, "it has ended");
+    if (!rows->items)
+        fail(error, "it has ended");
+    return rows->items != NULL;
 }
 
 static int het_group_of(const struct job_row *row)
