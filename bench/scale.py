@@ -16,7 +16,7 @@ from harness import MPIQ, OPENMPIS, SCRATCH, Job, build
 from settled import why_settled
 from synthetic import CAUSES, write_scattered_wait, write_snapshot
 
-SIZES = (10_000, 100_000)
+SIZES = (20_000, 100_000)
 LIVE_RANKS = 64
 DEADLOCK = 3
 
