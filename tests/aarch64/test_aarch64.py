@@ -196,10 +196,10 @@ def test_shared_memory_layers_lift_yama_themselves(machine, yama, family):
 
 def test_yama_is_named_and_each_way_past_it_works(machine, yama):
     without_copying = "UCX_TLS=self,posix"
-    with hung_under_yama(machine, "mpich", without_copying):
+    with hung_under_yama(machine, "mpich", without_copying) as job:
         refused = machine.mpiq("stacks", status=None)
         assert refused.returncode != 0 and "ptrace_scope" in refused.stdout + refused.stderr
-        assert "ring.c:" in machine.run("SUDO_UID=1000 mpiq stacks", user="root").stdout
+        assert "ring.c:" in machine.mpiq("stacks", *job.target, user="root").stdout
     allowing = f"{without_copying} LD_PRELOAD=/opt/mpiq/lib/mpiq/libmpiq_allow_attach.so"
     with hung_under_yama(machine, "mpich", allowing):
         assert "ring.c:" in machine.mpiq("stacks").stdout

@@ -154,6 +154,7 @@ class VirtualMachine:
         program = Path(tempfile.mkdtemp(dir=SCRATCH)) / source.stem
         compiler = SYSTEM / (f"cross/mpicc.{family}" if family else "cross/cc")
         command = [compiler, "-g", "-pthread", "-mbranch-protection=standard", *flags, source]
+        command.append(f"-ffile-prefix-map={SOURCE}/=")  # snapshots are kept
         if not family:
             library = program.with_name("libmpi.so.12")
             stand_in = ["-O2", "-shared", "-fPIC", PROGRAMS / "arguments/stand-in.c", "-o", library]

@@ -52,7 +52,7 @@ def test_dwarf_in_zstd_gives_lines_or_says_why_not(tmp_path):
     assert ("openmpi-6.c:" in said) != ("compressed with zstd" in said), said
 
 
-@pytest.mark.parametrize("name", ["allreduce-versus-bcast"])
+@pytest.mark.parametrize("name", ["allreduce-versus-bcast", "sendrecv-tags-crossed"])
 def test_snapshot_from_aarch64_gets_its_diagnosis(name):
     """One is of Open MPI, and one of MPICH. tests/aarch64 makes them."""
     hang = HANGS[name]
