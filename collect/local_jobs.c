@@ -199,8 +199,9 @@ static candidate_list find_candidates(struct local_jobs *jobs, const struct job_
 static int doubt_about(const struct candidate *candidate)
 {
     const struct host_process *process = candidate->local.process;
-    return !process->details->has_mpi << 24 | !process->details->shares_memory << 23 |
-           process->forked << 22 | candidate->depth;
+    bool may_load_mpi = process->details->has_mpi || !strncmp(process->name, "python", 6);
+    return !process->details->has_mpi << 25 | !may_load_mpi << 24 |
+           !process->details->shares_memory << 23 | process->forked << 22 | candidate->depth;
 }
 
 /* Two users' processes are never of one job, whatever their variables say. */

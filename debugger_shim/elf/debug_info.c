@@ -39,7 +39,8 @@ const dwarf_unit_list *dwarf_units(struct dwarf *dwarf)
 {
     if (!dwarf->has_listed_units) {
         list_units(dwarf, true);
-        list_units(dwarf, false);
+        if (dwarf == dwarf->whole)
+            list_units(dwarf, false);
         dwarf->has_listed_units = true;
     }
     return &dwarf->units;
@@ -50,7 +51,8 @@ static struct dwarf *open_dwarf(struct elf_file *file, bool is_supplement)
     if (!file->dwarf) {
         struct dwarf *dwarf = file->dwarf = xcalloc(1, sizeof *dwarf);
         dwarf->file = file;
-        dwarf->sections = dwarf_sections_open(file, &dwarf->debug);
+        dwarf->whole = dwarf;
+        dwarf->sections = dwarf_sections_open(file, (struct bytes){0}, &dwarf->debug);
         if (!dwarf->sections)
             return NULL;
         struct elf_file *supplement = is_supplement ? NULL : elf_file_supplement(file);
@@ -64,6 +66,20 @@ struct dwarf *dwarf_of(struct elf_file *file)
 {
     struct elf_file *holder = dwarf_holder(file);
     return holder ? open_dwarf(holder, false) : NULL;
+}
+
+struct dwarf *dwarf_of_unit(struct dwarf *whole, struct bytes unit)
+{
+    struct dwarf *dwarf = xcalloc(1, sizeof *dwarf);
+    *dwarf = (struct dwarf){.file = whole->file, .supplement = whole->supplement, .whole = whole};
+    dwarf->sections = dwarf_sections_open(whole->file, unit, &dwarf->debug);
+    if (!dwarf->sections) {
+        free(dwarf);
+        return NULL;
+    }
+    if (dwarf->supplement)
+        dwarf_set_tied_dbg(dwarf->debug, dwarf->supplement->debug, NULL);
+    return dwarf;
 }
 
 void dwarf_destroy(struct dwarf *dwarf)
@@ -137,14 +153,19 @@ struct die die_reference(struct die die, int name)
     if (!find_attribute(die, name, &attribute, &form))
         return target;
     if (form == DW_FORM_ref_sig8) {
+        target.dwarf = die.dwarf->whole;
+        dwarf_units(target.dwarf);
         if (dwarf_formsig8(attribute, &signature, NULL) == DW_DLV_OK)
-            dwarf_find_die_given_sig8(die.dwarf->debug, &signature, &target.entry, &(Dwarf_Bool){0},
-                                      NULL);
+            dwarf_find_die_given_sig8(target.dwarf->debug, &signature, &target.entry,
+                                      &(Dwarf_Bool){0}, NULL);
     } else if (dwarf_global_formref(attribute, &offset, NULL) == DW_DLV_OK) {
         bool elsewhere = form == DW_FORM_GNU_ref_alt;
-        target = die_open((struct die_position){
-            elsewhere ? die.dwarf->supplement : die.dwarf, offset,
-            elsewhere || form == DW_FORM_ref_addr || dwarf_get_die_infotypes_flag(die.entry)});
+        target = die_open((struct die_position){elsewhere                  ? die.dwarf->supplement
+                                                : form == DW_FORM_ref_addr ? die.dwarf->whole
+                                                                           : die.dwarf,
+                                                offset,
+                                                elsewhere || form == DW_FORM_ref_addr ||
+                                                    dwarf_get_die_infotypes_flag(die.entry)});
     }
     dwarf_dealloc_attribute(attribute);
     return target;

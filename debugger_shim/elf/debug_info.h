@@ -27,6 +27,7 @@ struct dwarf {
     Dwarf_Debug debug; /* NULL if the file cannot be read */
     struct dwarf_sections *sections;
     struct dwarf *supplement;
+    struct dwarf *whole; /* itself, unless it is from dwarf_of_unit */
     /* Each is made on first use. */
     struct unit_index *index;
     dwarf_unit_list units;
@@ -51,6 +52,10 @@ typedef VECTOR_OF(struct address_range) address_ranges;
 struct elf_file *dwarf_holder(struct elf_file *file);
 /* NULL if there is none. */
 struct dwarf *dwarf_of(struct elf_file *file);
+/* A view that has only these bytes of .debug_info, which are one unit. libdwarf reaches an offset
+ * by parsing every unit before it, and here there is none. References lead on into the whole. NULL
+ * on failure; otherwise the caller destroys it. */
+struct dwarf *dwarf_of_unit(struct dwarf *whole, struct bytes unit);
 /* Every unit. This takes a look at each, which dwarf_unit_at can do without. */
 const dwarf_unit_list *dwarf_units(struct dwarf *dwarf);
 void dwarf_destroy(struct dwarf *dwarf);

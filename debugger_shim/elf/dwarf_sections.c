@@ -8,6 +8,7 @@ enum { SECTION_LIMIT = 256 };
 struct section {
     const char *name;
     Elf_Scn *section;
+    struct bytes part; /* none, or all that libdwarf is to see of it */
 };
 
 struct dwarf_sections {
@@ -37,6 +38,11 @@ struct bytes section_contents(Elf_Scn *section)
     return data && data->d_buf ? (struct bytes){data->d_buf, data->d_size} : (struct bytes){0};
 }
 
+static uint64_t size_shown(const struct section *section)
+{
+    return section->part.size ? section->part.size : section_size(section->section);
+}
+
 static int describe(void *context, libdwarf_section_index index, libdwarf_section *description,
                     int *error)
 {
@@ -45,19 +51,19 @@ static int describe(void *context, libdwarf_section_index index, libdwarf_sectio
     if (index >= sections->list.count)
         return DW_DLV_NO_ENTRY;
     const struct section *section = &sections->list.items[index];
-    *description = LIBDWARF_SECTION(section->name, index ? SHT_PROGBITS : SHT_NULL,
-                                    section_size(section->section));
+    *description =
+        LIBDWARF_SECTION(section->name, index ? SHT_PROGBITS : SHT_NULL, size_shown(section));
     return DW_DLV_OK;
 }
 
 static int load(void *context, libdwarf_section_index index, Dwarf_Small **data, int *error)
 {
     const struct dwarf_sections *sections = context;
-    Elf_Scn *section = index < sections->list.count ? sections->list.items[index].section : NULL;
-    if (!section)
+    if (index == 0 || index >= sections->list.count)
         return DW_DLV_NO_ENTRY; /* libdwarf asks for number 0 where the file lacks a section */
-    uint64_t promised = section_size(section);
-    struct bytes contents = section_contents(section);
+    const struct section *section = &sections->list.items[index];
+    uint64_t promised = size_shown(section);
+    struct bytes contents = section->part.size ? section->part : section_contents(section->section);
     if (!contents.data || contents.size != promised) {
         *error = DW_DLE_ELF_SECT_ERR;
         return DW_DLV_ERROR;
@@ -94,7 +100,7 @@ static void list_sections(struct dwarf_sections *sections)
 {
     Elf *elf = sections->file->elf;
     size_t names;
-    *vector_append(&sections->list) = (struct section){"", NULL};
+    *vector_append(&sections->list) = (struct section){.name = ""};
     if (elf_getshdrstrndx(elf, &names) != 0)
         return;
     for (Elf_Scn *section = NULL;
@@ -104,17 +110,21 @@ static void list_sections(struct dwarf_sections *sections)
                                ? elf_strptr(elf, names, header.sh_name)
                                : NULL;
         if (name && (!strncmp(name, ".debug_", 7) || !strncmp(name, ".zdebug_", 8)))
-            *vector_append(&sections->list) = (struct section){name, section};
+            *vector_append(&sections->list) = (struct section){.name = name, .section = section};
     }
 }
 
-struct dwarf_sections *dwarf_sections_open(struct elf_file *file, Dwarf_Debug *debug)
+struct dwarf_sections *dwarf_sections_open(struct elf_file *file, struct bytes info,
+                                           Dwarf_Debug *debug)
 {
     static const libdwarf_methods methods =
         LIBDWARF_METHODS(describe, byte_order, word_size, count, load);
     struct dwarf_sections *sections = xcalloc(1, sizeof *sections);
     *sections = (struct dwarf_sections){.file = file, .object = {sections, &methods}};
     list_sections(sections);
+    FOR_EACH_ITEM (section, sections->list)
+        if (!strcmp(section->name, ".debug_info"))
+            section->part = info;
     if (dwarf_object_init_b(&sections->object, ignore_error, NULL, DW_GROUPNUMBER_ANY, debug,
                             NULL) == DW_DLV_OK)
         return sections;

@@ -6,8 +6,10 @@
 #include "debugger_shim/elf/elf_file.h"
 #include "debugger_shim/elf/libdwarf_api.h"
 
-/* NULL if libdwarf cannot read the file, which must outlive the result. */
-struct dwarf_sections *dwarf_sections_open(struct elf_file *file, Dwarf_Debug *debug);
+/* NULL if libdwarf cannot read the file, which must outlive the result. If `info` has any bytes,
+ * they stand for all of .debug_info. */
+struct dwarf_sections *dwarf_sections_open(struct elf_file *file, struct bytes info,
+                                           Dwarf_Debug *debug);
 /* Accepts NULL. */
 void dwarf_sections_close(struct dwarf_sections *sections, Dwarf_Debug debug);
 

@@ -36,8 +36,13 @@ struct unit {
     bool has_nested_functions;  /* `functions` has those inside others too */
 };
 
+struct unit_key {
+    const struct dwarf *dwarf;
+    uint64_t offset;
+};
+
 struct places {
-    HASH_TABLE_OF(uint64_t, struct unit) units; /* those that were needed, by their offset */
+    HASH_TABLE_OF(struct unit_key, struct unit) units; /* those that were needed */
     HASH_TABLE_OF(uint64_t, struct place *) by_address;
 };
 
@@ -210,8 +215,9 @@ static struct unit *unit_at(struct elf_file *file, uint64_t address)
 {
     struct die_position position = dwarf_unit_at(dwarf_of(file), address);
     bool is_new;
-    struct unit *unit =
-        position.dwarf ? hash_insert(&file->places->units, &is_new, position.offset) : NULL;
+    struct unit *unit = position.dwarf ? hash_insert(&file->places->units, &is_new,
+                                                     {position.dwarf, position.offset})
+                                       : NULL;
     if (unit && is_new) {
         struct die die = die_open(unit->position = position), first = die_child(die);
         const char *producer = die_string(die, DW_AT_producer);

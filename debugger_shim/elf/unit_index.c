@@ -15,6 +15,7 @@ struct unit_range {
 struct unit_index {
     VECTOR_OF(struct unit_range) ranges;
     HASH_TABLE_OF(uint64_t, bool) listed; /* the units that .debug_aranges has, by `header` */
+    HASH_TABLE_OF(uint64_t, struct die_position) opened; /* each in a view of its own */
     bool is_whole;
 };
 
@@ -70,31 +71,45 @@ static void add_unlisted_units(struct unit_index *index, struct dwarf *dwarf)
     index->is_whole = true;
 }
 
-/* A unit's own entry follows its header. libdwarf has a function for this, which checks no bounds.
- */
-static struct die_position unit_with_header(struct dwarf *dwarf, uint64_t header)
+/* The bytes of the unit at an offset; none if it does not fit, or the section is in GNU's old
+ * compressed form. */
+static struct bytes unit_bytes(const struct elf_file *file, uint64_t header)
 {
-    enum { LONGEST_HEADER = 32, ID_SIZE = 8 };
-    struct bytes info = section_contents(elf_file_section(dwarf->file, ".debug_info"));
-    if (info.size < LONGEST_HEADER || header > info.size - LONGEST_HEADER) {
-        FOR_EACH_ITEM (unit, *dwarf_units(dwarf))
-            if (unit->header == header && unit->position.in_info)
-                return unit->position;
-        return (struct die_position){0};
+    struct bytes info = section_contents(elf_file_section(file, ".debug_info"));
+    if (info.size < 12 || header > info.size - 12)
+        return (struct bytes){0};
+    bool big_endian = file->header.e_ident[EI_DATA] == ELFDATA2MSB;
+    uint64_t length = decode_unsigned(info.data + header, 4, big_endian), length_end = 4;
+    if (length == UINT32_MAX) {
+        length = decode_unsigned(info.data + header + 4, 8, big_endian);
+        length_end = 12;
     }
-    bool big_endian = dwarf->file->header.e_ident[EI_DATA] == ELFDATA2MSB;
-    bool is_wide = decode_unsigned(info.data + header, 4, big_endian) == UINT32_MAX;
-    uint64_t version_at = header + (is_wide ? 12 : 4), end = version_at + 3 + (is_wide ? 8 : 4);
-    if (decode_unsigned(info.data + version_at, 2, big_endian) >= 5)
-        end += 1 + (info.data[version_at + 2] == DW_UT_skeleton ? ID_SIZE : 0);
-    return (struct die_position){dwarf, end, true};
+    bool fits = length <= info.size - header - length_end;
+    return (struct bytes){info.data + header, fits ? length_end + length : 0};
+}
+
+static struct die_position open_unit(struct dwarf *whole, uint64_t header)
+{
+    struct bytes bytes = unit_bytes(whole->file, header);
+    struct dwarf *view = bytes.size ? dwarf_of_unit(whole, bytes) : NULL;
+    FOR_EACH_ITEM (unit, *dwarf_units(view ? view : whole))
+        if (unit->header == (view ? 0 : header) && unit->position.in_info && unit->position.dwarf)
+            return unit->position;
+    dwarf_destroy(view);
+    return (struct die_position){0};
 }
 
 static struct die_position search(struct dwarf *dwarf, uint64_t address)
 {
-    FOR_EACH_ITEM (unit, dwarf->index->ranges)
-        if (unit->range.low <= address && address < unit->range.high)
-            return unit_with_header(dwarf, unit->header);
+    FOR_EACH_ITEM (unit, dwarf->index->ranges) {
+        if (address < unit->range.low || address >= unit->range.high)
+            continue;
+        bool is_new;
+        struct die_position *position = hash_insert(&dwarf->index->opened, &is_new, unit->header);
+        if (is_new)
+            *position = open_unit(dwarf, unit->header);
+        return *position;
+    }
     return (struct die_position){0};
 }
 
@@ -115,6 +130,10 @@ void unit_index_destroy(struct unit_index *index)
 {
     if (!index)
         return;
+    FOR_EACH_ITEM (unit, index->opened)
+        if (unit->value.dwarf && unit->value.dwarf != unit->value.dwarf->whole)
+            dwarf_destroy(unit->value.dwarf);
+    hash_deinit(&index->opened);
     free(index->ranges.items);
     hash_deinit(&index->listed);
     free(index);

@@ -83,7 +83,7 @@ def test_script_comes_first_before_init_and_at_exit(mpi, python, moment):
     else:
         waiting = marked_line(script, "# after"), "MPI_Finalize"
         own = {"function": "<end of script>", "location": None, "through": ""}
-    with Job(mpi, 2, python, script, moment) as job:
+    with Job(mpi, 2, "sh", "-c", '"$@"; true', "wrapper", python, script, moment) as job:
 
         def arrived():
             saved = mpiq("snapshot", "-o-", "--interval", 0.05, *job.target, status=None).stdout
