@@ -66,12 +66,13 @@ def compare_large_program(mpi: Mpi, compiler: str) -> None:
     (directory / "filler.cc").write_text(FILLER)
     cxx = mpi.compiler.with_name(mpi.compiler.name.replace("mpicc", "mpicxx"))
     env = {**mpi.environment(), "OMPI_CC": compiler, "OMPI_CXX": compiler}
-    for command in (
+    commands: list[list[object]] = [
         [cxx, "-g", "-O2", "-DOMPI_SKIP_MPICXX", "-c", "filler.cc"],
         [mpi.compiler, "-g", "-O2", "-c", PROGRAMS / "stacks/ring.c"],
         [mpi.compiler, *["filler.o"] * UNITS, "ring.o", "-lstdc++", "-o", "large"],
-    ):
-        subprocess.run(command, cwd=directory, env=env, check=True)
+    ]
+    for command in commands:
+        subprocess.run(list(map(str, command)), cwd=directory, env=env, check=True)
     compare(f"{UNITS} C++ units by {compiler}", mpi, RANKS, directory / "large")
 
 

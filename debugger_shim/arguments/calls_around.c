@@ -2,6 +2,7 @@
 
 #include "debugger_shim/elf/control_flow.h"
 #include "debugger_shim/elf/unwind_table.h"
+#include "debugger_shim/stacks/user_code.h"
 #include "mpi_functions/call_types.h"
 
 #include <stdlib.h>
@@ -134,9 +135,13 @@ static bool is_collective_function(const char *name)
            (type.class == CALL_LOCAL && type.identity >= 0);
 }
 
-static const char *location_at(const struct module *module, uint64_t address)
+/* NULL in a library's code, whose lines would tell the user nothing. */
+static const char *location_at(const struct survey *survey, uint64_t address)
 {
-    return place_at(module, module->bias + address)->frames.items[0].location;
+    const struct module *module = survey->module;
+    const struct source_frame *frame =
+        users_frame_at(survey->process, module, place_at(module, module->bias + address));
+    return frame ? frame->location : NULL;
 }
 
 /* Whether a function of a system library runs code of the program that it is given. */
@@ -195,7 +200,7 @@ static void follow_branch(struct survey *survey, const struct flow_step *step)
     struct callee callee = callee_of_branch(survey->module, step->target);
     struct mpi_function function = mpi_function_at(survey->process, &callee);
     if (function.name[0]) {
-        struct nearby_call call = {function, location_at(survey->module, survey->address),
+        struct nearby_call call = {function, location_at(survey, survey->address),
                                    .soon = survey->soon};
         bool has_envelope = has_envelope_arguments(function.name);
         call.site = has_envelope || is_collective_function(function.name) ? step->address : 0;
@@ -244,9 +249,9 @@ static void find_earlier(struct survey *survey, struct walk *walk, size_t start)
             continue;
         tried++;
         if (is_unavoidable(walk, i, start))
-            add_call(&survey->found->earlier,
-                     (struct nearby_call){function, location_at(survey->module, step->address),
-                                          .soon = false});
+            add_call(
+                &survey->found->earlier,
+                (struct nearby_call){function, location_at(survey, step->address), .soon = false});
     }
 }
 

@@ -35,13 +35,12 @@ static int size_of_type(void *process, void *type)
 }
 
 /* A call that a library's header has put into the user's function gets the user's line. */
-static size_t innermost_own(struct process *process, const struct module *module,
-                            const struct place *place)
+static const struct source_frame *
+frame_of_call(struct process *process, const struct module *module, const struct place *place)
 {
-    for (size_t i = 0; place->frames.count > 1 && i < place->frames.count; i++)
-        if (is_users_frame(process, module, place, i))
-            return i;
-    return 0;
+    const struct source_frame *own =
+        place->frames.count > 1 ? users_frame_at(process, module, place) : NULL;
+    return own ? own : place->frames.items;
 }
 
 static void describe_code(void *process, uint64_t address, struct code_place *description)
@@ -50,9 +49,8 @@ static void describe_code(void *process, uint64_t address, struct code_place *de
     const struct place *place = place_at(module, address);
     /* A function's first instruction may belong to a call that was inlined into it. */
     const char *location = place->entry_location;
-    const struct source_frame *frame =
-        &place->frames
-             .items[location ? place->frames.count - 1 : innermost_own(process, module, place)];
+    const struct source_frame *frame = location ? &place->frames.items[place->frames.count - 1]
+                                                : frame_of_call(process, module, place);
     if (!location)
         location = frame->location;
     snprintf(description->function, sizeof description->function, "%s",

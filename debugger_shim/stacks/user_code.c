@@ -81,6 +81,15 @@ bool is_users_frame(struct process *process, const struct module *module, const 
     return module->order == 0 && !main_path && !is_in_imported_scope(module, place->symbol);
 }
 
+const struct source_frame *users_frame_at(struct process *process, const struct module *module,
+                                          const struct place *place)
+{
+    for (size_t i = 0; i < place->frames.count; i++)
+        if (is_users_frame(process, module, place, i))
+            return &place->frames.items[i];
+    return NULL;
+}
+
 int64_t module_build_time(const struct module *module)
 {
     struct stat status;

@@ -9,6 +9,10 @@
 bool is_users_frame(struct process *process, const struct module *module, const struct place *place,
                     size_t index);
 
+/* The innermost of a place's frames that is the user's, or NULL. */
+const struct source_frame *users_frame_at(struct process *process, const struct module *module,
+                                          const struct place *place);
+
 /* The time, in seconds since 1970, after which an edit of a source file is not in the module's
  * code; 0 if unknown. */
 int64_t module_build_time(const struct module *module);

@@ -1,8 +1,8 @@
 """Stacks, each rank's MPI call, and `mpiq stacks`."""
 
 import contextlib
+import ctypes
 import json
-import os
 import re
 import shutil
 import signal
@@ -84,7 +84,9 @@ def test_c_calls_behind_tail_calls_inlining_and_callbacks(mpi, flags, recorded):
             assert {thread["role"] for thread in others} <= {"runtime"}
             assert not any("cut_short" in thread for thread in record["threads"])
 
-        os.kill(job.pids()[7], signal.SIGUSR1)
+        # A signal for the whole process may go to one of the MPI's threads.
+        pid = job.pids()[7]
+        assert ctypes.CDLL(None).tgkill(pid, pid, int(signal.SIGUSR1)) == 0
         expect_calls(job, {**expected, 7: ("in_callback", *expected[7][1:])})
 
 
