@@ -108,57 +108,77 @@ static _Unwind_Reason_Code look_at_frame(struct _Unwind_Context *context, void *
 }
 
 /* Unwinding takes microseconds, so a thread remembers where on the stack it found the program's
- * return address (`depth`, by the binding's site), and which sites are real (`site`). A binding
- * whose frame varies in size yields no known site there, and is unwound again. */
+ * return address (`depth`, by the binding's site), and which of the program's sites are real. A
+ * binding whose frame varies in size yields no known site there, and is unwound again.
+ *
+ * Both kinds of site share one hash table, in which none displaces another: two that did so in a
+ * loop would cost an unwinding each time. The table is emptied when it is half full. */
+enum site_kind { SITE_OF_PROGRAM, SITE_OF_BINDING, SITE_OF_LIBRARY };
+
 struct known_site {
-    const void *binding;
-    size_t depth;
-    const void *site;
-    bool is_binding; /* and not the MPI itself, whose calls are looked at more closely */
+    const void *address; /* NULL in a free slot */
+    uint32_t depth;
+    enum site_kind kind;
 };
 
-static struct known_site *slot_for(const struct thread *thread, const void *address)
+enum { SITE_SLOTS = 4096 };
+
+/* The slot that has the address, or else the free one where it belongs. */
+INLINE struct known_site *slot_for(const struct thread *thread, const void *address)
 {
-    return &thread->sites[(uint32_t)(word)address * UINT32_C(0x9e3779b1) /
-                          (UINT32_MAX / SITE_CACHE + 1)];
+    uint32_t at = (uint32_t)(word)address * UINT32_C(0x9e3779b1) / (UINT32_MAX / SITE_SLOTS + 1);
+    while (UNLIKELY(thread->sites[at].address != address) && thread->sites[at].address)
+        at = (at + 1) % SITE_SLOTS;
+    return &thread->sites[at];
 }
 
-INLINE const void *remembered_site(const struct thread *thread, const struct known_site *known,
-                                   const void *const *stack)
+static void add_site(struct thread *thread, struct known_site site)
 {
-    const void *guess = stack[known->depth];
-    return guess && slot_for(thread, guess)->site == guess ? guess : NULL;
+    if (thread->site_count == SITE_SLOTS / 2) {
+        memset(thread->sites, 0, SITE_SLOTS * sizeof *thread->sites);
+        thread->site_count = 0;
+    }
+    struct known_site *slot = slot_for(thread, site.address);
+    thread->site_count += !slot->address;
+    *slot = site;
+}
+
+/* The program's site behind one of that kind, or NULL. */
+INLINE const void *remembered_site(const struct thread *thread, const void *site,
+                                   enum site_kind kind, const void *const *stack)
+{
+    const struct known_site *known = slot_for(thread, site);
+    if (known->kind != kind)
+        return NULL;
+    const struct known_site *guess = slot_for(thread, stack[known->depth]);
+    return guess->kind == SITE_OF_PROGRAM ? guess->address : NULL;
 }
 
 const void *known_site_behind_binding(const struct thread *thread, const void *site,
                                       const void *stack)
 {
-    const struct known_site *known = thread->sites ? slot_for(thread, site) : NULL;
-    return known && known->binding == site && known->is_binding
-               ? remembered_site(thread, known, stack)
-               : NULL;
+    return thread->sites ? remembered_site(thread, site, SITE_OF_BINDING, stack) : NULL;
 }
 
-const void *site_behind_binding(struct thread *thread, const void *site, const void *stack)
+const void *site_behind_binding(struct thread *thread, const void *site, enum caller caller,
+                                const void *stack)
 {
     const void *const *words = stack;
-    if (!thread->sites && !(thread->sites = calloc(SITE_CACHE, sizeof *thread->sites)))
+    enum site_kind kind = caller == CALLER_BINDING ? SITE_OF_BINDING : SITE_OF_LIBRARY;
+    if (!thread->sites && !(thread->sites = calloc(SITE_SLOTS, sizeof *thread->sites)))
         return site;
-    struct known_site *known = slot_for(thread, site);
-    const void *guess = known->binding == site ? remembered_site(thread, known, words) : NULL;
-    if (guess)
-        return guess;
+    const void *remembered = remembered_site(thread, site, kind, words);
+    if (remembered)
+        return remembered;
     struct unwinding unwinding = {0};
     _Unwind_Backtrace(look_at_frame, &unwinding);
     if (!unwinding.site)
         return site;
-    slot_for(thread, unwinding.site)->site = unwinding.site;
+    add_site(thread, (struct known_site){unwinding.site, 0, SITE_OF_PROGRAM});
     size_t depth = unwinding.stack - words;
     while (depth < MAX_BINDING_WORDS && depth-- > 0)
         if (words[depth] == unwinding.site) {
-            known->binding = site;
-            known->depth = depth;
-            known->is_binding = find_module(site, CALLER_PROGRAM).caller == CALLER_BINDING;
+            add_site(thread, (struct known_site){site, (uint32_t)depth, kind});
             break;
         }
     return unwinding.site;

@@ -70,7 +70,7 @@ struct datatype {
     const char *name;
 };
 
-enum { DATATYPE_CACHE = 16, SITE_CACHE = 256 };
+enum { DATATYPE_CACHE = 16 };
 
 /* Room that grows to the largest need of a thread's calls. */
 struct scratch {
@@ -106,6 +106,7 @@ struct thread {
     bool handler_ran;     /* an error handler has returned into the call in progress */
     struct datatype datatypes[DATATYPE_CACHE];
     struct known_site *sites;
+    int site_count;
     struct mpiq_call failed_call; /* shown while an error handler runs */
 };
 
@@ -147,7 +148,8 @@ enum caller classify_caller(struct thread *thread, const void *address);
 void note_module(const void *address, enum caller caller);
 
 /* The program's return address, for a call that came through a binding. */
-const void *site_behind_binding(struct thread *thread, const void *site, const void *stack);
+const void *site_behind_binding(struct thread *thread, const void *site, enum caller caller,
+                                const void *stack);
 
 /* The same if the thread has seen this site of a binding before; otherwise NULL. */
 const void *known_site_behind_binding(const struct thread *thread, const void *site,

@@ -36,6 +36,11 @@ COLD void retire_after_error(struct mpiq_request **records, const handle_bits *h
 
 /* ---- The hot path ---- */
 
+INLINE bool is_test(const struct function *function)
+{
+    return function->mode == COMPLETION_TESTS;
+}
+
 /* Needs the records open. */
 INLINE void claim(const struct frame *frame, struct batch *batch)
 {
@@ -59,45 +64,41 @@ INLINE void claim(const struct frame *frame, struct batch *batch)
     }
 }
 
-/* Needs the records open. A plain send or receive stays in the index, for the next request that
- * gets its handle, unless the index is large. */
-INLINE void retire(struct frame *frame, struct request *request, const MPI_Status *status)
-{
-    enum { MAX_INDEXED = 1024 };
-    if (request->form == FORM_SHARED) {
-        request->claims--;
-    } else if (UNLIKELY(request->form == FORM_OTHER || request->claims > 1 ||
-                        requests_by_handle.count > MAX_INDEXED)) {
-        retire_any_request(frame, request, status);
-    } else {
-        struct comm *comm = comm_of(&request->record);
-        if (request->form != FORM_SEND)
-            count_receive(comm, &request->record, status);
-        dequeue(&request->record);
-        request->claims = 0;
-        request->form = FORM_UNUSED;
-        mpiq_note_progress();
-        comm_release(comm);
-    }
-}
-
 INLINE const MPI_Status *status_at(const struct batch *batch, int64_t index)
 {
     return batch->statuses ? &batch->statuses[index] : NULL;
 }
 
-INLINE void retire_one(struct frame *frame, const struct batch *batch, int index, int status_index)
+/* Needs the records open. A plain send or receive stays in the index, for the next request that
+ * gets its handle. */
+INLINE void retire(struct frame *frame, const struct function *function, const struct batch *batch,
+                   struct request *request, int64_t status_index)
+{
+    if (request->form == FORM_SHARED) {
+        request->claims--;
+    } else if (UNLIKELY(request->form == FORM_OTHER || request->claims > 1)) {
+        retire_any_request(frame, request, status_at(batch, status_index));
+    } else {
+        struct comm *comm = comm_of(&request->record);
+        if (request->form != FORM_SEND)
+            count_receive(comm, &request->record, status_at(batch, status_index));
+        dequeue(&request->record);
+        request->claims = 0;
+        request->form = FORM_UNUSED;
+        if (is_test(function))
+            mpiq_note_progress();
+        comm_release(comm);
+    }
+}
+
+INLINE void retire_one(struct frame *frame, const struct function *function,
+                       const struct batch *batch, int index, int status_index)
 {
     if ((unsigned)index >= (unsigned)batch->count || !batch->records[index])
         return;
     struct request *request = (struct request *)batch->records[index];
     batch->records[index] = NULL;
-    retire(frame, request, status_at(batch, status_index));
-}
-
-INLINE bool is_test(const struct function *function)
-{
-    return function->mode == COMPLETION_TESTS;
+    retire(frame, function, batch, request, status_index);
 }
 
 /* Says whether no request is still claimed. */
@@ -106,18 +107,18 @@ INLINE bool retire_completed(struct frame *frame, const struct function *functio
 {
     if (function->kind == COMPLETE_SOME) {
         for (int i = 0; i < *AS(int *, arguments[2]); i++)
-            retire_one(frame, batch, AS(int *, arguments[3])[i], i);
+            retire_one(frame, function, batch, AS(int *, arguments[3])[i], i);
         return false;
     }
     if (is_test(function) && !*AS(int *, arguments[function->arity - 2]))
         return false;
     if (function->kind == COMPLETE_ANY) {
-        retire_one(frame, batch, *AS(int *, arguments[2]), 0);
+        retire_one(frame, function, batch, *AS(int *, arguments[2]), 0);
         return false;
     }
     for (int64_t i = 0; i < batch->count; i++)
         if (batch->records[i])
-            retire(frame, (struct request *)batch->records[i], status_at(batch, i));
+            retire(frame, function, batch, (struct request *)batch->records[i], i);
     return true;
 }
 

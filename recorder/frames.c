@@ -183,7 +183,7 @@ begin_any_frame(const struct function *function, const void *site, const void *s
         if (caller == CALLER_LIBRARY && is_librarys_own(thread, function, profiled))
             return NULL;
         if (caller != CALLER_PROGRAM)
-            site = site_behind_binding(thread, site, stack);
+            site = site_behind_binding(thread, site, caller, stack);
         frame = next_frame(thread, stack);
     }
     if (!frame) {

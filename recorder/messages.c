@@ -51,13 +51,17 @@ struct comm *comm_prepare_for_messages(word handle)
 /* ---- Nonblocking, combined and persistent calls ---- */
 
 void list_new_request(struct frame *frame, const struct function *function, const word *arguments,
-                      struct described_message message)
+                      int64_t bytes, int64_t sequence, const char *datatype)
 {
+    enum { MOST_KEPT = 1024 };
     struct comm *comm = comm_for_messages(arguments[COMM]);
     struct request *request = comm ? request_create(frame, function->kind, comm) : NULL;
     if (!request)
         return;
-    describe_request(request, function, comm, arguments, message);
+    describe_request(request, function, comm, arguments,
+                     (struct described_message){bytes, sequence, datatype});
+    if (requests_by_handle.count >= MOST_KEPT)
+        request->form = FORM_OTHER; /* Its record then ends with it. */
     request_publish(request, MPI_SUCCESS, arguments[REQUEST]);
 }
 

@@ -97,7 +97,7 @@ INLINE void describe_request(struct request *request, const struct function *fun
 
 /* Needs the records open. For a handle that has no record to serve again. */
 void list_new_request(struct frame *frame, const struct function *function, const word *arguments,
-                      struct described_message message);
+                      int64_t bytes, int64_t sequence, const char *datatype);
 
 INLINE void list_request(struct frame *frame, const struct function *function,
                          const word *arguments, struct described_message message)
@@ -108,8 +108,12 @@ INLINE void list_request(struct frame *frame, const struct function *function,
         request->form == FORM_SHARED)
         return;
     if (UNLIKELY(!request || request->form != FORM_UNUSED)) {
-        /* A copy lets the arguments themselves stay in registers. */
-        list_new_request(frame, function, (word[]){WORDS_7(WORD_VALUE)}, message);
+        /* Passing copies, and leaving out the datatype, frees registers on the other path. */
+        const word copy[] = {
+            [BUFFER] = arguments[BUFFER], [COUNT] = (word)count_of(function, arguments[COUNT]),
+            [PEER] = arguments[PEER],     [TAG] = arguments[TAG],
+            [COMM] = arguments[COMM],     [REQUEST] = arguments[REQUEST]};
+        list_new_request(frame, function, copy, message.bytes, message.sequence, message.datatype);
         return;
     }
     struct comm *comm = comm_for_messages(arguments[COMM]);
