@@ -199,6 +199,13 @@ static void keep_members(const struct value_schema *schema, char *object, unsign
             for (size_t item = 0; item < list.count; item++)
                 keep_members(member->value->item, list.items + item * item_size(member->value),
                              parts);
+        } else if (member->value->type == TYPE_OBJECT) {
+            keep_members(member->value, object + member->offset, parts);
+        } else if (member->value->type == TYPE_OBJECT_POINTER) {
+            char *inner;
+            memcpy(&inner, object + member->offset, sizeof inner);
+            if (inner)
+                keep_members(member->value->item, inner, parts);
         }
     }
 }
