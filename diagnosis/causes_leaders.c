@@ -33,12 +33,13 @@ static struct leadership leadership_by_messages(const struct job *job, const str
         const struct operation *receive = &job->operations.items[job->awaited.items[i].operation];
         if (receive->kind != OP_RECEIVE || !job->awaited.items[i].likely || receive->peer < 0)
             continue;
-        const struct view *own = call->view == NONE ? NULL : &job->views.items[call->view];
-        if (!receive->internal || (own && !counterpart(job, own, receive->peer)))
+        bool is_from_outside =
+            call->view != NONE && !counterpart(job, &job->views.items[call->view], receive->peer);
+        if (!receive->internal || is_from_outside)
             return (struct leadership){LEADS, call->rank, receive->peer,
                                        receive->internal ? NONE : receive->tag,
                                        job->views.items[receive->view].id};
-        found.role = own && receive->view == call->view ? FOLLOWS : LEADS_PERHAPS;
+        found.role = receive->view == call->view ? FOLLOWS : LEADS_PERHAPS;
     }
     return found;
 }

@@ -104,7 +104,7 @@ enum { NEIGHBOUR_LIMIT = 256 };
 static const struct amount *amount_in(const struct job *job, const struct view *view,
                                       int64_t sequence, enum side side)
 {
-    const struct step *step = view ? step_of(job, view, sequence) : NULL;
+    const struct step *step = step_of(job, view, sequence);
     if (!step || step->details == NONE)
         return NULL;
     const struct step_details *details = &job->details.items[step->details];
@@ -169,9 +169,11 @@ struct difference find_unlike_sizes(const struct job *job, const view_vector *me
     struct difference found = {0};
     view_table positions = by_position(members);
     const struct view *sender = NULL, *receiver = NULL;
-    FOR_EACH_ITEM (member, *members) {
-        sender = sender || !amount_in(job, *member, sequence, SENT) ? sender : *member;
-        receiver = receiver || !amount_in(job, *member, sequence, RECEIVED) ? receiver : *member;
+    for (size_t i = members->count; i-- > 0;) {
+        if (amount_in(job, members->items[i], sequence, SENT))
+            sender = members->items[i];
+        if (amount_in(job, members->items[i], sequence, RECEIVED))
+            receiver = members->items[i];
     }
     FOR_EACH_ITEM (member, *members) {
         const struct view *view = *member;
