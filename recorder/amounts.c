@@ -145,7 +145,7 @@ static int directions_of(const struct function *function, const struct comm *com
     enum { SENDS = MPIDBG_PAST_CALL_INFO_SENDS, RECEIVES = MPIDBG_PAST_CALL_INFO_RECEIVES };
     if (!function->root)
         return SENDS | RECEIVES;
-    int kind = function->kind;
+    enum mpiq_collective_kind kind = (uint8_t)function->kind;
     int as_root =
         kind == MPIQ_BCAST || kind == MPIQ_SCATTER || kind == MPIQ_SCATTERV ? SENDS : RECEIVES;
     int as_other = (SENDS | RECEIVES) & ~as_root;

@@ -107,19 +107,27 @@ static void set_epoch(struct derived *window, int flag, const struct mpiq_group 
         record->journal.flags |= flag;
 }
 
-static void drop_oldest_freed(struct comm *comm)
+static void free_record(struct mpiq_link *link)
 {
-    struct derived *object = (struct derived *)comm->journal.freed_derived.first;
-    mpiq_unlink(&object->record.link);
-    comm->freed_derived_count--;
+    struct derived *object = (struct derived *)link;
     journal_deinit(&object->journaled.journal);
     free(object);
 }
 
+static void drop_oldest_freed(struct comm *comm)
+{
+    struct mpiq_link *oldest = comm->journal.freed_derived.first;
+    mpiq_unlink(oldest);
+    comm->freed_derived_count--;
+    free_record(oldest);
+}
+
 void derived_drop_freed(struct comm *comm)
 {
-    while (comm->freed_derived_count)
-        drop_oldest_freed(comm);
+    for (struct mpiq_link *link = comm->journal.freed_derived.first, *next; link; link = next) {
+        next = link->next;
+        free_record(link);
+    }
 }
 
 /* The record is kept for a while, since another member may still be in a call on the object. */

@@ -311,7 +311,7 @@ handler record_window_create, record_window, record_epoch, record_window_test, r
 /* Needs the records open. NULL if the window or file is unknown. */
 struct mpiq_derived *derived_find(enum mpidbg_object_kind_t kind, word argument);
 
-/* Needs the records open. Ends what a communicator keeps of its freed windows and closed files. */
+/* Ends the freed windows and closed files of a communicator that is listed no longer. */
 void derived_drop_freed(struct comm *comm);
 
 #pragma GCC visibility pop
