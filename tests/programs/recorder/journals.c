@@ -94,8 +94,8 @@ static void windows_and_files(void)
     MPI_Win_free(&window);
 
     memset(name, 'x', 140);
-    MPI_File_open(world, strcat(name, ".tmp"), MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL,
-                  &file);
+    memcpy(name + 140, ".tmp", sizeof ".tmp");
+    MPI_File_open(world, name, MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
     MPI_File_close(&file);
 
     MPI_Win_allocate(4, 4, MPI_INFO_NULL, world, &cell, &window);
