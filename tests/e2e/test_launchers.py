@@ -70,7 +70,9 @@ def test_intel_mpis_ranks_take_their_job_from_its_uuid():
 @pytest.mark.parametrize("mpi", [*OPENMPIS[:1], *OPENMPIS[2:], *MPICHES[:1]], ids=str)
 def test_another_mpis_launcher_is_named_with_the_one_to_use(mpi):
     other = (MPICHES if mpi.family == "openmpi" else OPENMPIS)[0]
-    with Job(other, 2, build(mpi, "worlds/manager.c")) as job:
+    # Under another launcher, Open MPI gets none of the options that keep it on loopback.
+    on_loopback = {"OMPI_MCA_oob_tcp_if_include": "lo"} if mpi.version < (5,) else {}
+    with Job(other, 2, build(mpi, "worlds/manager.c"), env=on_loopback) as job:
         diagnosis = why_settled(job.wait_for(), ["MPI_Recv"] * 2)
         saved = mpiq("snapshot", "-o", "-", *job.target).stdout
     assert (diagnosis["verdict"], diagnosis["deadlocked"]) == ("deadlock", "0-1")

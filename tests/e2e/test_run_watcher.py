@@ -140,8 +140,10 @@ def test_watcher_that_crashes_starts_again_above_the_job(crash):
 
 
 def with_tools(directory, command, **scripts):
-    """Starts `mpiq run` with these shell scripts in place of a cluster's tools."""
-    for name, script in scripts.items():
+    """Starts `mpiq run` with these shell scripts in place of a cluster's tools. Those that are
+    not given fail, so that no real one runs."""
+    absent = dict.fromkeys(("srun", "squeue", "scontrol", "clush"), 'echo "no $0" >&2; exit 1')
+    for name, script in (absent | scripts).items():
         (directory / name).write_text(f"#!/bin/sh\n{script}\n")
         (directory / name).chmod(0o755)
     with open(directory / "errors", "w") as errors:
@@ -165,7 +167,8 @@ def test_failed_look_at_a_cluster_is_told_once_with_its_reason(tmp_path, answer,
     asked = tmp_path / "asked"
     asked.touch()
     scontrol = f"echo >> asked; {answer}; exit 1"
-    with with_tools(tmp_path, "srun", srun=UNTIL_GO, scontrol=scontrol) as process:
+    squeue = f"{answer}; exit 1" if said else "true"
+    with with_tools(tmp_path, "srun", srun=UNTIL_GO, scontrol=scontrol, squeue=squeue) as process:
         try:
             wait_until(lambda: len(asked.read_text()) >= 5, "several looks")
         finally:
