@@ -68,7 +68,7 @@ def measure_scattered() -> None:
     """JSON where each rank waits for every second rank."""
     for size in 2_000, 8_000:
         path = write_scattered_wait(SCRATCH / "snapshot.jsonl", size)
-        for options in [], ["--shared-sets"]:
+        for options in (), ("--shared-sets",):
             why = cost(MPIQ, "--snapshot", path, "--format=json", *options, status=DEADLOCK)
             print(f"scattered, {size} ranks {options}: {why.processor_seconds:.2f} s,", end=" ")
             print(f"{len(why.output) / 1e6:.1f} MB of JSON")

@@ -10,6 +10,9 @@
 /* A process that a debugger holds, or that is in uninterruptible sleep, may never end. */
 static const double KILL_SECONDS = 5, POLL_SECONDS = 0.02;
 
+/* For a launcher to notice that ranks have died, even on a busy host. */
+static const double REACTION_SECONDS = 10;
+
 typedef VECTOR_OF(pid_t) pid_vector;
 
 /* Listed in advance, since an orphan no longer shows whose it was. */
@@ -54,14 +57,29 @@ static void wait_for_end(pid_vector *pids, pid_t awaited, double deadline)
              monotonic_seconds() < deadline);
 }
 
-void end_job(pid_t command, pid_t launcher)
+/* Hydra may exit with status 0 after a SIGTERM, and a hung test would then pass. So may a rank that
+ * catches the signal. Gives whether there was a rank to kill. */
+static bool kill_ranks(const pid_vector *pids, const struct local_job *job)
+{
+    bool has_killed = false;
+    FOR_EACH_ITEM (rank, job->ranks) {
+        FOR_EACH_ITEM (pid, *pids)
+            has_killed |= *pid == rank->process->pid && kill(*pid, SIGKILL) == 0;
+    }
+    return has_killed;
+}
+
+void end_job(pid_t command, pid_t launcher, const struct local_job *job)
 {
     pid_vector pids = processes_of_job(command, launcher);
     if (!pids.count)
         return;
+    if (job && kill_ranks(&pids, job))
+        wait_for_end(&pids, launcher, monotonic_seconds() + REACTION_SECONDS);
     double deadline = monotonic_seconds() + GRACE_SECONDS;
     /* A launcher takes a second SIGTERM as a reason not to clean up. */
-    kill(launcher, SIGTERM);
+    if (!process_has_ended(launcher))
+        kill(launcher, SIGTERM);
     wait_for_end(&pids, launcher, deadline);
     if (monotonic_seconds() < deadline) {
         signal_all(&pids, SIGTERM);

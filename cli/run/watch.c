@@ -243,7 +243,7 @@ static void end_alone(struct watcher *watcher, const struct watched_job *job, in
     state->ended_jobs++;
     complain("ending this job (pid %d). The command goes on; --fail-fast would end it too.",
              job->top);
-    end_job(state->launcher, job->top);
+    end_job(state->launcher, job->top, job->local);
     state->is_ending_job = false;
     state->last_movement = monotonic_seconds();
     watcher->last_search = 0;
