@@ -42,7 +42,7 @@ static bool read_line(FILE *file, char line[LINE_BYTES], long *bytes_left)
 static char *find_line(FILE *file, long number, bool must_be_script)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
-    char line[LINE_BYTES];
+    char line[LINE_BYTES] = "";
     long bytes_left = FILE_LIMIT;
     if (!read_line(file, line, &bytes_left) ||
         (must_be_script && (strncmp(line, "#!", 2) != 0 || !strstr(line, "python"))))

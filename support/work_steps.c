@@ -66,10 +66,8 @@ void work_step_end(enum work_step outer)
 char *work_steps_explain(void)
 {
     static const char *const causes[] = {
-        [STEP_QUERYING] =
-            "the time went to the plugin, which loops or has very long queues to read",
-        [STEP_OPENING] = "the time went to opening its program and libraries, so the process or "
-                         "their file system does not answer",
+        [STEP_QUERYING] = "the time went to the plugin, which loops or has very long queues",
+        [STEP_OPENING] = "the time went to opening it, so it or its file system does not answer",
         [STEP_STOPPING] = "it did not stop, as when it waits for a file system or a device",
         [STEP_UNWINDING] = "the time went to unwinding the stacks of its threads",
         [STEP_DEBUG_INFO] = "the time went to reading the symbols and debug information of ",
