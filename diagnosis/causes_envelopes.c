@@ -88,6 +88,10 @@ static enum support support_of(const struct job *job, const struct operation *re
         return same_ranks ? SUPPORT_FITS : SUPPORT_WEAK;
     /* With a call to spare, the stray's rank expects more messages than it will get. */
     bool may_be_expected = near->receive.kind == OUTLOOK_SPARE && near->receive.names_tag;
+    /* Both may also have their proper partners ahead, and be merely out of order. */
+    may_be_expected |=
+        near->receive.is_in_this_turn && near->receive.names_tag &&
+        (receive->peer == ANY || (near->send.is_in_this_turn && near->send.names_tag));
     return same_ranks && !may_be_expected ? SUPPORT_LIKELY : SUPPORT_FITS;
 }
 
@@ -109,7 +113,11 @@ static void consider(const struct job *job, const struct operation *receive, boo
         /* A receive that nothing waits for yet usually has its send still to come. */
         if (!is_awaited && near.support == SUPPORT_LIKELY && near.send.kind != OUTLOOK_NEVER)
             near.support = SUPPORT_FITS;
-        if (is_too_large(receive, stray) && near.support > SUPPORT_WEAK)
+        /* A send and a receive that block each other's ranks face each other, whatever their sizes.
+         */
+        bool face_each_other = is_awaited && stray->holds_sender_up && stray->to == receive->rank &&
+                               stray->from == receive->peer;
+        if (is_too_large(receive, stray) && !face_each_other && near.support > SUPPORT_WEAK)
             near.support = near.support == SUPPORT_SHOWN ? SUPPORT_LIKELY : SUPPORT_WEAK;
         if (!best[miss].stray || near.support > best[miss].support ||
             (near.support == best[miss].support && near.has_same_size && !best[miss].has_same_size))

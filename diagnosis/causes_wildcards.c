@@ -198,7 +198,9 @@ static bool find_overtaking(struct search *search, int rank, int sender, enum su
     struct outlook later;
     const struct stray *stray = passed_over(search, rank, wildcard, &later);
     int ahead = count_taken(job, rank, wildcard, wildcard->peer);
-    int behind = stray ? count_taken(job, rank, wildcard, stray->from) : ahead;
+    if (!stray)
+        return false;
+    int behind = count_taken(job, rank, wildcard, stray->from);
     if (ahead < behind + 2)
         return false;
     note_explanation(search, rank, stray->from, support);

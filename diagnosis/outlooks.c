@@ -68,6 +68,7 @@ static struct outlook later_calls_of(const struct job *job, struct end end, int 
                 .rank = end.rank,
                 .of_send = end.sends,
                 .names_tag = its_tag != UNTOLD,
+                .is_in_this_turn = later->soon,
                 .takes_any_tag = its_tag == ANY,
                 .names_peer = job->size == 2 || (its_peer >= 0 && its_peer == end.peer_position),
                 .name = later->name,

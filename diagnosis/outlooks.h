@@ -19,7 +19,7 @@ struct outlook {
     int rank;                   /* whose code it is */
     bool of_send;               /* the other half is a send */
     bool names_tag, names_peer; /* that call has a constant that fits, or no other choice */
-    bool takes_any_tag;
+    bool takes_any_tag, is_in_this_turn;
     const char *name, *location; /* of that call, or "" */
 };
 

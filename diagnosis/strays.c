@@ -101,7 +101,7 @@ struct strays strays_of(const struct job *job)
     struct strays strays = {0};
     FOR_EACH_ITEM (entry, table)
         *vector_append(&strays.by_receiver) = *vector_append(&strays.by_sender) = entry->value;
-    if (table.count) {
+    if (strays.by_receiver.items && strays.by_sender.items) {
         qsort(strays.by_receiver.items, table.count, sizeof(struct stray), compare_by_receiver);
         qsort(strays.by_sender.items, table.count, sizeof(struct stray), compare_by_sender);
     }
