@@ -142,7 +142,8 @@ static void count_sample(const struct resampling *resampling, tally_list *tallie
             tally->lead = -LEAD_AGAINST_POLLING;
             continue;
         }
-        tally->seen_in_poll |= is_in_polling_loop(thread);
+        /* A loop may have a poll that it never makes, so one that spins must be seen in it. */
+        tally->seen_in_poll |= is_in_class(thread, CALL_POLL) || sleeps_between_polls(thread);
         if (!is_decided(tally))
             tally->lead += weigh_sample(resampling, tally, thread);
     }

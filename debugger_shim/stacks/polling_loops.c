@@ -213,19 +213,45 @@ static bool calls_function(const struct module *module, const struct flow_graph 
     return false;
 }
 
-/* The loop within `outer` around the graph's instruction: what still goes round once the
- * instructions at which `outer` is entered are taken out. */
-static bool *next_inner_loop(const struct flow_graph *graph, const bool *outer)
+/* A loop without the instructions at which it is entered. No way within that spans two turns. */
+static bool *without_entries(const struct flow_graph *graph, const bool *loop)
 {
     bool *inside = set_create(graph, false);
-    memcpy(inside, outer, graph->count);
+    memcpy(inside, loop, graph->count);
     inside[0] = false;
     for (size_t i = 0; i < graph->count; i++)
-        if (!outer[i])
+        if (!loop[i])
             inside[graph->successors[i].next] = inside[graph->successors[i].jump] = false;
-    bool *inner = cycle_within(graph, inside);
+    return inside;
+}
+
+/* The loop within `outer` around the graph's instruction. */
+static bool *next_inner_loop(const struct flow_graph *graph, const bool *outer)
+{
+    bool *inside = without_entries(graph, outer), *inner = cycle_within(graph, inside);
     free(inside);
     return inner;
+}
+
+/* The polls that one turn can make before or after the graph's instruction. A loop that either
+ * polls or sleeps may never poll. */
+static bool *polls_of_same_turn(const struct flow_graph *graph, const bool *loop, const bool *cycle,
+                                struct poll_site *const *polls)
+{
+    bool *turn = without_entries(graph, loop);
+    for (size_t i = 0; i < graph->count; i++)
+        turn[i] &= cycle[i];
+    bool *found = reached_from(graph, graph->at, turn);
+    found[graph->at] = cycle[graph->at];
+    for (size_t i = 0; i < graph->count; i++) {
+        if (!polls[i] || !cycle[i] || found[i])
+            continue;
+        bool *after_poll = reached_from(graph, i, turn);
+        found[i] = after_poll[graph->at];
+        free(after_poll);
+    }
+    free(turn);
+    return found;
 }
 
 enum finding { NO_LOOP, OTHER_LOOP, POLLING_LOOP };
@@ -239,7 +265,9 @@ static enum finding judge_loop(struct search *search, const struct module *modul
     memcpy(idle, loop, graph->count);
     struct poll_site **polls = keep_idle(search, module, graph, idle, graph->at, 0);
     bool *cycle = cycle_within(graph, idle);
-    *poll = take_first_poll(search, graph, cycle, polls);
+    bool *same_turn = polls_of_same_turn(graph, loop, cycle, polls);
+    *poll = take_first_poll(search, graph, same_turn, polls);
+    free(same_turn);
     enum finding finding = poll->module                                               ? POLLING_LOOP
                            : calls_function(module, graph, cycle, "__errno_location") ? NO_LOOP
                                                                                       : OTHER_LOOP;

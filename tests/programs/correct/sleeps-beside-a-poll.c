@@ -1,10 +1,10 @@
 /* ranks: 2
- * cases: works, checks-file, sleeps-in-inner-loop
+ * cases: works, checks-file, sleeps-in-inner-loop, never-polls
  * trap on: ob1 stock
  * probable: never
  * rank 0: outside MPI, in a loop with a sleep and an MPI_Test
  * rank 1: blocked in MPI_Recv
- * cause: None. The loop does not just poll: it computes, or ends when a file appears, or has a sleep that waits for something else. */
+ * cause: None. The loop does not just poll: it computes, or ends when a file appears, or has a sleep that waits for something else, or a poll that it never makes. */
 #define _GNU_SOURCE
 #include "signals.h"
 
@@ -45,11 +45,23 @@ static void sleeps_in_inner_loop(void)
     }
 }
 
+static void never_polls(void)
+{
+    static volatile int polls;
+    while (!may_go) {
+        if (polls)
+            MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+        else
+            usleep(20000);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const char *name = argv[argc - 1];
     void (*volatile loop)(void) = *name == 'w'   ? works
                                   : *name == 'c' ? checks_file
+                                  : *name == 'n' ? never_polls
                                                  : sleeps_in_inner_loop;
     int answer;
     if (start(MPI_THREAD_SINGLE) == 1) {
