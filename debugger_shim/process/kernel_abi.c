@@ -91,7 +91,7 @@ static bool has_instruction(struct process *process, const struct kernel_abi *ab
     struct bytes code = module && module->file
                             ? elf_file_bytes_at(module->file, address - module->bias)
                             : (struct bytes){0};
-    return code.size >= abi->instruction_size &&
+    return code.data && code.size >= abi->instruction_size &&
            !memcmp(code.data, abi->instruction, abi->instruction_size);
 }
 
@@ -105,7 +105,7 @@ static bool was_interrupted(int64_t result)
  * "NUMBER ARGUMENT... SP PC", with a number of -1 in a page fault. */
 static struct system_call ask_kernel(const struct kernel_abi *abi, pid_t thread)
 {
-    struct system_call call = {SYSTEM_CALL_OTHER, .is_unfinished = true};
+    struct system_call call = {.kind = SYSTEM_CALL_OTHER, .is_unfinished = true};
     char *text = procfs_read(thread, "syscall", NULL), *field = text;
     uint64_t number = text ? strtoull(text, &field, 10) : 0;
     if (field != text) {
@@ -121,7 +121,7 @@ struct system_call system_call_of(struct process *process, const struct thread *
 {
     const struct kernel_abi *abi = abi_of(process);
     const struct registers *registers = &thread->registers;
-    struct system_call call = {SYSTEM_CALL_NONE};
+    struct system_call call = {.kind = SYSTEM_CALL_NONE};
     if (!abi || !registers->known)
         return call;
     if (!(registers->known >> abi->number_register & 1))
