@@ -213,44 +213,43 @@ static bool calls_function(const struct module *module, const struct flow_graph 
     return false;
 }
 
-/* A loop without the instructions at which it is entered. No way within that spans two turns. */
-static bool *without_entries(const struct flow_graph *graph, const bool *loop)
-{
-    bool *inside = set_create(graph, false);
-    memcpy(inside, loop, graph->count);
-    inside[0] = false;
-    for (size_t i = 0; i < graph->count; i++)
-        if (!loop[i])
-            inside[graph->successors[i].next] = inside[graph->successors[i].jump] = false;
-    return inside;
-}
-
-/* The loop within `outer` around the graph's instruction. */
+/* The loop within `outer` around the graph's instruction: what still goes round once the
+ * instructions at which `outer` is entered are taken out. */
 static bool *next_inner_loop(const struct flow_graph *graph, const bool *outer)
 {
-    bool *inside = without_entries(graph, outer), *inner = cycle_within(graph, inside);
+    bool *inside = set_create(graph, false);
+    memcpy(inside, outer, graph->count);
+    inside[0] = false;
+    for (size_t i = 0; i < graph->count; i++)
+        if (!outer[i])
+            inside[graph->successors[i].next] = inside[graph->successors[i].jump] = false;
+    bool *inner = cycle_within(graph, inside);
     free(inside);
     return inner;
 }
 
-/* The polls that one turn can make before or after the graph's instruction. A loop that either
- * polls or sleeps may never poll. */
-static bool *polls_of_same_turn(const struct flow_graph *graph, const bool *loop, const bool *cycle,
-                                struct poll_site *const *polls)
+static bool leads_to(const struct flow_graph *graph, size_t from, size_t to, const bool *allowed)
 {
-    bool *turn = without_entries(graph, loop);
-    for (size_t i = 0; i < graph->count; i++)
-        turn[i] &= cycle[i];
-    bool *found = reached_from(graph, graph->at, turn);
-    found[graph->at] = cycle[graph->at];
-    for (size_t i = 0; i < graph->count; i++) {
-        if (!polls[i] || !cycle[i] || found[i])
+    bool *reached = reached_from(graph, from, allowed), leads = reached[to];
+    free(reached);
+    return leads;
+}
+
+/* Whether a turn of the cycle passes either a poll or the graph's instruction, and never both. Then
+ * one branch lies on every way from each to the other. A huge cycle is taken to be such a one. */
+static bool are_alternatives(const struct flow_graph *graph, bool *cycle, size_t poll)
+{
+    enum { BRANCH_LIMIT = 256 };
+    int branches = 0;
+    bool found = false;
+    for (size_t i = 0; i < graph->count && !found && poll != graph->at; i++) {
+        if (!cycle[i] || i == graph->at || graph->steps[i].kind != FLOW_CONDITIONAL_JUMP)
             continue;
-        bool *after_poll = reached_from(graph, i, turn);
-        found[i] = after_poll[graph->at];
-        free(after_poll);
+        cycle[i] = false;
+        found = ++branches > BRANCH_LIMIT || (!leads_to(graph, poll, graph->at, cycle) &&
+                                              !leads_to(graph, graph->at, poll, cycle));
+        cycle[i] = true;
     }
-    free(turn);
     return found;
 }
 
@@ -265,7 +264,10 @@ static enum finding judge_loop(struct search *search, const struct module *modul
     memcpy(idle, loop, graph->count);
     struct poll_site **polls = keep_idle(search, module, graph, idle, graph->at, 0);
     bool *cycle = cycle_within(graph, idle);
-    bool *same_turn = polls_of_same_turn(graph, loop, cycle, polls);
+    /* A loop that either polls or sleeps may never poll. */
+    bool *same_turn = set_create(graph, false);
+    for (size_t i = 0; i < graph->count; i++)
+        same_turn[i] = cycle[i] && polls[i] && !are_alternatives(graph, cycle, i);
     *poll = take_first_poll(search, graph, same_turn, polls);
     free(same_turn);
     enum finding finding = poll->module                                               ? POLLING_LOOP
