@@ -150,9 +150,10 @@ static bool read_frame(struct unwinder *unwinder, unw_cursor_t *cursor, bool int
         if (wanted >> number & 1 && unw_get_reg(cursor, number, &value) == 0) {
             frame->registers.values[number] = value;
             frame->registers.known |= UINT64_C(1) << number;
-            unw_save_loc_t saved;
-            if (unw_get_save_loc(cursor, number, &saved) == 0 && saved.type == UNW_SLT_MEMORY)
-                frame->saved_at[number] = saved.u.addr;
+            /* On aarch64 this type has grown since libunwind 1.6, with no new soname. */
+            unw_save_loc_t saved[2];
+            if (unw_get_save_loc(cursor, number, saved) == 0 && saved->type == UNW_SLT_MEMORY)
+                frame->saved_at[number] = saved->u.addr;
         }
     }
     return true;

@@ -149,6 +149,7 @@ TEST(captured_ranks_have_the_same_queues_as_on_x86_64)
 {
     const char *const pairs[][2] = {
         {"aarch64-openmpi-4.1-known-queues", "openmpi-4.1-known-queues"},
+        {"aarch64-openmpi-5.0-known-queues", "openmpi-5.0-known-queues"},
         {"aarch64-mpich-4.0-known-queues", "mpich-4.0-ucx-1.13-known-queues"},
     };
     for (size_t i = 0; i < COUNT_OF(pairs); i++) {
