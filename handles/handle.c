@@ -66,8 +66,12 @@ int handle_free(void *public_part, int kind)
 }
 
 /* "No such object" is an answer only if the list that lacks it could be read to its end. */
-static int code_of_absence(const struct model *model, enum extent extent)
+static int code_of_absence(const struct model *model, int kind)
 {
+    enum extent extent;
+    model_count(model, kind, &extent);
+    if (extent == EXTENT_PARTIAL && is_on_demand(kind))
+        return MPIDBG_ERR_UNAVAILABLE;
     if (extent == EXTENT_WHOLE || (extent == EXTENT_PARTIAL && !model->problem))
         return MPIDBG_ERR_NOT_FOUND;
     return model->problem ? code_of_problem(model->problem) : MPIDBG_ERR_UNAVAILABLE;
@@ -75,24 +79,11 @@ static int code_of_absence(const struct model *model, enum extent extent)
 
 static int find_object(struct handle *handle, mqs_taddr_t value)
 {
-    const struct model *model = handle->model;
-    switch (handle->kind) {
-    case MPIDBG_OBJECT_COMM:
-        handle->base.comm.c_comm = value;
-        handle->comm = model_find_comm(model, value);
-        return handle->comm ? MPIDBG_SUCCESS : code_of_absence(model, model->comms.extent);
-    case MPIDBG_OBJECT_REQUEST:
-        handle->base.request.c_request = value;
-        handle->request = model_find_request(model, value);
-        return handle->request ? MPIDBG_SUCCESS : code_of_absence(model, model->requests.extent);
-    case MPIDBG_OBJECT_ERRHANDLER:
-        handle->base.errhandler.c_errhandler = value;
-        handle->errhandler = model_find_errhandler(model, value);
-        return handle->errhandler ? MPIDBG_SUCCESS
-                                  : code_of_absence(model, model->errhandlers.extent);
-    default:
+    if (handle->kind == HANDLE_PROCESS)
         return MPIDBG_SUCCESS;
-    }
+    handle->base.object.c_object = value;
+    handle->found = model_find(handle->model, handle->kind, value);
+    return handle->found ? MPIDBG_SUCCESS : code_of_absence(handle->model, handle->kind);
 }
 
 static int give(void *result, void *public_part, int code)
@@ -112,20 +103,21 @@ static int open_in(const struct mpidbg_process_handle_t *where, struct model *mo
     return give(result, NULL, code);
 }
 
-int handle_open(const void *process_handle, int kind, mqs_taddr_t value, void *result)
+int handle_open(const void *public_part, int kind, mqs_taddr_t value, void *result)
 {
-    const struct handle *process = handle_of(process_handle, HANDLE_PROCESS);
-    if (!process)
+    const struct handle *from = public_part;
+    if (!from || (from->kind != HANDLE_PROCESS && !is_on_demand(from->kind)))
         return give(result, NULL, MPIDBG_ERR_NOT_FOUND);
-    return open_in(&process->base.process, process->model, kind, value, result);
+    return open_in(&from->base.process, from->model, kind, value, result);
 }
 
-int handle_query(struct mpidbg_process_handle_t where, int kind, mqs_taddr_t value, void *result)
+static int read_and_open(struct mpidbg_process_handle_t where, unsigned kinds, int kind,
+                         mqs_taddr_t value, void *result)
 {
     mqs_process_info *info = handle_process_info(&where);
     if (!info)
         return give(result, NULL, MPIDBG_ERR_NOT_SUPPORTED);
-    struct model *model = read_process(&info->host, DEPTH_ALL);
+    struct model *model = read_process_with_kinds(&info->host, kinds);
     enum problem problem = model ? PROBLEM_NONE : PROBLEM_NO_MEMORY;
     if (model && kind == MPIDBG_OBJECT_REQUEST && !model_find_request(model, value))
         problem = read_unlisted_request(&info->host, value, model);
@@ -133,4 +125,14 @@ int handle_query(struct mpidbg_process_handle_t where, int kind, mqs_taddr_t val
                        : open_in(&where, model, kind, value, result);
     model_release(model);
     return code;
+}
+
+int handle_query(struct mpidbg_process_handle_t where, int kind, mqs_taddr_t value, void *result)
+{
+    return read_and_open(where, 1U << kind, kind, value, result);
+}
+
+int handle_query_process(struct mpidbg_process_handle_t where, unsigned kinds, void *result)
+{
+    return read_and_open(where, kinds, HANDLE_PROCESS, 0, result);
 }

@@ -6,18 +6,21 @@
 #include "readers/slot.h"
 
 struct handle {
-    /* The public part. All five begin with the same four members. */
+    /* The public part. All begin with the same four members, and an object's value follows them. */
     union {
         struct mpidbg_process_handle_t process;
         struct mpidbg_comm_handle_t comm;
         struct mpidbg_request_handle_t request;
         struct mpidbg_status_handle_t status;
         struct mpidbg_errhandler_handle_t errhandler;
+        struct mpidbg_object_handle_t object;
     } base;
     int kind; /* an mpidbg_object_kind_t, or HANDLE_PROCESS */
     const mqs_basic_callbacks *host;
     struct model *model; /* NULL for a status */
     union {
+        const void *found; /* whichever of the next four the kind has */
+        const struct model_object *object;
         const struct model_comm *comm;
         const struct model_request *request;
         const struct model_errhandler *errhandler;
@@ -44,10 +47,12 @@ struct handle *handle_create(const struct mpidbg_process_handle_t *where,
                              const mqs_basic_callbacks *host, int kind, struct model *model);
 int handle_free(void *public_part, int kind);
 
-/* Each gives a handle of an object or, for HANDLE_PROCESS, of the reading: from a new reading, or
- * from that of a process handle. `result` is the address of the host's pointer. */
+/* Each gives a handle: of an object in a new reading; of a new reading with these on-demand kinds;
+ * or of an object in the reading of another handle. `result` is the address of the host's pointer.
+ */
 int handle_query(struct mpidbg_process_handle_t where, int kind, mqs_taddr_t value, void *result);
-int handle_open(const void *process_handle, int kind, mqs_taddr_t value, void *result);
+int handle_query_process(struct mpidbg_process_handle_t where, unsigned kinds, void *result);
+int handle_open(const void *public_part, int kind, mqs_taddr_t value, void *result);
 
 int code_of_problem(enum problem problem);
 

@@ -7,8 +7,15 @@
 int mpidbg_process_query(mqs_image *image, mqs_image_info *image_info, mqs_process *process,
                          mqs_process_info *process_info, struct mpidbg_process_handle_t **handle)
 {
+    return mpidbg_process_query_kinds(image, image_info, process, process_info, 0, handle);
+}
+
+int mpidbg_process_query_kinds(mqs_image *image, mqs_image_info *image_info, mqs_process *process,
+                               mqs_process_info *process_info, unsigned kinds,
+                               struct mpidbg_process_handle_t **handle)
+{
     struct mpidbg_process_handle_t where = {image, image_info, process, process_info};
-    return handle_query(where, HANDLE_PROCESS, 0, handle);
+    return handle_query_process(where, kinds, handle);
 }
 
 int mpidbg_process_query_summary(mqs_image *image, mqs_image_info *image_info, mqs_process *process,
@@ -88,7 +95,7 @@ int mpidbg_process_query_predefined(struct mpidbg_process_handle_t *handle,
         count += all[i].kind == kind;
         text_size += strlen(all[i].name) + 1;
     }
-    enum extent extent = total ? EXTENT_WHOLE : EXTENT_UNKNOWN;
+    enum extent extent = (is_on_demand(kind) ? count : total) ? EXTENT_WHOLE : EXTENT_UNKNOWN;
     struct answer answer = answer_begin(self, extent, count, sizeof **names, text_size);
     struct mpidbg_name_map_t *next = answer.items;
     for (size_t i = 0; next && i < total; i++)
@@ -98,62 +105,20 @@ int mpidbg_process_query_predefined(struct mpidbg_process_handle_t *handle,
     return answer_give(&answer, num_names, names);
 }
 
-/* What listing and looking up need to know of any kind of object. */
-struct object {
-    mqs_taddr_t handle;
-    int fortran_handle;
-    bool listed;
-};
-
-static size_t count_objects(const struct model *model, enum mpidbg_object_kind_t kind,
-                            enum extent *extent)
-{
-    switch (kind) {
-    case MPIDBG_OBJECT_COMM:
-        *extent = model->comms.extent;
-        return model->comms.count;
-    case MPIDBG_OBJECT_REQUEST:
-        *extent = model->requests.extent;
-        return model->requests.count;
-    case MPIDBG_OBJECT_ERRHANDLER:
-        *extent = model->errhandlers.extent;
-        return model->errhandlers.count;
-    default:
-        *extent = EXTENT_UNKNOWN;
-        return 0;
-    }
-}
-
-static struct object object_at(const struct model *model, enum mpidbg_object_kind_t kind, size_t i)
-{
-    if (kind == MPIDBG_OBJECT_COMM) {
-        const struct model_comm *comm = &model->comms.items[i];
-        return (struct object){comm->handle, comm->fortran_handle,
-                               !(comm->flags & MPIDBG_COMM_INFO_COMM_NULL)};
-    }
-    if (kind == MPIDBG_OBJECT_REQUEST) {
-        const struct model_request *request = &model->requests.items[i];
-        return (struct object){request->handle, request->fortran_handle,
-                               !(request->flags & MPIDBG_REQUEST_INFO_PREDEFINED)};
-    }
-    const struct model_errhandler *errhandler = &model->errhandlers.items[i];
-    return (struct object){errhandler->handle, errhandler->fortran_handle, !errhandler->is_null};
-}
-
 int mpidbg_process_query_objects(struct mpidbg_process_handle_t *handle,
                                  enum mpidbg_object_kind_t kind, int *num_objects,
                                  mqs_taddr_t **objects)
 {
     REQUIRE_HANDLE(self, handle, HANDLE_PROCESS);
     enum extent extent;
-    size_t total = count_objects(self->model, kind, &extent), count = 0;
+    size_t total = model_count(self->model, kind, &extent), count = 0;
     for (size_t i = 0; i < total; i++)
-        count += object_at(self->model, kind, i).listed;
+        count += model_entry_at(self->model, kind, i).is_listed;
     struct answer answer = answer_begin(self, extent, count, sizeof **objects, 0);
     mqs_taddr_t *next = answer.items;
     for (size_t i = 0; next && i < total; i++) {
-        struct object object = object_at(self->model, kind, i);
-        if (object.listed)
+        struct model_entry object = model_entry_at(self->model, kind, i);
+        if (object.is_listed)
             *next++ = object.handle;
     }
     return answer_give(&answer, num_objects, objects);
@@ -165,9 +130,9 @@ int mpidbg_process_query_fortran(struct mpidbg_process_handle_t *handle,
 {
     REQUIRE_HANDLE(self, handle, HANDLE_PROCESS);
     enum extent extent;
-    size_t total = count_objects(self->model, kind, &extent);
+    size_t total = model_count(self->model, kind, &extent);
     for (size_t i = 0; i < total && fortran_handle != MPIDBG_UNKNOWN; i++) {
-        struct object candidate = object_at(self->model, kind, i);
+        struct model_entry candidate = model_entry_at(self->model, kind, i);
         if (candidate.fortran_handle == fortran_handle) {
             *object = candidate.handle;
             return MPIDBG_SUCCESS;

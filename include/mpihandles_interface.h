@@ -57,8 +57,17 @@ enum mpidbg_object_kind_t {
     MPIDBG_OBJECT_STATUS,
     MPIDBG_OBJECT_ERRHANDLER,
     MPIDBG_OBJECT_WINDOW,
-    MPIDBG_OBJECT_FILE
+    MPIDBG_OBJECT_FILE,
+    MPIDBG_OBJECT_DATATYPE,
+    MPIDBG_OBJECT_GROUP,
+    MPIDBG_OBJECT_OP,
+    MPIDBG_OBJECT_INFO,
+    MPIDBG_OBJECT_SESSION,
+    MPIDBG_OBJECT_MESSAGE
 };
+
+/* Added: an address that cannot be told, where 0 would be MPI_BOTTOM. */
+#define MPIDBG_UNKNOWN_ADDRESS (~(mqs_taddr_t)0)
 
 /* The debugger's types for MPI's handles; NULL where it has none, and for all of C++. */
 struct mpidbg_handle_info_t {
@@ -127,12 +136,14 @@ enum mpidbg_state_t {
 };
 
 enum mpidbg_operation_info_bitmap_t {
-    MPIDBG_OP_INFO_INTERNAL = 0x01,    /* the MPI's own, such as part of a collective */
-    MPIDBG_OP_INFO_PROBE = 0x02,       /* in the receive queue, but takes no data */
-    MPIDBG_OP_INFO_SYNCHRONOUS = 0x04, /* a send of that mode */
-    MPIDBG_OP_INFO_BUFFERED = 0x08,    /* a send of that mode */
-    MPIDBG_OP_INFO_BLOCKING = 0x10,    /* known to belong to a blocking call */
-    MPIDBG_OP_INFO_SENDER_WAITS = 0x20 /* an unexpected message whose send ends only on a match */
+    MPIDBG_OP_INFO_INTERNAL = 0x01,     /* the MPI's own, such as part of a collective */
+    MPIDBG_OP_INFO_PROBE = 0x02,        /* in the receive queue, but takes no data */
+    MPIDBG_OP_INFO_SYNCHRONOUS = 0x04,  /* a send of that mode */
+    MPIDBG_OP_INFO_BUFFERED = 0x08,     /* a send of that mode */
+    MPIDBG_OP_INFO_BLOCKING = 0x10,     /* known to belong to a blocking call */
+    MPIDBG_OP_INFO_SENDER_WAITS = 0x20, /* an unexpected message whose send ends only on a match */
+    /* The datatype has no name, and `datatype` describes it: "vector of 4 x 2 MPI_INT". */
+    MPIDBG_OP_INFO_DATATYPE_DESCRIBED = 0x40
 };
 
 struct mpidbg_operation_t {
@@ -156,7 +167,7 @@ struct mpidbg_operation_t {
     int actual_peer;
     int actual_world_peer;
     int actual_tag;
-    char datatype[MPIDBG_MAX_SHORT_NAME]; /* empty if unnamed or unknown */
+    char datatype[MPIDBG_MAX_SHORT_NAME]; /* its name or description; otherwise empty */
 };
 
 /* Messages between this process and one peer on one communicator. A runtime that sees its own
@@ -540,6 +551,166 @@ struct mpidbg_errhandler_handle_t {
     mqs_taddr_t c_errhandler;
 };
 
+/* ---- Objects: windows, files, datatypes, groups, ops, infos, sessions, messages (all added) ----
+ * These kinds share one type of handle. In their structures a number that cannot be told is
+ * MPIDBG_UNKNOWN, a handle or a function that cannot be told is 0, and `reserved` is 0. */
+
+/* With a capability, the plugin tells that of the objects that it lists. Without it, it may still
+ * tell it of some. */
+enum mpidbg_object_capabilities_t {
+    MPIDBG_OBJECT_CAP_BASIC = 0x01,        /* it lists the kind, and finds an object by handle */
+    MPIDBG_OBJECT_CAP_STRING_NAMES = 0x02, /* of datatypes, windows and files */
+    MPIDBG_OBJECT_CAP_FREED_HANDLE = 0x04, /* it tells which objects the program has freed */
+    MPIDBG_OBJECT_CAP_PROCS = 0x08,        /* the members of groups, windows and files */
+    /* How a datatype was built; an op's function; an info's pairs; a window's memory; a file's
+     * mode; a message's envelope. */
+    MPIDBG_OBJECT_CAP_CONTENTS = 0x10,
+    MPIDBG_OBJECT_CAP_STATE = 0x20 /* a window's epochs and locks; a file's view and position */
+};
+
+enum mpidbg_object_info_bitmap_t {
+    MPIDBG_OBJECT_INFO_PREDEFINED = 0x01,
+    MPIDBG_OBJECT_INFO_NULL = 0x02,         /* a null handle, which has only a name */
+    MPIDBG_OBJECT_INFO_FREED_HANDLE = 0x04, /* freed by the program, still used by the MPI */
+    MPIDBG_OBJECT_INFO_FREED_OBJECT = 0x08, /* kept as part of another; its handle is no MPI's */
+    MPIDBG_OBJECT_INFO_INTERNAL = 0x10      /* made by the MPI for its own use */
+};
+
+struct mpidbg_object_handle_t {
+    mqs_image *image;
+    mqs_image_info *image_info;
+    mqs_process *process;
+    mqs_process_info *process_info;
+    mqs_taddr_t c_object;
+};
+
+/* Sizes and bounds in bytes, as from MPI_Type_size and MPI_Type_get_[true_]extent. */
+struct mpidbg_datatype_t {
+    int64_t size;
+    int64_t lower_bound;
+    int64_t extent;
+    int64_t true_lower_bound;
+    int64_t true_extent;
+    int committed; /* 0 or 1 */
+    int combiner;  /* enum mpidbg_combiner_t */
+    int64_t reserved[2];
+};
+
+enum mpidbg_combiner_t {
+    MPIDBG_COMBINER_NAMED,
+    MPIDBG_COMBINER_DUP,
+    MPIDBG_COMBINER_CONTIGUOUS,
+    MPIDBG_COMBINER_VECTOR,
+    MPIDBG_COMBINER_HVECTOR,
+    MPIDBG_COMBINER_INDEXED,
+    MPIDBG_COMBINER_HINDEXED,
+    MPIDBG_COMBINER_INDEXED_BLOCK,
+    MPIDBG_COMBINER_HINDEXED_BLOCK,
+    MPIDBG_COMBINER_STRUCT,
+    MPIDBG_COMBINER_SUBARRAY,
+    MPIDBG_COMBINER_DARRAY,
+    MPIDBG_COMBINER_F90_REAL,
+    MPIDBG_COMBINER_F90_COMPLEX,
+    MPIDBG_COMBINER_F90_INTEGER,
+    MPIDBG_COMBINER_RESIZED,
+    MPIDBG_COMBINER_VALUE_INDEX
+};
+
+/* The constants among the integers of a subarray or a darray, the same for every MPI. */
+enum { MPIDBG_ORDER_C, MPIDBG_ORDER_FORTRAN };
+enum { MPIDBG_DISTRIBUTE_BLOCK, MPIDBG_DISTRIBUTE_CYCLIC, MPIDBG_DISTRIBUTE_NONE };
+enum { MPIDBG_DISTRIBUTE_DFLT_DARG = -1 };
+
+enum mpidbg_language_t { MPIDBG_LANGUAGE_C, MPIDBG_LANGUAGE_CXX, MPIDBG_LANGUAGE_FORTRAN };
+
+struct mpidbg_op_t {
+    mqs_taddr_t function; /* 0 for a predefined op */
+    int commutes;         /* 0 or 1 */
+    int language;         /* enum mpidbg_language_t, of the function */
+    int64_t reserved[2];
+};
+
+enum mpidbg_window_flavor_t {
+    MPIDBG_WINDOW_FLAVOR_CREATE,
+    MPIDBG_WINDOW_FLAVOR_ALLOCATE,
+    MPIDBG_WINDOW_FLAVOR_DYNAMIC,
+    MPIDBG_WINDOW_FLAVOR_SHARED
+};
+
+enum mpidbg_epoch_bitmap_t {
+    MPIDBG_EPOCH_FENCE = 0x01,
+    MPIDBG_EPOCH_ACCESS = 0x02,   /* after MPI_Win_start */
+    MPIDBG_EPOCH_EXPOSURE = 0x04, /* after MPI_Win_post */
+    MPIDBG_EPOCH_LOCK = 0x08,
+    MPIDBG_EPOCH_LOCK_ALL = 0x10
+};
+
+struct mpidbg_window_t {
+    int64_t bytes;
+    int64_t displacement_unit;
+    mqs_taddr_t base; /* or MPIDBG_UNKNOWN_ADDRESS */
+    mqs_taddr_t comm; /* that it was made on */
+    mqs_taddr_t errhandler;
+    int flavor; /* enum mpidbg_window_flavor_t */
+    int epochs; /* enum mpidbg_epoch_bitmap_t: those that are open */
+    int64_t reserved[2];
+};
+
+/* A lock that this process holds. */
+struct mpidbg_window_lock_t {
+    int target; /* a rank of the window's group; MPIDBG_ANY after MPI_Win_lock_all */
+    int lock;   /* enum mpidbg_lock_t */
+};
+
+enum mpidbg_file_mode_bitmap_t {
+    MPIDBG_FILE_MODE_CREATE = 0x001,
+    MPIDBG_FILE_MODE_RDONLY = 0x002,
+    MPIDBG_FILE_MODE_WRONLY = 0x004,
+    MPIDBG_FILE_MODE_RDWR = 0x008,
+    MPIDBG_FILE_MODE_DELETE_ON_CLOSE = 0x010,
+    MPIDBG_FILE_MODE_UNIQUE_OPEN = 0x020,
+    MPIDBG_FILE_MODE_EXCL = 0x040,
+    MPIDBG_FILE_MODE_APPEND = 0x080,
+    MPIDBG_FILE_MODE_SEQUENTIAL = 0x100
+};
+
+/* The view is as from MPI_File_get_view, and the position as from MPI_File_get_position. */
+struct mpidbg_file_t {
+    int64_t displacement;
+    int64_t position;
+    mqs_taddr_t etype;
+    mqs_taddr_t filetype;
+    mqs_taddr_t comm; /* that it was opened on */
+    mqs_taddr_t errhandler;
+    int mode;   /* enum mpidbg_file_mode_bitmap_t */
+    int atomic; /* 0 or 1 */
+    int64_t reserved[2];
+    char representation[MPIDBG_MAX_SHORT_NAME]; /* "native"; empty if unknown */
+};
+
+enum mpidbg_thread_level_t {
+    MPIDBG_THREAD_SINGLE,
+    MPIDBG_THREAD_FUNNELED,
+    MPIDBG_THREAD_SERIALIZED,
+    MPIDBG_THREAD_MULTIPLE
+};
+
+struct mpidbg_session_t {
+    mqs_taddr_t errhandler;
+    int thread_level; /* enum mpidbg_thread_level_t */
+    int reserved[5];
+};
+
+/* What MPI_Mprobe or MPI_Improbe has matched, and no receive has taken yet. */
+struct mpidbg_matched_message_t {
+    int64_t bytes;
+    mqs_taddr_t comm;
+    int source;
+    int world_source;
+    int tag;
+    int reserved[5];
+};
+
 /* ---- Globals ---- */
 
 /* In the target, not in the plugin: paths at which to look for a plugin, ending with NULL. */
@@ -574,11 +745,19 @@ const char *mpidbg_error_string(int code);
 
 /* ---- Process functions (all added) ---- */
 
-/* Reads every object at once. It succeeds for a process whose objects cannot be read, such as one
- * that has not called MPI_Init: mpidbg_process_query_problem then says why. */
+/* Reads every communicator, request and error handler at once. It succeeds for a process whose
+ * objects cannot be read, such as one that has not called MPI_Init: mpidbg_process_query_problem
+ * then says why. */
 int mpidbg_process_query(mqs_image *image, mqs_image_info *image_info, mqs_process *process,
                          mqs_process_info *process_info, struct mpidbg_process_handle_t **handle);
 int mpidbg_process_handle_free(struct mpidbg_process_handle_t *handle);
+
+/* The same, and also the objects of each kind that has the bit 1 << kind in `kinds`. The other
+ * functions know a kind of mpidbg_object_handle_t, and its capabilities, only from such a reading.
+ * Files bring datatypes with them. Earlier plugins lack this function. */
+int mpidbg_process_query_kinds(mqs_image *image, mqs_image_info *image_info, mqs_process *process,
+                               mqs_process_info *process_info, unsigned kinds,
+                               struct mpidbg_process_handle_t **handle);
 
 /* The same for a host that watches a process, which may be running. Where the runtime counts its
  * own progress, this reads no queue: the handle then has no objects, and its calls name none.
@@ -604,8 +783,8 @@ int mpidbg_process_query_predefined(struct mpidbg_process_handle_t *handle,
                                     enum mpidbg_object_kind_t kind, int *num_names,
                                     struct mpidbg_name_map_t **names);
 
-/* Every live communicator, request or error handler. Null handles and the requests that stand for
- * finished operations can be queried, but are not listed. */
+/* Every live object of a kind. Null handles and the requests that stand for finished operations
+ * can be queried, but are not listed. */
 int mpidbg_process_query_objects(struct mpidbg_process_handle_t *handle,
                                  enum mpidbg_object_kind_t kind, int *num_objects,
                                  mqs_taddr_t **objects);
@@ -802,6 +981,65 @@ int mpidbg_errhandler_query_callback(struct mpidbg_errhandler_handle_t *handle,
 /* Added. */
 int mpidbg_errhandler_query_vendor(struct mpidbg_errhandler_handle_t *handle, int *num_pairs,
                                    struct mpidbg_vendor_pair_t **pairs);
+
+/* ---- Object functions (all added; earlier plugins lack them) ---- */
+
+/* For the kinds from MPIDBG_OBJECT_WINDOW on; any other is MPIDBG_ERR_OUT_OF_RANGE. */
+int mpidbg_object_query(mqs_image *image, mqs_image_info *image_info, mqs_process *process,
+                        mqs_process_info *process_info, enum mpidbg_object_kind_t kind,
+                        mqs_taddr_t object, struct mpidbg_object_handle_t **handle);
+int mpidbg_process_open_object(struct mpidbg_process_handle_t *process,
+                               enum mpidbg_object_kind_t kind, mqs_taddr_t object,
+                               struct mpidbg_object_handle_t **handle);
+/* Opens an object that this one names, such as a part of a datatype, from the same reading. */
+int mpidbg_object_open_object(struct mpidbg_object_handle_t *from, enum mpidbg_object_kind_t kind,
+                              mqs_taddr_t object, struct mpidbg_object_handle_t **handle);
+int mpidbg_object_handle_free(struct mpidbg_object_handle_t *handle);
+
+/* `call_site` is the return address of the call that made the object, or 0. */
+int mpidbg_object_query_basic(struct mpidbg_object_handle_t *handle,
+                              enum mpidbg_object_info_bitmap_t *bitflags, int *fortran_handle,
+                              mqs_taddr_t *call_site);
+
+/* A predefined name, one that the program has set, or a file's path; "" if there is none. The host
+ * frees it. */
+int mpidbg_object_query_name(struct mpidbg_object_handle_t *handle, char **name);
+
+/* The members of a group, or of a window's or a file's group, in order. */
+int mpidbg_object_query_procs(struct mpidbg_object_handle_t *handle, int *num_procs,
+                              struct mpidbg_process_t **procs);
+
+int mpidbg_object_query_vendor(struct mpidbg_object_handle_t *handle, int *num_pairs,
+                               struct mpidbg_vendor_pair_t **pairs);
+
+/* The rest each take one kind, and give MPIDBG_ERR_NOT_FOUND for a handle of another. */
+
+int mpidbg_datatype_query_basic(struct mpidbg_object_handle_t *handle,
+                                struct mpidbg_datatype_t *datatype);
+
+/* The constructor's arguments, as from MPI_Type_get_contents_c. A named datatype has none. It is
+ * MPIDBG_ERR_UNREADABLE for one that contains itself, so following `datatypes` always ends. */
+int mpidbg_datatype_query_contents(struct mpidbg_object_handle_t *handle, int *num_integers,
+                                   int64_t **integers, int *num_addresses, int64_t **addresses,
+                                   int *num_large_counts, int64_t **large_counts,
+                                   int *num_datatypes, mqs_taddr_t **datatypes);
+
+int mpidbg_op_query_basic(struct mpidbg_object_handle_t *handle, struct mpidbg_op_t *op);
+
+/* Keys and values, in the order of MPI_Info_get_nthkey. */
+int mpidbg_info_query_pairs(struct mpidbg_object_handle_t *handle, int *num_pairs,
+                            struct mpidbg_vendor_pair_t **pairs);
+
+int mpidbg_window_query_basic(struct mpidbg_object_handle_t *handle,
+                              struct mpidbg_window_t *window);
+int mpidbg_window_query_locks(struct mpidbg_object_handle_t *handle, int *num_locks,
+                              struct mpidbg_window_lock_t **locks);
+
+int mpidbg_file_query_basic(struct mpidbg_object_handle_t *handle, struct mpidbg_file_t *file);
+int mpidbg_session_query_basic(struct mpidbg_object_handle_t *handle,
+                               struct mpidbg_session_t *session);
+int mpidbg_message_query_basic(struct mpidbg_object_handle_t *handle,
+                               struct mpidbg_matched_message_t *message);
 
 #ifdef __cplusplus
 }

@@ -5,6 +5,7 @@ readers_libreaders_la_SOURCES = \
 	readers/arena.c readers/arena.h \
 	readers/layout.c readers/layout.h \
 	readers/model.c readers/model.h readers/model_index.c \
+	readers/model_datatypes.c readers/model_join.c readers/model_objects.c \
 	readers/network.c readers/network.h \
 	readers/problem.c readers/problem.h \
 	readers/reader.c readers/reader.h \
@@ -38,7 +39,7 @@ readers_libreaders_la_SOURCES = \
 	mqs/iterators.c mqs/operation.c mqs/operation.h mqs/setup.c \
 	handles/answer.c handles/answer.h handles/handle.c handles/handle.h \
 	handles/comm.c handles/errhandler.c handles/journal.c handles/life_cycle.c handles/process.c \
-	handles/request.c handles/status.c
+	handles/object.c handles/request.c handles/status.c
 
 module_LTLIBRARIES += lib/mpiq/libmpiq_dll.la
 lib_mpiq_libmpiq_dll_la_SOURCES =

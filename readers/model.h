@@ -11,7 +11,8 @@
 /* Larger counts are refused as PROBLEM_TOO_LARGE. */
 enum { MODEL_MAX_RANKS = 1 << 24, MODEL_MAX_OBJECTS = 1 << 22 };
 
-enum { MODEL_QUEUES = 3, MODEL_OBJECT_KINDS = 4, MODEL_COLLECTIVE_KINDS = 14 };
+enum { MODEL_QUEUES = 3, MODEL_COLLECTIVE_KINDS = 14 };
+enum { MODEL_OBJECT_KINDS = MPIDBG_OBJECT_MESSAGE + 1 };
 
 struct model_pair {
     const char *key; /* static */
@@ -103,6 +104,48 @@ struct model_errhandler {
     address_list users; /* derived by model_finish */
 };
 
+struct model_info_pair {
+    const char *key, *value; /* from model_text */
+};
+
+typedef LIST_OF(int64_t) int64_list;
+
+/* The arguments of a datatype's constructor, as from MPI_Type_get_contents_c. */
+struct model_contents {
+    bool known;
+    bool is_circular; /* derived by model_finish */
+    int64_list integers, addresses, large_counts;
+    address_list datatypes; /* each is in the model too, predefined or freed as it may be */
+};
+
+/* An object of a kind that is read only on demand: a window, a file, a datatype, a group, an op, an
+ * info, a session or a message. */
+struct model_object {
+    mqs_taddr_t handle;
+    int fortran_handle;
+    int flags;             /* enum mpidbg_object_info_bitmap_t */
+    const char *name;      /* static or from model_text; "" if it has none, NULL if unknown */
+    mqs_taddr_t call_site; /* of the call that made it, or 0 */
+    int_list members;      /* world ranks, of a group, a window or a file */
+    pair_list vendor;
+    union {
+        struct {
+            struct mpidbg_datatype_t datatype;
+            struct model_contents contents;
+        };
+        struct {
+            struct mpidbg_window_t window;
+            LIST_OF(struct mpidbg_window_lock_t) locks;
+        };
+        struct mpidbg_op_t op;
+        LIST_OF(struct model_info_pair) info;
+        struct mpidbg_file_t file;
+        struct mpidbg_session_t session;
+        struct mpidbg_matched_message_t message;
+    };
+};
+typedef LIST_OF(struct model_object) object_list;
+
 struct model_predefined {
     enum mpidbg_object_kind_t kind;
     const char *name; /* static */
@@ -113,6 +156,7 @@ struct model_predefined {
 struct model {
     struct plugin_arena arena; /* holds everything that the model points to */
     int references;
+    unsigned wanted_kinds; /* see model_wants */
 
     /* Why objects or queues are missing. `reason` is static text without a percent sign. */
     enum problem problem;
@@ -131,6 +175,7 @@ struct model {
     LIST_OF(struct model_request) requests;
     LIST_OF(struct mpidbg_freed_request_t) freed_requests;
     LIST_OF(struct model_errhandler) errhandlers;
+    object_list objects[MODEL_OBJECT_KINDS]; /* of the kinds that are read on demand */
     LIST_OF(struct model_predefined) predefined;
     LIST_OF(struct mpidbg_call_t) calls;
     pair_list vendor;
@@ -149,6 +194,36 @@ void model_note_problem(struct model *model, enum problem problem, const char *r
 struct model_comm *model_add_comm(struct model *model, mqs_taddr_t handle);
 struct model_request *model_add_request(struct model *model, mqs_taddr_t handle);
 struct model_errhandler *model_add_errhandler(struct model *model, mqs_taddr_t handle);
+
+struct model_object *model_add_object(struct model *model, enum mpidbg_object_kind_t kind,
+                                      mqs_taddr_t handle);
+
+/* The same with a static name, which also joins the predefined names. `flags` is 0 or
+ * MPIDBG_OBJECT_INFO_NULL. */
+struct model_object *model_add_predefined_object(struct model *model,
+                                                 enum mpidbg_object_kind_t kind, mqs_taddr_t handle,
+                                                 const char *name, int flags);
+
+/* Whether objects of this kind are `struct model_object`, and are read only on demand. */
+static inline bool is_on_demand(int kind)
+{
+    return kind >= MPIDBG_OBJECT_WINDOW && kind < MODEL_OBJECT_KINDS;
+}
+
+/* Whether the reader is to fill objects[kind] and capabilities[kind]. Only at DEPTH_ALL. */
+static inline bool model_wants(const struct model *model, int kind)
+{
+    return model->wanted_kinds >> kind & 1;
+}
+
+/* A copy that lasts as long as the model, or NULL when out of memory. */
+const char *model_text(struct model *model, const char *text);
+
+/* Describes an operation's unnamed datatype in a few words. `counts` are the first arguments of its
+ * constructor, of which two at most are used. `element` is the name of the type that it is built
+ * from, or "" if that has none. An unknown combiner changes nothing. */
+void model_describe_datatype(struct mpidbg_operation_t *operation, int combiner,
+                             const int64_t *counts, size_t num_counts, const char *element);
 
 void model_add_predefined(struct model *model, enum mpidbg_object_kind_t kind, const char *name,
                           mqs_taddr_t handle);
@@ -175,5 +250,28 @@ void model_finish(struct model *model);
 struct model_comm *model_find_comm(const struct model *model, mqs_taddr_t handle);
 struct model_request *model_find_request(const struct model *model, mqs_taddr_t handle);
 struct model_errhandler *model_find_errhandler(const struct model *model, mqs_taddr_t handle);
+struct model_object *model_find_object(const struct model *model, enum mpidbg_object_kind_t kind,
+                                       mqs_taddr_t handle);
+
+/* What listing and looking up need to know of an object of any kind. */
+struct model_entry {
+    void *object;
+    mqs_taddr_t handle;
+    int fortran_handle;
+    bool is_listed;
+};
+
+/* The length and extent of the list of any kind. A kind that has no list is EXTENT_UNKNOWN. */
+size_t model_count(const struct model *model, int kind, enum extent *extent);
+struct model_entry model_entry_at(const struct model *model, int kind, size_t position);
+void *model_find(const struct model *model, int kind, mqs_taddr_t handle);
+
+/* For model_finish: sets `is_circular` in each datatype that contains itself, or such a type. */
+void model_mark_circular_datatypes(struct model *model);
+
+/* Joins the on-demand objects of two finished models of one process, and leaves the result in both.
+ * The MPI's own answer stands where it has one. Each then points into the other's memory, so the
+ * one that is kept must adopt the other's arena. */
+void model_join_objects(struct model *own, struct model *recorded);
 
 #endif

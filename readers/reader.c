@@ -34,21 +34,24 @@ static struct model *finished(struct model *model, const struct target *target)
     return NULL;
 }
 
-static struct model *read_with(const struct reader *reader, struct target *target, enum depth depth)
+static struct model *read_with(const struct reader *reader, struct target *target, enum depth depth,
+                               unsigned kinds)
 {
     struct model *model = model_create(target->host->basic);
-    if (model)
+    if (model) {
+        model->wanted_kinds = kinds;
         reader->read(target, depth, model);
+    }
     return finished(model, target);
 }
 
 /* The MPI's own queues are the better evidence, and the records add to them. Where they cannot be
  * seen, the records stand alone. */
 static struct model *read_with_both(const struct reader *native, const struct reader *records,
-                                    struct target *target, enum depth depth)
+                                    struct target *target, enum depth depth, unsigned kinds)
 {
-    struct model *own = read_with(native, target, depth);
-    struct model *recorded = own ? read_with(records, target, depth) : NULL;
+    struct model *own = read_with(native, target, depth, kinds);
+    struct model *recorded = own ? read_with(records, target, depth, kinds) : NULL;
     if (!recorded) {
         model_release(own);
         return NULL;
@@ -57,9 +60,15 @@ static struct model *read_with_both(const struct reader *native, const struct re
     bool has_queues = own->flags & MPIDBG_PROCESS_INFO_SEES_MATCHING ||
                       (depth == DEPTH_SUMMARY && !own->problem && is_running) ||
                       (own->flags & MPIDBG_PROCESS_INFO_SEES_QUEUES && !own->problem && is_running);
+    if (is_running && kinds)
+        model_join_objects(own, recorded);
     if (recorded->phase >= MPIDBG_PHASE_INITIALIZED && !has_queues) {
-        model_release(own);
-        return recorded;
+        if (!kinds) {
+            model_release(own);
+            return recorded;
+        }
+        plugin_arena_adopt(&recorded->arena, &own->arena);
+        return finished(recorded, target);
     }
     if (is_running)
         model_add_recorded(own, recorded);
@@ -76,7 +85,7 @@ static struct model *only_problem(const struct target *target, enum problem prob
     return finished(model, target);
 }
 
-struct model *read_process(const struct host *host, enum depth depth)
+static struct model *read_with_any(const struct host *host, enum depth depth, unsigned kinds)
 {
     struct target target;
     enum problem problem = target_init(&target, host);
@@ -85,11 +94,24 @@ struct model *read_process(const struct host *host, enum depth depth)
     if (problem || (!native && !records))
         model = only_problem(&target, problem ? problem : PROBLEM_NO_RUNTIME);
     else if (native && records)
-        model = read_with_both(native, records, &target, depth);
+        model = read_with_both(native, records, &target, depth, kinds);
     else
-        model = read_with(native ? native : records, &target, depth);
+        model = read_with(native ? native : records, &target, depth, kinds);
     target_deinit(&target);
     return model;
+}
+
+struct model *read_process(const struct host *host, enum depth depth)
+{
+    return read_with_any(host, depth, 0);
+}
+
+struct model *read_process_with_kinds(const struct host *host, unsigned kinds)
+{
+    unsigned on_demand = (1U << MODEL_OBJECT_KINDS) - (1U << MPIDBG_OBJECT_WINDOW);
+    if (kinds & 1U << MPIDBG_OBJECT_FILE)
+        kinds |= 1U << MPIDBG_OBJECT_DATATYPE; /* for their views */
+    return read_with_any(host, DEPTH_ALL, kinds & on_demand);
 }
 
 struct model *read_progress(const struct host *host)
@@ -97,7 +119,7 @@ struct model *read_progress(const struct host *host)
     struct target target;
     struct model *model = NULL;
     if (!target_init(&target, host) && records_reader(&target))
-        model = read_with(&registry_reader, &target, DEPTH_SUMMARY);
+        model = read_with(&registry_reader, &target, DEPTH_SUMMARY, 0);
     target_deinit(&target);
     if (model && model->phase == MPIDBG_PHASE_INITIALIZED && !model->problem)
         return model;

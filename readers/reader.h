@@ -22,7 +22,9 @@ struct reader {
 
     /* Fills an empty model with all that can be read, and notes the first problem in it. A list
      * that was cut short is EXTENT_PARTIAL. Failed allocations need only end the work early: the
-     * caller sees them in the arenas. */
+     * caller sees them in the arenas. Last, it reads each kind for which model_wants is true, by
+     * one function for each. Damage in those cuts their lists short, and is no problem of the
+     * process's queues. */
     void (*read)(struct target *target, enum depth depth, struct model *model);
 
     /* Decodes the MPI_Status at `address`; PROBLEM_NOT_FOUND if it cannot be one. */
@@ -45,6 +47,9 @@ void model_add_recorded(struct model *own, struct model *recorded);
 
 /* One finished reading of the process, by every reader that knows it; NULL when out of memory. */
 struct model *read_process(const struct host *host, enum depth depth);
+
+/* The same at DEPTH_ALL, with the on-demand kinds that have their bit, 1 << kind, in `kinds`. */
+struct model *read_process_with_kinds(const struct host *host, unsigned kinds);
 
 /* The registry's records alone, at DEPTH_SUMMARY, if they are in use; or else all of the process.
  */

@@ -30,7 +30,7 @@ static void read_summary(struct reading *reading)
     }
     model->progress = view_unsigned(root, layout->registry.progress, 8);
     model->has_progress = !root->error;
-    for (int kind = 0; kind < MODEL_OBJECT_KINDS; kind++)
+    for (int kind = 0; kind <= MPIDBG_OBJECT_ERRHANDLER; kind++)
         model->capabilities[kind] = view_int(root, layout->registry.capabilities + 4 * kind);
     registry_read_vendor(reading, root, layout->registry.vendor, &model->vendor);
 }

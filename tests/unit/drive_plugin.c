@@ -193,11 +193,61 @@ static void drive_errhandler(struct mpidbg_errhandler_handle_t *errhandler)
     mpidbg_errhandler_handle_free(errhandler);
 }
 
+/* The plugin promises that following the parts of a datatype ends. The walk takes only the first of
+ * each, since a type may name another so often that the whole tree is vast. */
+static void drive_parts(struct mpidbg_object_handle_t *datatype, int depth)
+{
+    int n[4];
+    void *a, *b, *c;
+    mqs_taddr_t *parts;
+    struct mpidbg_object_handle_t *part;
+    REQUIRE(depth < 10000);
+    int code = mpidbg_datatype_query_contents(datatype, &n[0], (void *)&a, &n[1], (void *)&b, &n[2],
+                                              (void *)&c, &n[3], &parts);
+    if (parts && !mpidbg_object_open_object(datatype, MPIDBG_OBJECT_DATATYPE, parts[0], &part)) {
+        drive_parts(part, depth + 1);
+        mpidbg_object_handle_free(part);
+    }
+    void *d = parts;
+    RELEASE(code, &a, &b, &c, &d);
+}
+
+static void drive_object(struct mpidbg_object_handle_t *object, enum mpidbg_object_kind_t kind)
+{
+    enum mpidbg_object_info_bitmap_t flags;
+    struct mpidbg_datatype_t datatype;
+    struct mpidbg_op_t op;
+    struct mpidbg_window_t window;
+    struct mpidbg_file_t file;
+    struct mpidbg_session_t session;
+    struct mpidbg_matched_message_t message;
+    mqs_taddr_t address;
+    int n;
+    void *a;
+    REQUIRE(mpidbg_object_query_basic(object, &flags, &n, &address) == 0);
+    RELEASE(mpidbg_object_query_name(object, (void *)&a), &a);
+    RELEASE(mpidbg_object_query_procs(object, &n, (void *)&a), &a);
+    RELEASE(mpidbg_object_query_vendor(object, &n, (void *)&a), &a);
+    REQUIRE(!mpidbg_op_query_basic(object, &op) == (kind == MPIDBG_OBJECT_OP));
+    REQUIRE(!mpidbg_session_query_basic(object, &session) == (kind == MPIDBG_OBJECT_SESSION));
+    REQUIRE(!mpidbg_message_query_basic(object, &message) == (kind == MPIDBG_OBJECT_MESSAGE));
+    if (!mpidbg_datatype_query_basic(object, &datatype))
+        drive_parts(object, 0);
+    if (!mpidbg_window_query_basic(object, &window))
+        RELEASE(mpidbg_window_query_locks(object, &n, (void *)&a), &a);
+    if (!mpidbg_file_query_basic(object, &file))
+        REQUIRE(memchr(file.representation, '\0', sizeof file.representation));
+    if (kind == MPIDBG_OBJECT_INFO)
+        RELEASE(mpidbg_info_query_pairs(object, &n, (void *)&a), &a);
+    mpidbg_object_handle_free(object);
+}
+
 static long drive_objects(struct mpidbg_process_handle_t *reading, enum mpidbg_object_kind_t kind)
 {
     struct mpidbg_comm_handle_t *comm;
     struct mpidbg_request_handle_t *request;
     struct mpidbg_errhandler_handle_t *errhandler;
+    struct mpidbg_object_handle_t *other;
     mqs_taddr_t *objects, object;
     int count;
     void *names;
@@ -214,6 +264,8 @@ static long drive_objects(struct mpidbg_process_handle_t *reading, enum mpidbg_o
         if (kind == MPIDBG_OBJECT_ERRHANDLER &&
             !mpidbg_process_open_errhandler(reading, objects[i], &errhandler))
             drive_errhandler(errhandler);
+        if (!mpidbg_process_open_object(reading, kind, objects[i], &other))
+            drive_object(other, kind);
     }
     if (objects)
         fake_basic_callbacks.mqs_free_fp(objects);
@@ -236,7 +288,7 @@ static long drive_reading(struct fake_process *process, struct mpidbg_process_ha
     RELEASE(mpidbg_process_query_calls(reading, n, (void *)&a), &a);
     RELEASE(mpidbg_process_query_freed_requests(reading, n, (void *)&a), &a);
     RELEASE(mpidbg_process_query_vendor(reading, n, (void *)&a), &a);
-    for (int kind = MPIDBG_OBJECT_COMM; kind <= MPIDBG_OBJECT_ERRHANDLER; kind++)
+    for (int kind = MPIDBG_OBJECT_COMM; kind <= MPIDBG_OBJECT_MESSAGE; kind++)
         objects += drive_objects(reading, kind);
     REQUIRE(process->fetches == fetches);
     mpidbg_process_handle_free(reading);
@@ -256,7 +308,8 @@ long drive_handles(struct fake_process *process)
         mqs_image_info *image_info = process->image_info;
         mqs_process_info *info = process->process_info;
         mqs_taddr_t somewhere = process->region_count ? process->regions[0].address : 0;
-        if (!mpidbg_process_query(host->image, image_info, host->process, info, &reading))
+        if (!mpidbg_process_query_kinds(host->image, image_info, host->process, info, ~0U,
+                                        &reading))
             objects = drive_reading(process, reading);
         if (!mpidbg_status_query(host->image, image_info, host->process, info, somewhere, &status))
             mpidbg_status_handle_free(status);
