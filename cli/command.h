@@ -53,8 +53,10 @@ struct command {
     const char *summary;  /* one line for `mpiq --help` */
     unsigned takes;
     size_t operand_count; /* exactly this many, unless it runs a program */
-    bool runs_program;    /* takes one operand or more, and options end at the first */
-    int usage_status;     /* in place of STATUS_USAGE, if not 0 */
+    /* For a command that takes one operand or none: tells it from the name of a file. Or NULL. */
+    bool (*is_optional_operand)(const char *word);
+    bool runs_program; /* takes one operand or more, and options end at the first */
+    int usage_status;  /* in place of STATUS_USAGE, if not 0 */
 
     /* Ended by a zeroed entry, or NULL. take_option's failure is a usage error. */
     const struct command_option *own_options;
@@ -65,8 +67,8 @@ struct command {
 };
 
 extern const struct command why_command, queues_command, comms_command, requests_command,
-    errhandlers_command, handle_command, stacks_command, jobs_command, snapshot_command,
-    run_command, check_plugin_command;
+    errhandlers_command, objects_command, handle_command, stacks_command, jobs_command,
+    snapshot_command, run_command, check_plugin_command;
 
 /* Prints "mpiq: MESSAGE" on standard error, with control characters escaped, and gives
  * STATUS_FAILED. */

@@ -72,12 +72,13 @@ static int run(const struct invocation *invocation)
 {
     struct handle_query sought = {.value = invocation->operands.items[1], .fortran = is_fortran};
     if (!handle_kind_parse(invocation->operands.items[0], &sought.kind)) {
-        complain("%s is no kind of handle: use comm, request, status or errhandler",
-                 invocation->operands.items[0]);
+        complain("%s is no kind of handle: use %s", invocation->operands.items[0],
+                 handle_kind_words());
         return STATUS_USAGE;
     }
     struct rank_work work = {.perform = find_in_process, .context = &sought};
-    struct collect_request request = request_for_parts(HANDLE_PARTS);
+    struct collect_request request =
+        request_for_parts(HANDLE_PARTS | handle_kinds[sought.kind].part);
     request.work = job_is_read_elsewhere(&invocation->job) ? NULL : &work;
     record_vector records;
     struct collect_totals totals;
@@ -101,7 +102,7 @@ static int run(const struct invocation *invocation)
 
 const struct command handle_command = {
     .name = "handle",
-    .operands = "comm|request|status|errhandler VALUE",
+    .operands = "KIND VALUE",
     .summary = "Show one object, by its value, predefined name or global variable",
     .takes = TAKES_ANY_TARGET | TAKES_FORMAT,
     .operand_count = 2,

@@ -1,7 +1,7 @@
 /* The commands that list one part of each rank's record. */
 #include "cli/command.h"
 #include "report/report.h"
-#include "snapshot/record.h"
+#include "snapshot/kinds.h"
 
 typedef void text_report(FILE *out, const record_vector *records,
                          const struct report_options *options);
@@ -15,24 +15,24 @@ static bool has_queues(const struct rank_record *record)
     return false;
 }
 
-/* A rank that was reached, but whose runtime would not show what was asked for. */
-static bool lacks_part(const struct rank_record *record, enum record_part part)
+/* A rank that was reached, but whose runtime or snapshot would not show what was asked for. */
+static bool lacks_part(const struct rank_record *record, unsigned part)
 {
-    if (!text_is_known(record->problem))
-        return false;
-    switch (part) {
-    case PART_QUEUES:
-        return !has_queues(record);
-    case PART_REQUESTS:
-        return !is_known(record->requests);
-    case PART_ERRHANDLERS:
-        return !is_known(record->errhandlers);
-    default:
-        return !is_known(record->communicators);
+    if (part == PART_QUEUES)
+        return text_is_known(record->problem) && !has_queues(record);
+    bool was_saved = false;
+    for (int kind = 0; kind < HANDLE_KIND_COUNT; kind++) {
+        if (!handle_kinds[kind].listed || handle_kinds[kind].part & ~part)
+            continue;
+        enum presence list = listed_presence(record, kind);
+        if (list == VALUE_KNOWN || list == VALUE_PARTIAL)
+            return false;
+        was_saved |= list != VALUE_ABSENT || !is_on_demand_kind(kind);
     }
+    return text_is_known(record->problem) || (!was_saved && !record->error);
 }
 
-static int list(const struct invocation *invocation, enum record_part part, text_report *report)
+static int list(const struct invocation *invocation, unsigned part, text_report *report)
 {
     struct collect_request request = request_for_parts(part);
     record_vector records;
@@ -70,6 +70,35 @@ static int list_errhandlers(const struct invocation *invocation)
     return list(invocation, PART_ERRHANDLERS, report_errhandlers);
 }
 
+static bool is_kind(const char *word)
+{
+    enum mpidbg_object_kind_t kind;
+    return handle_kind_parse(word, &kind);
+}
+
+static int list_objects(const struct invocation *invocation)
+{
+    static text_report *const own_reports[HANDLE_KIND_COUNT] = {
+        [MPIDBG_OBJECT_COMM] = report_comms,
+        [MPIDBG_OBJECT_REQUEST] = report_requests,
+        [MPIDBG_OBJECT_ERRHANDLER] = report_errhandlers};
+    const char *word = invocation->operands.items[0];
+    enum mpidbg_object_kind_t kind;
+    if (!word)
+        return list(invocation, PART_OBJECTS, report_objects);
+    if (!handle_kind_parse(word, &kind)) {
+        complain("%s is no kind of handle: use %s", word, handle_kind_words());
+        return STATUS_USAGE;
+    }
+    if (!handle_kinds[kind].listed) {
+        complain("no MPI keeps a list of %s; show one with `mpiq handle %s VARIABLE`",
+                 handle_kinds[kind].plural, word);
+        return STATUS_USAGE;
+    }
+    return list(invocation, handle_kinds[kind].part,
+                own_reports[kind] ? own_reports[kind] : report_objects);
+}
+
 const struct command queues_command = {
     .name = "queues",
     .summary = "Show pending sends, pending receives and unexpected messages",
@@ -96,4 +125,13 @@ const struct command errhandlers_command = {
     .summary = "Show every error handler",
     .takes = TAKES_ANY_TARGET | TAKES_FORMAT,
     .run = list_errhandlers,
+};
+
+const struct command objects_command = {
+    .name = "objects",
+    .operands = "[KIND]",
+    .summary = "Show the program's datatypes, groups, ops, infos, windows, files and more",
+    .takes = TAKES_ANY_TARGET | TAKES_FORMAT,
+    .is_optional_operand = is_kind,
+    .run = list_objects,
 };

@@ -1,13 +1,14 @@
 #include "cli/options.h"
+#include "snapshot/kinds.h"
 
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
 static const struct command *const all_commands[] = {
-    &why_command,         &queues_command, &comms_command,        &requests_command,
-    &errhandlers_command, &handle_command, &stacks_command,       &jobs_command,
-    &snapshot_command,    &run_command,    &check_plugin_command,
+    &why_command,         &queues_command,   &comms_command,  &requests_command,
+    &errhandlers_command, &objects_command,  &handle_command, &stacks_command,
+    &jobs_command,        &snapshot_command, &run_command,    &check_plugin_command,
 };
 
 static const struct command *command_named(const char *name)
@@ -52,6 +53,8 @@ static void print_help(const struct command *command)
 {
     printf("Usage: mpiq %s [OPTION...]%s%s\n%s\n\n", command->name, command->operands ? " " : "",
            command->operands ? command->operands : "", command->summary);
+    if (command->operands && strstr(command->operands, "KIND"))
+        printf("KIND is one of:\n%s.\n\n", handle_kind_words());
     options_print_help(stdout, command);
 }
 

@@ -276,15 +276,19 @@ static bool check_whole(const struct command *command, struct invocation *invoca
                 *vector_append(&invocation->operands) = job->files.items[job->files.count + i];
         }
     }
-    size_t count = invocation->operands.count;
+    if (command->is_optional_operand && !invocation->operands.count && job->files.count > 1 &&
+        command->is_optional_operand(job->files.items[job->files.count - 1]))
+        *vector_append(&invocation->operands) = job->files.items[--job->files.count];
+    size_t count = invocation->operands.count,
+           most = command->operand_count + !!command->is_optional_operand;
     *vector_append(&invocation->operands) = NULL;
     invocation->operands.count = count;
 
     if (command->runs_program ? count == 0 : count < command->operand_count)
         return fail(error, "`mpiq %s` needs %s", command->name, command->operands);
-    if (!command->runs_program && count > command->operand_count)
+    if (!command->runs_program && count > most)
         return fail(error, "`mpiq %s` does not take \"%.200s\"%s", command->name,
-                    invocation->operands.items[command->operand_count],
+                    invocation->operands.items[most],
                     command->takes & TAKES_PROCESSES
                         ? ". A target follows an option, such as --pid, --core or --snapshot"
                         : "");

@@ -6,10 +6,11 @@
 
 #include <string.h>
 
-enum { OPTION_LOCAL = 2, OPTION_NODE_REQUEST };
+enum { OPTION_LOCAL = 2, OPTION_OBJECTS, OPTION_NODE_REQUEST };
 
 static const char *output;
 static bool local_only;
+static unsigned saved_parts = PART_ALL;
 static const char *node_request; /* set where another mpiq runs this one on a host of its job */
 
 static bool take_option(int option, const char *value, struct error *error)
@@ -17,6 +18,10 @@ static bool take_option(int option, const char *value, struct error *error)
     if (option == 'o') {
         output = value;
         return *value || fail(error, "-o needs a file's name, or - for standard output");
+    }
+    if (option == OPTION_OBJECTS) {
+        saved_parts |= PART_OBJECTS;
+        return true;
     }
     local_only = true;
     if (option == OPTION_NODE_REQUEST)
@@ -32,7 +37,7 @@ static void write_record(struct rank_record *record, void *writer)
 
 static struct collect_request request_to_write(struct snapshot_writer *writer)
 {
-    struct collect_request request = request_for_parts(PART_ALL);
+    struct collect_request request = request_for_parts(saved_parts);
     request.two_samples = true;
     request.deliver = write_record;
     request.context = writer;
@@ -74,7 +79,8 @@ static bool save_directly(const struct job_choice *job, struct collect_totals *t
 static bool save_in_rounds(const struct job_choice *job, struct collect_totals *totals,
                            struct error *error)
 {
-    struct round_plan plan = {.job = job, .request = request_for_parts(PART_ALL), .output = output};
+    struct round_plan plan = {
+        .job = job, .request = request_for_parts(saved_parts), .output = output};
     struct round round;
     if (!round_run(&round, &plan)) {
         *error = round.error;
@@ -110,6 +116,8 @@ static int run(const struct invocation *invocation)
         return STATUS_USAGE;
     }
     struct job_choice job = invocation->job;
+    if (job.source == JOB_SNAPSHOTS)
+        saved_parts |= PART_OBJECTS; /* A copy loses nothing. */
     struct slurm_place place;
     own_slurm_place(&place);
     /* As a task of srun, it is one of many that each save their own node. */
@@ -120,6 +128,7 @@ static int run(const struct invocation *invocation)
 static const struct command_option own_options[] = {
     {"output", "FILE", "where to; - is standard output, and FILE.gz is compressed", 'o'},
     {"local", NULL, "only this host's ranks, for running it on every host", OPTION_LOCAL},
+    {"objects", NULL, "also save what `mpiq objects` shows", OPTION_OBJECTS},
     {"node-request", "REQUEST", NULL, OPTION_NODE_REQUEST},
     {0}};
 

@@ -67,7 +67,7 @@ static char *node_request_option(const struct collect_request *request)
 void node_request_parse(const char *text, struct collect_request *request)
 {
     char *rest;
-    request->parts = strtoul(text, &rest, 10) & PART_ALL;
+    request->parts = strtoul(text, &rest, 10) & (PART_ALL | PART_OBJECTS);
     request->two_samples = !strncmp(rest, ",1", 2);
     request->spare_moving = !strcmp(rest, ",1,1");
 }
@@ -164,7 +164,8 @@ static struct rank_record *parse_line(const struct line *line)
 {
     struct error ignored;
     size_t used;
-    struct rank_record *record = record_parse(line->text, line->size, PART_ALL, &used, &ignored);
+    struct rank_record *record =
+        record_parse(line->text, line->size, PART_ALL | PART_OBJECTS, &used, &ignored);
     if (!record)
         return NULL;
     struct line rest = {.text = line->text + used, .size = line->size - used};

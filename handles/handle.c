@@ -111,6 +111,12 @@ int handle_open(const void *public_part, int kind, mqs_taddr_t value, void *resu
     return open_in(&from->base.process, from->model, kind, value, result);
 }
 
+static bool may_be_unlisted(const struct model *model, int kind)
+{
+    return kind == MPIDBG_OBJECT_REQUEST ||
+           (is_on_demand(kind) && model->objects[kind].extent != EXTENT_WHOLE);
+}
+
 static int read_and_open(struct mpidbg_process_handle_t where, unsigned kinds, int kind,
                          mqs_taddr_t value, void *result)
 {
@@ -119,8 +125,8 @@ static int read_and_open(struct mpidbg_process_handle_t where, unsigned kinds, i
         return give(result, NULL, MPIDBG_ERR_NOT_SUPPORTED);
     struct model *model = read_process_with_kinds(&info->host, kinds);
     enum problem problem = model ? PROBLEM_NONE : PROBLEM_NO_MEMORY;
-    if (model && kind == MPIDBG_OBJECT_REQUEST && !model_find_request(model, value))
-        problem = read_unlisted_request(&info->host, value, model);
+    if (model && may_be_unlisted(model, kind) && !model_find(model, kind, value))
+        problem = read_unlisted(&info->host, kind, value, model);
     int code = problem ? give(result, NULL, code_of_problem(problem))
                        : open_in(&where, model, kind, value, result);
     model_release(model);

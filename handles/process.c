@@ -138,7 +138,8 @@ int mpidbg_process_query_fortran(struct mpidbg_process_handle_t *handle,
             return MPIDBG_SUCCESS;
         }
     }
-    return extent == EXTENT_UNKNOWN ? MPIDBG_ERR_UNAVAILABLE : MPIDBG_ERR_NOT_FOUND;
+    bool may_exist = is_on_demand(kind) ? extent != EXTENT_WHOLE : extent == EXTENT_UNKNOWN;
+    return may_exist ? MPIDBG_ERR_UNAVAILABLE : MPIDBG_ERR_NOT_FOUND;
 }
 
 int mpidbg_process_query_progress(struct mpidbg_process_handle_t *handle, uint64_t *progress)

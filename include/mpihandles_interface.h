@@ -984,7 +984,8 @@ int mpidbg_errhandler_query_vendor(struct mpidbg_errhandler_handle_t *handle, in
 
 /* ---- Object functions (all added; earlier plugins lack them) ---- */
 
-/* For the kinds from MPIDBG_OBJECT_WINDOW on; any other is MPIDBG_ERR_OUT_OF_RANGE. */
+/* For the kinds from MPIDBG_OBJECT_WINDOW on; any other is MPIDBG_ERR_OUT_OF_RANGE. Where the
+ * list of a kind is not whole, the query may find an object that a reading lacks. */
 int mpidbg_object_query(mqs_image *image, mqs_image_info *image_info, mqs_process *process,
                         mqs_process_info *process_info, enum mpidbg_object_kind_t kind,
                         mqs_taddr_t object, struct mpidbg_object_handle_t **handle);

@@ -127,13 +127,17 @@ struct model *read_progress(const struct host *host)
     return read_process(host, DEPTH_ALL);
 }
 
-enum problem read_unlisted_request(const struct host *host, mqs_taddr_t handle, struct model *model)
+enum problem read_unlisted(const struct host *host, enum mpidbg_object_kind_t kind,
+                           mqs_taddr_t handle, struct model *model)
 {
     struct target target;
     enum problem problem = target_init(&target, host);
     const struct reader *native = native_reader(&target);
-    if (!problem && native && native->read_request) {
+    if (!problem && native && kind == MPIDBG_OBJECT_REQUEST && native->read_request) {
         native->read_request(&target, handle, model);
+        model_finish(model);
+    } else if (!problem && native && is_on_demand(kind) && native->read_object) {
+        problem = native->read_object(&target, kind, handle, model);
         model_finish(model);
     }
     if (target.scratch.exhausted || model->arena.exhausted)

@@ -34,6 +34,11 @@ struct reader {
     /* For a runtime that keeps no list of some requests, or else NULL: adds the request with this
      * handle, if there is one, to a model that lacks it. */
     void (*read_request)(struct target *target, mqs_taddr_t handle, struct model *model);
+
+    /* The same for an on-demand kind whose list is not whole, or else NULL. It adds a datatype's
+     * parts too. PROBLEM_NOT_FOUND says that the value is surely no such object. */
+    enum problem (*read_object)(struct target *target, enum mpidbg_object_kind_t kind,
+                                mqs_taddr_t handle, struct model *model);
 };
 
 extern const struct reader openmpi_reader;
@@ -55,9 +60,9 @@ struct model *read_process_with_kinds(const struct host *host, unsigned kinds);
  */
 struct model *read_progress(const struct host *host);
 
-/* Looks for a request that read_process did not list, and adds it to that model. */
-enum problem read_unlisted_request(const struct host *host, mqs_taddr_t handle,
-                                   struct model *model);
+/* Looks for an object that a model of this process lacks, and adds it. */
+enum problem read_unlisted(const struct host *host, enum mpidbg_object_kind_t kind,
+                           mqs_taddr_t handle, struct model *model);
 
 /* Whether any reader knows the image. Only the host's image and its callbacks are used. */
 bool has_known_runtime(const struct host *host);

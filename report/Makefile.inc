@@ -3,10 +3,12 @@ noinst_LTLIBRARIES += report/libobjects.la
 report_libobjects_la_SOURCES = \
 	report/comm_index.c report/comm_index.h \
 	report/comms.c \
+	report/datatypes.c \
 	report/errhandlers.c \
 	report/handle.c \
 	report/json.c \
 	report/objects.h \
+	report/other_objects.c \
 	report/overview.c \
 	report/phrases.c report/phrases.h \
 	report/queues.c \

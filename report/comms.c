@@ -87,12 +87,8 @@ static void add_windows_or_files(struct text_table *table, derived_list objects,
         else
             text_table_add(table, "unnamed");
         text_table_detail(table, " %s", address_phrase(object->handle).text);
-        int64_t target = number_or(object->lock.target, MPIDBG_UNKNOWN);
         if (is_known(object->lock))
-            text_table_note(table, "%s lock on %s", lock_mode_word(object->lock.mode),
-                            target == MPIDBG_ANY ? "every rank"
-                            : target < 0         ? "an unknown rank"
-                                                 : phrase("its rank %" PRId64, target).text);
+            text_table_note(table, "%s", lock_phrase(&object->lock).text);
     }
     add_if_partial(table, 1, objects.presence, plural);
 }

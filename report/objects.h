@@ -32,6 +32,7 @@ void add_handles(struct text_table *table, struct address handle, struct number 
 
 /* ---- queues.c ---- */
 
+void add_peer(struct text_table *table, struct number peer, struct number world_peer);
 /* Columns for an operation's peer, tag and size, and then one that its notes have begun. */
 void add_envelope(struct text_table *table, const struct operation_record *operation, bool sending);
 void add_operation_notes(struct text_table *table, const struct operation_record *operation);
@@ -50,6 +51,18 @@ void add_generalized(struct text_table *table, int depth,
                      const struct generalized_record *generalized);
 void add_errhandler(struct text_table *table, const struct errhandler_record *errhandler,
                     const struct comm_index *comms, bool with_handles);
+
+/* For an on-demand kind: the first line, which also serves alone, and then any further lines. */
+typedef void object_line(struct text_table *table, const struct object_record *object,
+                         const struct comm_index *comms);
+typedef void object_details(struct text_table *table, const struct object_record *object);
+object_line add_datatype, add_group_object, add_op, add_info, add_window, add_file, add_session,
+    add_message;
+object_details add_datatype_details, add_info_details, add_window_details, add_file_details,
+    add_session_details;
+
+/* "contiguous(count 3) of MPI_INT". NULL is an unknown one. */
+void add_datatype_summary(struct text_table *table, const struct object_record *type);
 
 /* ---- The same in a few words ---- */
 

@@ -68,6 +68,21 @@ struct address_text address_phrase(struct address address)
     return is_known(address) ? address_text(address.value) : (struct address_text){""};
 }
 
+const char *truth_phrase(enum truth truth)
+{
+    return truth == TRUTH_YES ? "yes" : truth == TRUTH_NO ? "no" : "cannot tell";
+}
+
+struct phrase lock_phrase(const struct lock_record *lock)
+{
+    int64_t target = number_or(lock->target, MPIDBG_UNKNOWN);
+    const char *mode = lock_mode_word(lock->mode);
+    return phrase("%s lock on %s", *mode ? mode : "a",
+                  target == MPIDBG_ANY ? "every rank"
+                  : target < 0         ? "an unknown rank"
+                                       : phrase("its rank %" PRId64, target).text);
+}
+
 struct phrase function_phrase(const struct function_record *function)
 {
     const char *name = or_empty(function->name), *location = or_empty(function->location);

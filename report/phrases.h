@@ -33,6 +33,12 @@ struct phrase number_phrase(struct number number);
 /* "0x55b8", or "" if it is not known. */
 struct address_text address_phrase(struct address address);
 
+/* "yes", "no" or "cannot tell". */
+const char *truth_phrase(enum truth truth);
+
+/* "shared lock on its rank 2". */
+struct phrase lock_phrase(const struct lock_record *lock);
+
 /* "on_error at app.c:12". */
 struct phrase function_phrase(const struct function_record *function);
 

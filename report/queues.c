@@ -18,7 +18,7 @@ static const struct queue {
 
 enum { ALL_QUEUES = (1 << QUEUE_COUNT) - 1 };
 
-static void add_peer(struct text_table *table, struct number peer, struct number world_peer)
+void add_peer(struct text_table *table, struct number peer, struct number world_peer)
 {
     int64_t local = number_or(peer, MPIDBG_UNKNOWN), world = number_or(world_peer, MPIDBG_UNKNOWN);
     if (world >= 0) {
@@ -55,6 +55,8 @@ void add_operation_notes(struct text_table *table, const struct operation_record
     int64_t count = number_or(operation->count, -1);
     if (count >= 0 && *or_empty(operation->datatype) && !operation->probe)
         text_table_note(table, "%" PRId64 " x %s", count, operation->datatype);
+    else if (count >= 0 && *or_empty(operation->datatype_description) && !operation->probe)
+        text_table_note(table, "%" PRId64 " x (%s)", count, operation->datatype_description);
     if (operation->blocking)
         text_table_note(table, "blocking");
     if (operation->synchronous)

@@ -19,6 +19,9 @@ void report_requests(FILE *out, const record_vector *records, const struct repor
 void report_errhandlers(FILE *out, const record_vector *records,
                         const struct report_options *options);
 
+/* Whichever lists of the on-demand kinds the records have: datatypes, groups and so on. */
+void report_objects(FILE *out, const record_vector *records, const struct report_options *options);
+
 /* The `object` of each record; see snapshot/query/handle.h. */
 void report_handle(FILE *out, const record_vector *records, const struct report_options *options);
 

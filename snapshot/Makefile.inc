@@ -3,6 +3,7 @@ noinst_LTLIBRARIES += snapshot/librecord.la
 snapshot_librecord_la_SOURCES = \
 	snapshot/json_digest.h \
 	snapshot/comm_description.c snapshot/comm_description.h \
+	snapshot/kinds.c snapshot/kinds.h \
 	snapshot/migrate.c snapshot/migrate.h \
 	snapshot/record.c snapshot/record.h \
 	snapshot/record_json.h snapshot/record_parse.c snapshot/record_write.c \

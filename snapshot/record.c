@@ -159,7 +159,8 @@ struct any_object record_copy_object(struct rank_record *record, const struct an
     if (content) {
         copy.presence = VALUE_KNOWN;
         put_type_first(header_at(content).as_read);
-        memcpy(content + offsetof(struct typed_object, type), &found->type, sizeof found->type);
+        if (found->type)
+            memcpy(content + offsetof(struct typed_object, type), &found->type, sizeof found->type);
     }
     return copy;
 }

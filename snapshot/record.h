@@ -17,8 +17,22 @@ struct vendor_pair {
 };
 typedef LIST_OF(struct vendor_pair) vendor_list;
 
-/* An object has a type only where it stands alone, in a `struct any_object`. */
-enum object_type { OBJECT_COMM = FIRST_WORD, OBJECT_REQUEST, OBJECT_STATUS, OBJECT_ERRHANDLER };
+/* An object has a type where it stands alone, in a `struct any_object`. */
+enum object_type {
+    OBJECT_COMM = FIRST_WORD,
+    OBJECT_REQUEST,
+    OBJECT_STATUS,
+    OBJECT_ERRHANDLER,
+    OBJECT_WINDOW,
+    OBJECT_FILE,
+    OBJECT_DATATYPE,
+    OBJECT_GROUP,
+    OBJECT_OP,
+    OBJECT_INFO,
+    OBJECT_SESSION,
+    OBJECT_MESSAGE,
+};
+enum { HANDLE_KIND_COUNT = MPIDBG_OBJECT_MESSAGE + 1 };
 
 /* ---- Operations and calls ---- */
 
@@ -34,7 +48,7 @@ struct operation_record {
     OBJECT_HEADER;
     struct number peer, world_peer, tag, bytes, count, sequence;
     struct address buffer, request;
-    const char *datatype, *location;
+    const char *datatype, *datatype_description, *location;
     struct envelope_record *actual;
     text_list text;
     enum transfer_state state;
@@ -311,6 +325,67 @@ struct errhandler_record {
     vendor_list vendor;
 };
 
+/* ---- The kinds that are read on demand ---- */
+
+struct info_pair_record {
+    OBJECT_HEADER;
+    const char *key, *value;
+};
+
+/* A window, file, datatype, group, op, info, session or message. Each has only the members that
+ * apply to it. A word is FIRST_WORD plus the plugin's constant, and a set has the plugin's bits. */
+struct object_record {
+    OBJECT_HEADER;
+    enum object_type type; /* absent in a datatype inside another object */
+    bool predefined, null, freed, internal;
+    struct address handle;
+    struct number fortran_handle;
+    const char *name, *location;
+    number_list members;                   /* world ranks */
+    const char *communicator, *errhandler; /* an id; and as in a communicator */
+    struct number bytes;                   /* of a window or a message */
+    vendor_list vendor;
+
+    /* A datatype. */
+    struct number size, lower_bound, extent, true_lower_bound, true_extent;
+    enum truth committed;
+    unsigned combiner;
+    number_list integers, addresses, large_counts;
+    LIST_OF(struct object_record) datatypes;
+    const char *error;
+    bool cut_short; /* The tree is too large for its arguments to be kept. */
+
+    /* An op, and an info. */
+    enum truth commutes;
+    enum language language;
+    struct function_record function;
+    LIST_OF(struct info_pair_record) pairs;
+
+    /* A window. */
+    unsigned flavor;
+    struct address base;
+    struct number displacement_unit;
+    struct word_set epochs;
+    LIST_OF(struct lock_record) locks;
+
+    /* A file. */
+    struct word_set mode;
+    enum truth atomic;
+    struct number displacement, position;
+    struct object_record *etype, *filetype;
+    const char *representation;
+
+    /* A session, and a message. */
+    unsigned thread_level;
+    struct number source, world_source, tag;
+};
+typedef LIST_OF(struct object_record) object_list;
+
+struct capabilities_record {
+    OBJECT_HEADER;
+    struct word_set of_kind[HANDLE_KIND_COUNT]; /* enum mpidbg_object_capabilities_t */
+};
+
 /* An object of any type. If it is known, exactly one pointer is set, and that object has `type`. */
 struct any_object {
     enum presence presence;
@@ -318,6 +393,7 @@ struct any_object {
     struct request_record *request;
     struct status_record *status;
     struct errhandler_record *errhandler;
+    struct object_record *other;
 };
 
 struct named_object {
@@ -528,6 +604,10 @@ struct rank_record {
      * for one that was not started, and unknown for one that was: it may have ended since. */
     LIST_OF(struct request_record) freed_requests;
     LIST_OF(struct errhandler_record) errhandlers;
+    /* The program's own objects of each on-demand kind: `windows`, `files`, `datatypes` and so on.
+     */
+    object_list objects[HANDLE_KIND_COUNT];
+    struct capabilities_record capabilities;
     struct word_set sees; /* bits of enum runtime_sees */
     struct address progress;
     call_list calls;
@@ -563,7 +643,12 @@ enum record_part {
     PART_PREDEFINED_NAMES = 0x40,
     PART_ALL = 0x7f,
     PART_PRIVATE = 0x80, /* passes between mpiq's own processes, and is never shown or saved */
+    /* Every on-demand kind. PART_ALL has none of them, as a diagnosis needs none. */
+    PART_OBJECTS = 0x1ff0000,
+    PART_CAPABILITIES = 0x1000000, /* comes with each */
 };
+
+#define PART_OF_KIND(kind) (0x1000U << (kind) | PART_CAPABILITIES)
 
 /* A record with only `type` and `format`. */
 struct rank_record *record_create(void);
@@ -606,5 +691,11 @@ const char *errhandler_kind_word(enum errhandler_kind kind);
 const char *language_word(enum language language);
 const char *phase_word(enum phase phase);
 const char *activity_kind_word(enum activity_kind kind);
+const char *combiner_word(unsigned combiner);
+const char *window_flavor_word(unsigned flavor);
+const char *thread_level_word(unsigned level);
+/* These take the index of a bit. */
+const char *epoch_word(unsigned index);
+const char *file_mode_word(unsigned index);
 
 #endif

@@ -9,8 +9,8 @@
 #include <string.h>
 #include <yajl/yajl_parse.h>
 
-/* No object or list of the schema lies deeper. */
-enum { SCHEMA_DEPTH = 10 };
+/* Only the tree of a datatype can lie deeper, and mpiq writes none that does. */
+enum { SCHEMA_DEPTH = 48 };
 
 /* In place of a member's index, for one whose part is not wanted. */
 enum { UNWANTED_MEMBER = -3 };
@@ -291,7 +291,8 @@ static int on_object_start(void *context)
         slot = (struct slot){slot.schema->item, object};
     }
     bool fits = slot.schema && (slot.schema->type == TYPE_OBJECT || slot.schema->type == TYPE_MAP);
-    return fits ? open_level(parser, slot) : skip_deeper(parser, slot);
+    return fits && parser->depth < SCHEMA_DEPTH ? open_level(parser, slot)
+                                                : skip_deeper(parser, slot);
 }
 
 static int on_array_start(void *context)
@@ -303,7 +304,8 @@ static int on_array_start(void *context)
     struct slot slot = next_slot(parser);
     bool fits = slot.schema ? slot.schema->type == TYPE_LIST || slot.schema->type == TYPE_WORD_SET
                             : top(parser)->is_object && top(parser)->member == INCOMPLETE_MEMBER;
-    return fits ? open_level(parser, slot) : skip_deeper(parser, (struct slot){0});
+    return fits && parser->depth < SCHEMA_DEPTH ? open_level(parser, slot)
+                                                : skip_deeper(parser, (struct slot){0});
 }
 
 /* The member that tells an object's type may be its last, so its text is read twice. */
@@ -318,7 +320,7 @@ static bool parse_any_object(struct parser *parser, struct any_object *object)
     arena_deinit(&scratch);
     for (size_t i = 0; i < ANY_OBJECT_CASES; i++) {
         const struct any_object_case *found = &any_object_cases[i];
-        if (found->type != typed.type)
+        if (found->type ? found->type != typed.type : typed.type < OBJECT_WINDOW)
             continue;
         void *content = arena_allocate(parser->arena, found->schema->size);
         *object = (struct any_object){.presence = VALUE_KNOWN};

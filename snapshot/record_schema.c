@@ -39,7 +39,21 @@
 
 /* ---- Words, in the order of their enums ---- */
 
-static const char *const object_types[] = {"comm", "request", "status", "errhandler", NULL};
+static const char *const object_types[] = {"comm",    "request",  "status", "errhandler", "window",
+                                           "file",    "datatype", "group",  "op",         "info",
+                                           "session", "message",  NULL};
+static const char *const combiners[] = {
+    "named",    "dup",           "contiguous",     "vector",  "hvector",     "indexed",
+    "hindexed", "indexed_block", "hindexed_block", "struct",  "subarray",    "darray",
+    "f90_real", "f90_complex",   "f90_integer",    "resized", "value_index", NULL};
+static const char *const window_flavors[] = {"create", "allocate", "dynamic", "shared", NULL};
+static const char *const epochs[] = {"fence", "access", "exposure", "lock", "lock_all", NULL};
+static const char *const file_modes[] = {"create",          "rdonly",      "wronly", "rdwr",
+                                         "delete_on_close", "unique_open", "excl",   "append",
+                                         "sequential",      NULL};
+static const char *const thread_levels[] = {"single", "funneled", "serialized", "multiple", NULL};
+static const char *const capability_words[] = {"basic",    "names", "freed", "members",
+                                               "contents", "state", NULL};
 static const char *const transfer_states[] = {"pending", "matched", "complete", "inactive", NULL};
 static const char *const call_kinds[] = {"other",  "wait-all", "wait-any", "poll", "collective",
                                          "window", "file",     "finalize", NULL};
@@ -103,6 +117,7 @@ OBJECT(static, envelope, ENVELOPE());
     ENVELOPE(prefix),                                                                              \
     KEYED("count", prefix count, &number),                                                         \
     KEYED("datatype", prefix datatype, &text),                                                     \
+    KEYED("datatype_description", prefix datatype_description, &text),                             \
     KEYED("buffer", prefix buffer, &address),                                                      \
     KEYED("sequence", prefix sequence, &number, .parts = PART_EVIDENCE),                           \
     KEYED("actual", prefix actual, POINTER(envelope)),                                             \
@@ -283,6 +298,50 @@ OBJECT(static, errhandler,
     TYPED(vendor, MAP(text)));
 #undef OWNER
 
+/* ---- The kinds that are read on demand ---- */
+
+#define OWNER struct info_pair_record
+OBJECT(static, info_pair, PLAIN(key), PLAIN(value));
+#undef OWNER
+
+static const struct value_schema other_object;
+#define OWNER struct object_record
+OBJECT(static, other_object,
+    TYPED(type, ONE_OF(object_types)),
+    PLAIN(handle), PLAIN(fortran_handle), PLAIN(name), PLAIN(location),
+    PLAIN(predefined), PLAIN(null), PLAIN(freed), PLAIN(internal),
+    TYPED(members, LIST(number)), PLAIN(communicator), PLAIN(errhandler),
+    PLAIN(size), PLAIN(lower_bound), PLAIN(extent), PLAIN(true_lower_bound), PLAIN(true_extent),
+    TYPED(committed, &truth), TYPED(combiner, ONE_OF(combiners)),
+    TYPED(integers, LIST(number)), TYPED(addresses, LIST(number)),
+    TYPED(large_counts, LIST(number)), TYPED(datatypes, LIST(other_object)),
+    PLAIN(error), PLAIN(cut_short),
+    TYPED(commutes, &truth), TYPED(function, &function), TYPED(language, ONE_OF(languages)),
+    TYPED(pairs, LIST(info_pair)),
+    TYPED(source, &peer), TYPED(world_source, &peer), TYPED(tag, &tag),
+    TYPED(flavor, ONE_OF(window_flavors)), PLAIN(base), PLAIN(bytes), PLAIN(displacement_unit),
+    TYPED(epochs, SOME_OF(epochs)), TYPED(locks, LIST(lock)),
+    TYPED(mode, SOME_OF(file_modes)), TYPED(atomic, &truth), PLAIN(displacement),
+    TYPED(etype, POINTER(other_object)), TYPED(filetype, POINTER(other_object)),
+    PLAIN(representation), PLAIN(position),
+    TYPED(thread_level, ONE_OF(thread_levels)),
+    TYPED(vendor, MAP(text)));
+#undef OWNER
+
+#define ON_DEMAND_KINDS(X)                                                                         \
+    X("datatype", MPIDBG_OBJECT_DATATYPE), X("group", MPIDBG_OBJECT_GROUP),                        \
+    X("op", MPIDBG_OBJECT_OP), X("info", MPIDBG_OBJECT_INFO), X("window", MPIDBG_OBJECT_WINDOW),   \
+    X("file", MPIDBG_OBJECT_FILE), X("session", MPIDBG_OBJECT_SESSION),                            \
+    X("message", MPIDBG_OBJECT_MESSAGE)
+#define CAPABILITIES_OF(word, kind)                                                                \
+    KEYED(word, of_kind[kind], SOME_OF(capability_words), .parts = PART_OF_KIND(kind))
+#define LIST_OF_KIND(word, kind)                                                                   \
+    KEYED(word "s", objects[kind], LIST(other_object), .parts = PART_OF_KIND(kind))
+
+#define OWNER struct capabilities_record
+OBJECT(static, capabilities, ON_DEMAND_KINDS(CAPABILITIES_OF));
+#undef OWNER
+
 #define OWNER struct typed_object
 OBJECT(, typed_object_schema, TYPED(type, ONE_OF(object_types)));
 #undef OWNER
@@ -292,6 +351,7 @@ const struct any_object_case any_object_cases[ANY_OBJECT_CASES] = {
     {OBJECT_REQUEST, &request, offsetof(struct any_object, request)},
     {OBJECT_STATUS, &status, offsetof(struct any_object, status)},
     {OBJECT_ERRHANDLER, &errhandler, offsetof(struct any_object, errhandler)},
+    {WORD_ABSENT, &other_object, offsetof(struct any_object, other)},
 };
 
 /* ---- Threads ---- */
@@ -397,6 +457,8 @@ OBJECT(, rank_schema,
     TYPED(requests, LIST(request), .parts = PART_REQUESTS),
     TYPED(freed_requests, LIST(request), .parts = PART_EVIDENCE),
     TYPED(errhandlers, LIST(errhandler), .parts = PART_ERRHANDLERS),
+    ON_DEMAND_KINDS(LIST_OF_KIND),
+    TYPED(capabilities, &capabilities, .parts = PART_CAPABILITIES),
     TYPED(sees,
           SOME_OF(WORDS("matching", "calls", "collective-messages", "queues", "all-requests")),
           .parts = PART_EVIDENCE),
@@ -425,12 +487,18 @@ const char *queue_word(mqs_op_class queue)
     return internal_operations_members[queue].key;
 }
 
-#define WORD_FUNCTION(name, words)                                                                 \
-    const char *name##_word(enum name value)                                                       \
+#define WORD_AT(words, index) ((size_t)(index) < COUNT_OF(words) - 1 ? (words)[index] : "")
+#define WORD_FUNCTION_OF(type, name, words, first)                                                 \
+    const char *name##_word(type value)                                                            \
     {                                                                                              \
-        size_t index = (size_t)value - FIRST_WORD;                                                 \
-        return index < COUNT_OF(words) - 1 ? (words)[index] : "";                                  \
+        return WORD_AT(words, (size_t)value - (first));                                            \
     }
+#define WORD_FUNCTION(name, words) WORD_FUNCTION_OF(enum name, name, words, FIRST_WORD)
+WORD_FUNCTION_OF(unsigned, combiner, combiners, FIRST_WORD)
+WORD_FUNCTION_OF(unsigned, window_flavor, window_flavors, FIRST_WORD)
+WORD_FUNCTION_OF(unsigned, thread_level, thread_levels, FIRST_WORD)
+WORD_FUNCTION_OF(unsigned, epoch, epochs, 0)
+WORD_FUNCTION_OF(unsigned, file_mode, file_modes, 0)
 WORD_FUNCTION(object_type, object_types)
 WORD_FUNCTION(transfer_state, transfer_states)
 WORD_FUNCTION(topology_kind, topology_kinds)

@@ -172,7 +172,10 @@ static void write_value(struct json_writer *writer, const char *key,
             json_write_null(writer, key);
         break;
     case TYPE_OBJECT_POINTER:
-        write_object(writer, key, schema->item, pointer_at(place));
+        if (header_at(pointer_at(place)).presence == VALUE_UNKNOWN)
+            json_write_null(writer, key);
+        else
+            write_object(writer, key, schema->item, pointer_at(place));
         break;
     case TYPE_ANY_OBJECT:
         write_any_object(writer, key, place);

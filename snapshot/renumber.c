@@ -29,7 +29,7 @@ static const char *shifted_group(const struct shift *shift, const char *group)
 static bool holds_world_ranks(const char *key)
 {
     return !strncmp(key, "world_", strlen("world_")) || !strcmp(key, "group") ||
-           !strcmp(key, "remote_group");
+           !strcmp(key, "remote_group") || !strcmp(key, "members");
 }
 
 static void shift_value(const struct shift *shift, const struct value_schema *schema, void *place,

@@ -49,11 +49,11 @@ extern const struct value_schema rank_schema, comm_schema;
 
 /* The schema of each type of object, and where a `struct any_object` points to it. */
 struct any_object_case {
-    enum object_type type;
+    enum object_type type; /* absent in the last case, which serves all further types */
     const struct value_schema *schema;
     size_t offset;
 };
-enum { ANY_OBJECT_CASES = 4 };
+enum { ANY_OBJECT_CASES = 5 };
 extern const struct any_object_case any_object_cases[ANY_OBJECT_CASES];
 
 /* What all of those begin with, and a schema that reads only that. */

@@ -86,6 +86,28 @@
     X(comm_query_journals)                                                                         \
     X(process_query_summary)
 
+/* Those for the kinds that are read on demand. The first is NULL if the plugin lacks any. */
+#define OBJECT_EXPORTS(X)                                                                          \
+    X(process_query_kinds)                                                                         \
+    X(process_query_capabilities)                                                                  \
+    X(process_open_object)                                                                         \
+    X(object_query)                                                                                \
+    X(object_open_object)                                                                          \
+    X(object_handle_free)                                                                          \
+    X(object_query_basic)                                                                          \
+    X(object_query_name)                                                                           \
+    X(object_query_procs)                                                                          \
+    X(object_query_vendor)                                                                         \
+    X(datatype_query_basic)                                                                        \
+    X(datatype_query_contents)                                                                     \
+    X(op_query_basic)                                                                              \
+    X(info_query_pairs)                                                                            \
+    X(window_query_basic)                                                                          \
+    X(window_query_locks)                                                                          \
+    X(file_query_basic)                                                                            \
+    X(session_query_basic)                                                                         \
+    X(message_query_basic)
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a member's name. */
 struct queue_exports {
 #define X(name) __typeof__(mqs_##name) *name;
@@ -97,6 +119,7 @@ struct handle_exports {
 #define X(name) __typeof__(mpidbg_##name) *name;
     HANDLE_EXPORTS(X)
     OPTIONAL_HANDLE_EXPORTS(X)
+    OBJECT_EXPORTS(X)
 #undef X
 };
 /* NOLINTEND(bugprone-macro-parentheses) */

@@ -41,6 +41,9 @@ static bool start_plugin(struct plugin *plugin, const char *path, struct error *
 #define X(name) find_export(plugin->library, "mpidbg_" #name, &handles.name, &missing);
     HANDLE_EXPORTS(X)
     bool has_required = !missing;
+    OBJECT_EXPORTS(X)
+    if (missing)
+        handles.process_query_kinds = NULL;
     OPTIONAL_HANDLE_EXPORTS(X)
 #undef X
     plugin->has_handles = has_required &&

@@ -277,4 +277,4 @@ static enum problem read_status_at(struct target *target, mqs_taddr_t address,
     return view.error ? view.error : plausible ? PROBLEM_NONE : PROBLEM_NOT_FOUND;
 }
 
-const struct reader mpich_reader = {is_present, read_model, read_status_at, NULL};
+const struct reader mpich_reader = {is_present, read_model, read_status_at, NULL, NULL};

@@ -266,4 +266,4 @@ static enum problem read_status_at(struct target *target, mqs_taddr_t address,
     return begin(&mpi, target, &model) ? decode_status(&mpi, address, status) : model.problem;
 }
 
-const struct reader openmpi_reader = {is_present, read_model, read_status_at, read_request};
+const struct reader openmpi_reader = {is_present, read_model, read_status_at, read_request, NULL};

@@ -2,8 +2,9 @@
 noinst_LTLIBRARIES += snapshot/libquery.la
 snapshot_libquery_la_SOURCES = \
 	snapshot/query/comms.c \
-	snapshot/query/handle.c snapshot/query/handle.h \
+	snapshot/query/handle.h \
 	snapshot/query/journals.c \
+	snapshot/query/objects.c \
 	snapshot/query/private.h \
 	snapshot/query/query.c snapshot/query/query.h \
 	snapshot/query/queues.c \

@@ -42,8 +42,7 @@ static void add_groups(const struct open_comm *comm)
     plugin_free(remote);
 }
 
-/* A predefined handler's name, or else its handle. */
-static const char *errhandler_label(struct plugin_query *query, mqs_taddr_t value)
+const char *errhandler_label(struct plugin_query *query, mqs_taddr_t value)
 {
     struct mpidbg_errhandler_handle_t *handle;
     char name[MPIDBG_MAX_OBJECT_NAME] = "";

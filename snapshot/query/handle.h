@@ -3,31 +3,17 @@
 #ifndef MPIQ_SNAPSHOT_QUERY_HANDLE_H
 #define MPIQ_SNAPSHOT_QUERY_HANDLE_H
 
-#include "mpihandles_interface.h"
-#include "snapshot/record.h"
+#include "snapshot/kinds.h"
 
 struct handle_query {
-    enum mpidbg_object_kind_t kind; /* a communicator, request, status or error handler */
-    const char *value;              /* a number, a predefined name or a global variable */
-    bool fortran;                   /* the number, or the variable, is a Fortran integer */
-};
-
-/* The parts of a record that finding any object takes. */
-enum { HANDLE_PARTS = PART_ALL & ~PART_THREADS };
-
-struct handle_kind {
     enum mpidbg_object_kind_t kind;
-    enum object_type type; /* whose word names the kind on the command line */
-    const char *noun;      /* "error handler" */
-    const char *c_type;    /* "MPI_Errhandler" */
-    bool listed;           /* a record has a list of these objects */
+    const char *value; /* a number, a predefined name or a global variable */
+    bool fortran;      /* the number, or the variable, is a Fortran integer */
 };
 
-/* NULL for what is not one of the four kinds. */
-const struct handle_kind *handle_kind_of(enum mpidbg_object_kind_t kind);
-
-/* From "comm", "request", "status" or "errhandler"; false for any other word. */
-bool handle_kind_parse(const char *word, enum mpidbg_object_kind_t *kind);
+/* The parts of a record that finding any object in a process takes. A saved record needs the kind's
+ * `part` too. */
+enum { HANDLE_PARTS = PART_ALL & ~PART_THREADS };
 
 /* Why an object that a record of HANDLE_PARTS lacks may exist all the same; NULL if it cannot. */
 const char *handle_doubt(const struct rank_record *record, enum mpidbg_object_kind_t kind);

@@ -12,6 +12,9 @@ struct process_search {
     uint64_t value;                    /* of the number or the variable that it names */
     bool has_value;
     struct mpidbg_request_handle_t *unlisted_request; /* which has that value; or NULL */
+    /* For an on-demand kind: the object or, if it is NULL, the plugin's code for why not. */
+    struct mpidbg_object_handle_t *object;
+    int code;
 };
 
 struct number_pair {
@@ -22,6 +25,7 @@ struct plugin_query {
     const struct debuggee *debuggee;
     const struct handle_exports *mpidbg;
     unsigned parts;
+    unsigned kinds; /* the bit 1 << kind of each on-demand kind that `handle` has */
     mqs_process *process;
     struct mpidbg_process_handle_t *handle; /* NULL if the handles interface gave nothing */
     char runtime[MPIDBG_MAX_OBJECT_NAME];
@@ -86,6 +90,8 @@ const char *group_text(struct plugin_query *query, const int *ranks, int count);
 const char *id_of(const struct plugin_query *query, mqs_taddr_t handle);
 /* The same for a communicator that may not be in the record yet. */
 const char *comm_id_of(struct plugin_query *query, mqs_taddr_t handle);
+/* A predefined handler's name, or else its handle. */
+const char *errhandler_label(struct plugin_query *query, mqs_taddr_t value);
 /* Absent if the call site is 0. */
 const char *location_of(struct plugin_query *query, mqs_taddr_t call_site);
 struct function_record function_at(struct plugin_query *query, mqs_taddr_t address);
@@ -107,6 +113,10 @@ void fill_opened_request(struct plugin_query *query, struct mpidbg_request_handl
                          struct request_record *request);
 bool fill_errhandler(struct plugin_query *query, mqs_taddr_t value,
                      struct errhandler_record *errhandler);
+bool fill_object(struct plugin_query *query, enum mpidbg_object_kind_t kind, mqs_taddr_t value,
+                 struct object_record *record);
+void fill_opened_object(struct plugin_query *query, enum mpidbg_object_kind_t kind,
+                        struct mpidbg_object_handle_t *handle, struct object_record *record);
 void fill_freed_request(struct plugin_query *query, const struct mpidbg_freed_request_t *given,
                         struct request_record *request);
 void fill_derived(struct plugin_query *query, const struct mpidbg_derived_t *given,
@@ -119,9 +129,17 @@ void fill_origin(struct plugin_query *query, const struct mpidbg_call_t *given, 
 void fill_call(struct plugin_query *query, const struct mpidbg_call_t *given,
                struct call_record *call);
 
-/* A communicator, request or error handler that stands alone; absent if the value is none. */
+/* An object of a listed kind that stands alone; absent if the value is none. */
 struct any_object query_object(struct plugin_query *query, enum mpidbg_object_kind_t kind,
                                mqs_taddr_t value);
+
+/* Adds to the record the program's objects of one such kind, and its capabilities. */
+void add_objects_on_demand(struct plugin_query *query, enum mpidbg_object_kind_t kind);
+
+static inline bool wants_kind(const struct plugin_query *query, enum mpidbg_object_kind_t kind)
+{
+    return (query->parts & handle_kinds[kind].part) == handle_kinds[kind].part;
+}
 
 /* Adds to the record all that the handles interface has of the query's parts. */
 void fill_rank(struct plugin_query *query);

@@ -12,6 +12,16 @@ void plugin_query_warm_up(const struct plugin *plugin, const struct debuggee *de
     plugin_process_destroy(process);
 }
 
+static unsigned wanted_kinds(const struct plugin_query *query)
+{
+    const struct handle_query *sought = query->search.sought;
+    unsigned kinds = 0;
+    for (unsigned kind = MPIDBG_OBJECT_WINDOW; kind < HANDLE_KIND_COUNT; kind++)
+        if (wants_kind(query, kind) || (sought && sought->kind == kind))
+            kinds |= 1U << kind;
+    return kinds;
+}
+
 /* The plugin reads the whole process here, and answers later questions from its own memory. */
 static void open_process(struct plugin_query *query)
 {
@@ -21,8 +31,13 @@ static void open_process(struct plugin_query *query)
         query->record->problem = record_text(query->record, error.message);
         return;
     }
-    int code = query->mpidbg->process_query(&process->image, process->image.info, process,
-                                            process->info, &query->handle);
+    query->kinds = query->mpidbg->process_query_kinds ? wanted_kinds(query) : 0;
+    int code =
+        query->kinds
+            ? query->mpidbg->process_query_kinds(&process->image, process->image.info, process,
+                                                 process->info, query->kinds, &query->handle)
+            : query->mpidbg->process_query(&process->image, process->image.info, process,
+                                           process->info, &query->handle);
     if (code != MPIDBG_SUCCESS) {
         query->handle = NULL;
         query->record->problem = record_text(query->record, query->mpidbg->error_string(code));
@@ -100,6 +115,8 @@ static void fill_without_handles(struct rank_record *record)
     record->progress = UNKNOWN_ADDRESS;
     record->requests.presence = VALUE_UNKNOWN;
     record->errhandlers.presence = VALUE_UNKNOWN;
+    for (int kind = MPIDBG_OBJECT_WINDOW; kind < HANDLE_KIND_COUNT; kind++)
+        record->objects[kind].presence = VALUE_UNKNOWN;
     record->calls.presence = VALUE_UNKNOWN;
     if (!is_present(record->communicators))
         record->communicators.presence = VALUE_UNKNOWN;

@@ -105,6 +105,10 @@ static struct any_object new_object(struct plugin_query *query, enum mpidbg_obje
         object.request = new_in_record(query, struct request_record);
         *object.request = (struct request_record){
             .presence = VALUE_KNOWN, .type = OBJECT_REQUEST, .handle = handle};
+    } else if (is_on_demand_kind(kind)) {
+        object.other = new_in_record(query, struct object_record);
+        *object.other = (struct object_record){
+            .presence = VALUE_KNOWN, .type = handle_kinds[kind].type, .handle = handle};
     } else {
         object.errhandler = new_in_record(query, struct errhandler_record);
         *object.errhandler = (struct errhandler_record){
@@ -119,6 +123,7 @@ struct any_object query_object(struct plugin_query *query, enum mpidbg_object_ki
     struct any_object object = new_object(query, kind, value);
     bool found = object.comm      ? fill_comm(query, value, object.comm)
                  : object.request ? fill_request(query, value, object.request)
+                 : object.other   ? fill_object(query, kind, value, object.other)
                                   : fill_errhandler(query, value, object.errhandler);
     return found ? object : (struct any_object){0};
 }
@@ -165,12 +170,16 @@ void fill_rank(struct plugin_query *query)
         ADD_OBJECTS(query, MPIDBG_OBJECT_REQUEST, &record->requests, fill_request);
     if (query->parts & PART_ERRHANDLERS)
         ADD_OBJECTS(query, MPIDBG_OBJECT_ERRHANDLER, &record->errhandlers, fill_errhandler);
+    for (int kind = MPIDBG_OBJECT_WINDOW; kind < HANDLE_KIND_COUNT; kind++)
+        if (wants_kind(query, kind))
+            add_objects_on_demand(query, kind);
     if (query->parts & PART_EVIDENCE)
         add_evidence(query);
     if (query->parts & PART_PREDEFINED_NAMES) {
         record->predefined_names.presence = VALUE_KNOWN;
-        add_predefined(query, MPIDBG_OBJECT_COMM);
-        add_predefined(query, MPIDBG_OBJECT_REQUEST);
-        add_predefined(query, MPIDBG_OBJECT_ERRHANDLER);
+        for (int kind = 0; kind < HANDLE_KIND_COUNT; kind++)
+            if (is_on_demand_kind(kind) ? query->kinds >> kind & 1 && wants_kind(query, kind)
+                                        : handle_kinds[kind].listed)
+                add_predefined(query, kind);
     }
 }

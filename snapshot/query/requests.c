@@ -22,7 +22,10 @@ static void fill_transfer(struct plugin_query *query, const struct mpidbg_operat
     operation->bytes = plugin_number(given->bytes);
     if (queue != mqs_unexpected_messages) {
         operation->count = plugin_number(given->count);
-        operation->datatype = shared_name(query, given->datatype, sizeof given->datatype);
+        const char *datatype = shared_name(query, given->datatype, sizeof given->datatype);
+        bool is_described = given->flags & MPIDBG_OP_INFO_DATATYPE_DESCRIBED;
+        operation->datatype = is_described ? UNKNOWN_TEXT : datatype;
+        operation->datatype_description = is_described ? datatype : NULL;
         /* 0 is MPI_BOTTOM only in an operation whose data is known. */
         bool has_buffer = given->buffer || given->bytes != MPIDBG_UNKNOWN;
         operation->buffer = has_buffer ? known_address(given->buffer) : UNKNOWN_ADDRESS;

@@ -8,12 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool find_predefined(const struct plugin_query *query, const struct handle_query *sought,
-                            uint64_t *value)
+static bool find_predefined(const struct plugin_query *query,
+                            struct mpidbg_process_handle_t *reading,
+                            const struct handle_query *sought, uint64_t *value)
 {
     int count = 0;
     struct mpidbg_name_map_t *names = NULL;
-    query->mpidbg->process_query_predefined(query->handle, sought->kind, &count, &names);
+    query->mpidbg->process_query_predefined(reading, sought->kind, &count, &names);
     bool found = false;
     for (int i = 0; names && i < count && !found; i++)
         if ((found = strcmp(names[i].map_name, sought->value) == 0))
@@ -34,7 +35,10 @@ static int variable_size(const struct plugin_query *query, const struct handle_q
     if (sought->kind == MPIDBG_OBJECT_STATUS || size == sizeof(int32_t) || size == sizeof(int64_t))
         return size;
 
-    /* Without debug information: handles are pointers if MPI_COMM_WORLD points at something. */
+    /* Without debug information: handles are pointers if MPI_COMM_WORLD points at something. A
+     * file's is a pointer even in MPICH. */
+    if (sought->kind == MPIDBG_OBJECT_FILE)
+        return debuggee->pointer_size;
     int count = 0;
     mqs_taddr_t *comms = NULL;
     char byte;
@@ -123,21 +127,119 @@ static void read_unlisted_request(const struct plugin_query *query, struct proce
         search->unlisted_request = handle;
 }
 
+/* ---- The on-demand kinds, which are sought in the plugin's reading and not in the record ---- */
+
+/* Finds the one object to which the program gave this name. */
+static bool find_named(const struct plugin_query *query, struct mpidbg_process_handle_t *reading,
+                       const struct handle_query *sought, uint64_t *value)
+{
+    int count = 0, found = 0;
+    mqs_taddr_t *values = NULL;
+    query->mpidbg->process_query_objects(reading, sought->kind, &count, &values);
+    for (int i = 0; values && i < count; i++) {
+        struct mpidbg_object_handle_t *handle;
+        char *name = NULL;
+        if (query->mpidbg->process_open_object(reading, sought->kind, values[i], &handle) !=
+            MPIDBG_SUCCESS)
+            continue;
+        query->mpidbg->object_query_name(handle, &name);
+        if (name && *name && strcmp(name, sought->value) == 0 && found++ == 0)
+            *value = values[i];
+        plugin_free(name);
+        query->mpidbg->object_handle_free(handle);
+    }
+    plugin_free(values);
+    return found == 1;
+}
+
+/* Gives the plugin's code, and the C handle that the user's words stand for. */
+static int find_value(const struct plugin_query *query, struct mpidbg_process_handle_t *reading,
+                      struct process_search *search, mqs_taddr_t *value, struct error *error)
+{
+    const struct handle_query *sought = search->sought;
+    uint64_t address;
+    search->has_value = parse_handle_number(sought->value, &search->value);
+    if (!search->has_value && find_predefined(query, reading, sought, value))
+        return MPIDBG_SUCCESS;
+    if (!search->has_value)
+        search->has_value = find_variable(query, sought, &address, error) &&
+                            read_variable(query, sought, address, &search->value, error);
+    if (!search->has_value) {
+        int capabilities = 0;
+        query->mpidbg->process_query_capabilities(reading, sought->kind, &capabilities);
+        return find_named(query, reading, sought, value) ? MPIDBG_SUCCESS
+               : capabilities & MPIDBG_OBJECT_CAP_BASIC  ? MPIDBG_ERR_NOT_FOUND
+                                                         : MPIDBG_ERR_UNAVAILABLE;
+    }
+    *value = search->value;
+    if (!sought->fortran)
+        return MPIDBG_SUCCESS;
+    return *value > UINT32_MAX ? MPIDBG_ERR_NOT_FOUND
+                               : query->mpidbg->process_query_fortran(reading, sought->kind,
+                                                                      (int32_t)*value, value);
+}
+
+static int read_on_demand(const struct plugin_query *query, struct process_search *search,
+                          struct error *error)
+{
+    const struct handle_exports *mpidbg = query->mpidbg;
+    mqs_process *process = query->process;
+    enum mpidbg_object_kind_t kind = search->sought->kind;
+    struct mpidbg_process_handle_t *reading = query->handle;
+    int code = mpidbg->process_query_kinds ? MPIDBG_SUCCESS : MPIDBG_ERR_NOT_SUPPORTED;
+    if (code == MPIDBG_SUCCESS && !(query->kinds >> kind & 1))
+        code = mpidbg->process_query_kinds(&process->image, process->image.info, process,
+                                           process->info, 1U << kind, &reading);
+    if (code != MPIDBG_SUCCESS)
+        return code;
+    mqs_taddr_t value = 0;
+    code = find_value(query, reading, search, &value, error);
+    if (code == MPIDBG_SUCCESS) {
+        code = mpidbg->process_open_object(reading, kind, value, &search->object);
+        if (code != MPIDBG_SUCCESS && code != MPIDBG_ERR_NOT_FOUND)
+            code = mpidbg->object_query(&process->image, process->image.info, process,
+                                        process->info, kind, value, &search->object);
+    }
+    if (reading != query->handle)
+        mpidbg->process_handle_free(reading);
+    if (code != MPIDBG_SUCCESS)
+        search->object = NULL;
+    return code;
+}
+
+static void finish_on_demand(struct plugin_query *query, const struct process_search *search,
+                             struct record_search *in_record)
+{
+    if (search->object) {
+        struct any_object object = {VALUE_KNOWN,
+                                    .other = new_in_record(query, struct object_record)};
+        fill_opened_object(query, search->sought->kind, search->object, object.other);
+        set_found(in_record, &object);
+    } else {
+        in_record->has_seen_all = search->code == MPIDBG_ERR_NOT_FOUND;
+        explain_absence(in_record);
+    }
+}
+
+/* ---- Any kind ---- */
+
 void process_search_read(struct plugin_query *query, struct process_search *search)
 {
     const struct handle_query *sought = search->sought;
     struct error error = {0};
     uint64_t address;
-    if (sought->kind == MPIDBG_OBJECT_STATUS) {
+    if (is_on_demand_kind(sought->kind)) {
+        search->code = read_on_demand(query, search, &error);
+    } else if (sought->kind == MPIDBG_OBJECT_STATUS) {
         if (parse_handle_number(sought->value, &address) ||
-            find_predefined(query, sought, &address) ||
+            find_predefined(query, query->handle, sought, &address) ||
             find_variable(query, sought, &address, &error))
             read_status(query, address, &error);
         else if (error.code == ERROR_NONE)
             fail(&error, "%s is neither a global variable nor an address", sought->value);
     } else if (parse_handle_number(sought->value, &search->value)) {
         search->has_value = true;
-    } else if (!find_predefined(query, sought, &address)) {
+    } else if (!find_predefined(query, query->handle, sought, &address)) {
         search->has_value = find_variable(query, sought, &address, &error) &&
                             read_variable(query, sought, address, &search->value, &error);
     }
@@ -174,6 +276,10 @@ void process_search_finish(struct plugin_query *query, const struct process_sear
                                       .storage = storage,
                                       .sought = search->sought,
                                       .number = search->has_value ? &search->value : NULL};
+    if (is_on_demand_kind(search->sought->kind)) {
+        finish_on_demand(query, search, &in_record);
+        return;
+    }
     if (find_in_record(&in_record))
         return;
     if (search->has_value) {
@@ -191,5 +297,8 @@ void process_search_deinit(const struct plugin_query *query, struct process_sear
 {
     if (search->unlisted_request)
         query->mpidbg->request_handle_free(search->unlisted_request);
+    if (search->object)
+        query->mpidbg->object_handle_free(search->object);
     search->unlisted_request = NULL;
+    search->object = NULL;
 }

@@ -44,23 +44,9 @@ static struct identity identity_of(const struct any_object *object)
         return IDENTITY(OBJECT_REQUEST, object->request);
     if (object->errhandler)
         return IDENTITY(OBJECT_ERRHANDLER, object->errhandler);
+    if (object->other)
+        return IDENTITY(object->other->type, object->other);
     return (struct identity){0};
-}
-
-/* Gives the object at `index` in the record's list of that kind; false past the end. */
-static bool listed_at(const struct rank_record *record, enum mpidbg_object_kind_t kind,
-                      size_t index, struct any_object *object)
-{
-    *object = (struct any_object){.presence = VALUE_KNOWN};
-    if (kind == MPIDBG_OBJECT_COMM && index < record->communicators.count)
-        object->comm = &record->communicators.items[index];
-    else if (kind == MPIDBG_OBJECT_REQUEST && index < record->requests.count)
-        object->request = &record->requests.items[index];
-    else if (kind == MPIDBG_OBJECT_ERRHANDLER && index < record->errhandlers.count)
-        object->errhandler = &record->errhandlers.items[index];
-    else
-        return false;
-    return true;
 }
 
 static bool has_handle(const struct any_object *object, uint64_t value)
@@ -93,6 +79,8 @@ void set_found(const struct record_search *search, const struct any_object *obje
     /* What only the diagnosis needs is not shown. */
     if (copy.comm)
         comm_keep(copy.comm, PART_QUEUES | PART_COMM_DETAILS);
+    if (copy.other)
+        copy.other->type = handle_kinds[search->sought->kind].type;
     if (copy.request)
         copy.request->operation.sequence = (struct number){0};
     search->record->object = copy;
@@ -142,6 +130,7 @@ static bool find_in_predefined_names(const struct record_search *search)
     const struct any_object *copy = &record->object;
     const char **name = copy->comm      ? &copy->comm->name
                         : copy->request ? &copy->request->name
+                        : copy->other   ? &copy->other->name
                                         : &copy->errhandler->name;
     if (!*name)
         *name = found->name;
@@ -156,19 +145,20 @@ bool find_in_record(const struct record_search *search)
 bool find_by_given_name(const struct record_search *search)
 {
     const char *name = search->sought->value;
-    if (search->sought->kind != MPIDBG_OBJECT_COMM || !*name)
+    enum mpidbg_object_kind_t kind = search->sought->kind;
+    if ((kind != MPIDBG_OBJECT_COMM && !is_on_demand_kind(kind)) || !*name)
         return false;
-    struct any_object found = {.presence = VALUE_KNOWN};
-    FOR_EACH_ITEM (comm, search->record->communicators) {
-        if (strcmp(or_empty(comm->name), name) != 0)
+    struct any_object object, found = {0};
+    for (size_t i = 0; listed_at(search->record, kind, i, &object); i++) {
+        if (strcmp(or_empty(identity_of(&object).name), name) != 0)
             continue;
-        if (found.comm)
+        if (is_known(found))
             return false;
-        found.comm = comm;
+        found = object;
     }
-    if (found.comm)
+    if (is_known(found))
         set_found(search, &found);
-    return found.comm;
+    return is_known(found);
 }
 
 /* ---- Saying why nothing was found ---- */
@@ -182,17 +172,20 @@ void set_not_found(struct rank_record *record, const char *reason)
 /* Statuses are in no list. A plugin that lists every communicator can read them too. */
 static bool lists_all(const struct rank_record *record, enum mpidbg_object_kind_t kind)
 {
-    return kind == MPIDBG_OBJECT_REQUEST      ? is_whole(record->requests)
-           : kind == MPIDBG_OBJECT_ERRHANDLER ? is_whole(record->errhandlers)
-                                              : is_whole(record->communicators);
+    return listed_presence(record, handle_kinds[kind].listed ? kind : MPIDBG_OBJECT_COMM) ==
+           VALUE_KNOWN;
 }
 
-const char *handle_doubt(const struct rank_record *record, enum mpidbg_object_kind_t kind)
+static const char *doubt_of(const struct rank_record *record, enum mpidbg_object_kind_t kind,
+                            bool has_seen_all)
 {
     if (record->plugin)
         return "this plugin knows no handles; leave out --plugin";
-    if (!lists_all(record, kind))
-        return *or_empty(record->problem) ? record->problem : "the plugin does not list them all";
+    if (!has_seen_all)
+        return *or_empty(record->problem) ? record->problem
+               : is_on_demand_kind(kind)  ? "this MPI does not show them all; relaunch the job "
+                                            "under `mpiq run` to record them"
+                                          : "the plugin does not list them all";
     if (!handle_kind_of(kind)->listed)
         return NULL;
     if (record->unmodelled)
@@ -201,11 +194,20 @@ const char *handle_doubt(const struct rank_record *record, enum mpidbg_object_ki
     return record->changing ? "the rank was changing its records" : NULL;
 }
 
+const char *handle_doubt(const struct rank_record *record, enum mpidbg_object_kind_t kind)
+{
+    return doubt_of(record, kind, lists_all(record, kind));
+}
+
 void explain_absence(const struct record_search *search)
 {
     const struct handle_query *sought = search->sought;
     const char *noun = handle_kind_of(sought->kind)->noun;
-    const char *doubt = handle_doubt(search->record, sought->kind);
+    const char *doubt = doubt_of(search->record, sought->kind,
+                                 search->has_seen_all || lists_all(search->record, sought->kind));
+    if (search->saved && is_on_demand_kind(sought->kind) &&
+        !is_present(search->record->objects[sought->kind]))
+        doubt = "the snapshot was saved without --objects";
     struct error reason;
     if (doubt)
         fail(&reason, "cannot tell: %s", doubt);

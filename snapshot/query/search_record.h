@@ -10,6 +10,7 @@ struct record_search {
     const struct handle_query *sought;
     const uint64_t *number; /* what the user's words stand for; NULL if they are a name */
     bool saved;             /* there is no process whose variables could have been read */
+    bool has_seen_all; /* the plugin has said that there is no such object, whatever the list */
 };
 
 /* Decimal or hex. A negative number, or one widened with its sign, is an int, as MPICH's handles
@@ -18,7 +19,7 @@ bool parse_handle_number(const char *text, uint64_t *number);
 
 /* Each sets the record's `object` if it finds one. The first goes by the number if there is one,
  * and otherwise by a predefined name. The second goes by a name that the program gave to exactly
- * one communicator. */
+ * one communicator, datatype, window or file. */
 bool find_in_record(const struct record_search *search);
 bool find_by_given_name(const struct record_search *search);
 

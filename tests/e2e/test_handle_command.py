@@ -114,7 +114,7 @@ def test_what_is_no_such_object_is_refused(job):
         ("status", "0x18", "0x18 holds no status"),
     ]:
         assert words in mpiq("handle", kind, value, *job.target, "--ranks", 0, status=1).stderr
-    assert "no kind of handle" in mpiq("handle", "window", "1", *job.target, status=2).stderr
+    assert "no kind of handle" in mpiq("handle", "keyval", "1", *job.target, status=2).stderr
 
 
 def test_variables_are_read_without_debug_information():

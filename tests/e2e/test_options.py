@@ -92,7 +92,7 @@ def test_a_command_takes_the_options_that_its_help_lists_and_no_other():
         ("why --snapshot a --plugin target", "does not go with --snapshot"),
         ("why --core a --plugin target", "would run code that a core file names"),
         ("jobs --ranks 0", "`mpiq jobs` does not take --ranks"),
-        ("handle --snapshot a", "needs comm|request|status|errhandler VALUE"),
+        ("handle --snapshot a", "needs KIND VALUE"),
         ("snapshot --snapshot a", "needs -o FILE"),
         ("queues --snapshot a --format \033[2J", r"\x1b[2J"),
     ],
