@@ -27,6 +27,13 @@ static void job_rows_deinit(job_rows *rows)
     *rows = (job_rows){0};
 }
 
+/* While a running job is being signalled or resized, squeue shows that in place of its state. */
+static bool is_running(const struct job_row *row)
+{
+    return !strcmp(row->state, "RUNNING") || !strcmp(row->state, "SIGNALING") ||
+           !strcmp(row->state, "RESIZING");
+}
+
 /* An array's number gives all its elements, and a heterogeneous job's all its components. */
 static bool list_jobs(const char *job, double timeout, job_rows *rows, struct error *error)
 {
@@ -44,7 +51,7 @@ static bool list_jobs(const char *job, double timeout, job_rows *rows, struct er
                    &row.nodeset) < 4)
             continue;
         row.user = (uid_t)strtoul(user, NULL, 10);
-        if (strcmp(row.state, "RUNNING") != 0) {
+        if (!is_running(&row)) {
             free(row.nodeset);
             row.nodeset = NULL;
         }

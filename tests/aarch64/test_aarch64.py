@@ -9,13 +9,13 @@ from pathlib import Path
 
 import pytest
 import random_calls
+from busy_pairs import is_possible
 from hangs import HANGS
 from harness import SCRATCH, SOURCE, Mpi, wait_until
 from runtimes import Runtime
 from settled import settle, why
 from test_mpich import without_sends
 from test_openmpi_queues import KNOWN_QUEUES, lines_of
-from test_random_stops import is_possible
 from test_stacks import calls_in, marked_calls, program_frames
 from test_why_hangs import check
 from virtual_machine import LAUNCHERS, PATIENCE, EmulatedJob

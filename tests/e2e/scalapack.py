@@ -41,5 +41,6 @@ def results(mpi, test, before=()):
     (inputs / name).write_text(_with_two_rank_grids((DIRECTORIES[mpi] / name).read_text()))
     with Job(mpi, 2, "-wdir", inputs, DIRECTORIES[mpi] / test, before=before) as job:
         assert job.process.wait(600) == 0, job.output()
-        lines = job.output().splitlines()
+        # PDLACON compares a variable that it has not set, so this note depends on stale stack data.
+        lines = [line for line in job.output().splitlines() if "IEEE_DENORMAL" not in line]
     return [re.sub(r"(\s*(\d+\.\d+|\*+))+", " ", x) if x.startswith("WALL") else x for x in lines]

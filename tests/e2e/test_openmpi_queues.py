@@ -4,6 +4,7 @@ import re
 import subprocess
 
 import pytest
+from busy_pairs import is_possible
 from harness import (
     BUILD,
     MPICHES,
@@ -145,11 +146,9 @@ def invented_operations(mpi, recorded, stops):
     with Job(mpi, 2, build(mpi, "busy-pairs.c", "-O2"), env=env, busy=True) as job:
         looks = probe("stops", job.wait_for().pids()[0], stops)
     lines = [line for line in looks.splitlines() if line.endswith(" B")]
+    if recorded:  # Where the recorder cannot tell which request is which, MPICH's own is shown.
+        return [line for line in lines if not is_possible(line)], len(lines)
     form = re.compile(r"\S* \w+: \w+ (?:1/1|any/any) tag (\d+) (\d+) B")
-    # MPICH keeps no tag in a send within a node, and of two like sends the recorder cannot always
-    # tell which is which. The message-queue interface shows an unknown tag as "any".
-    tagless = tuple(f" sends: pending 1/1 tag any {4 * tag**3} B" for tag in range(1, 41))
-    lines = [line for line in lines if not (recorded and line.endswith(tagless))]
     matches = [(line, form.fullmatch(line)) for line in lines]
     return [line for line, m in matches if not m or int(m[2]) != 4 * int(m[1]) ** 3], len(lines)
 

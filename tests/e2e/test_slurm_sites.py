@@ -110,6 +110,10 @@ class TestOneStep:
         stepmgr = site.stand_in("squeue", 'case "$*" in *--steps*) exit 0;; esac; exec $real "$@"')
         assert site.ranks("--slurm", f"{job}.0", env=stepmgr) == ALL_FOUR
 
+    def test_it_is_read_while_it_is_being_signalled(self, site, job):
+        signalled = site.stand_in("squeue", '$real "$@" | sed s/RUNNING/SIGNALING/')
+        assert site.ranks("--slurm", job, env=signalled) == ALL_FOUR
+
     def test_the_socket_for_authentication_is_passed_on(self, site, job):
         needs_socket = site.stand_in("srun", '[ "$SLURM_SACK_SOCKET" = sack ] && exec $real "$@"')
         variables = {**needs_socket, "SLURM_SACK_SOCKET": "sack", "SLURM_EXPORT_ENV": "NONE"}

@@ -18,7 +18,7 @@ from settled import causes_in, why, why_settled
 EVERYTHING = bool(os.environ.get("MPIQ_TEST_EVERYTHING"))
 TURNS = 16
 
-# No counter shows whether the freed communicator carried a last message.
+# Open MPI drops the counters that would show whether a freed communicator carried a last message.
 NEEDS_TWO_LOOKS = {"sender-freed-communicator"}
 
 
@@ -108,7 +108,9 @@ def answers_from_cores(hang, runtime, live):
     """A core is one sample, which proves something only where messages are counted."""
     if hang.verdict == "waiting":
         return {"waiting"} if runtime.fits("ob1, sample") else {"waiting", "unknown"}
-    if live == "deadlock" and runtime.fits("ob1, sample") and hang.name not in NEEDS_TWO_LOOKS:
+    if live == "deadlock" and runtime.fits(
+        "sample" if hang.name in NEEDS_TWO_LOOKS else "ob1, sample"
+    ):
         return {"deadlock"}
     return {"probable", "stalled", "unknown"}
 

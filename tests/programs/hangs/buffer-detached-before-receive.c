@@ -1,7 +1,6 @@
 /* ranks: 2
  * verdict: deadlock
  * verdict on sample: stalled; its stack does not show that the call waits
- * verdict on openmpi ucx: probable; its list of requests is not known to be whole
  * finding: buffer-detached
  * behind: none
  * rank 0: blocked in MPI_Buffer_detach

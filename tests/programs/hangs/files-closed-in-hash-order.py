@@ -9,9 +9,14 @@
 import os
 import sys
 
-if "PYTHONHASHSEED" not in os.environ:  # Seeds are random by default; fix two that give different orders.
+# Seeds are random by default, so this fixes two that give different orders.
+if "PYTHONHASHSEED" not in os.environ:
     rank = int(os.environ.get("OMPI_COMM_WORLD_RANK") or os.environ["PMI_RANK"])
-    os.execve(sys.executable, [sys.executable, *sys.argv], dict(os.environ, PYTHONHASHSEED=("1", "5")[rank]))
+    os.execve(
+        sys.executable,
+        [sys.executable, *sys.argv],
+        dict(os.environ, PYTHONHASHSEED=("1", "5")[rank]),
+    )
 
 from mpi4py import MPI
 

@@ -1,7 +1,6 @@
 /* ranks: 3
  * verdict: deadlock
  * finding: call-order
- * verdict on openmpi ucx stock: probable; its list of requests is not known to be whole
  * behind: none or 1; that depends on the algorithm
  * rank 0: blocked in MPI_Wait on MPI_COMM_WORLD; for an MPI_Iallreduce
  * rank 1: blocked in MPI_Wait on MPI_COMM_WORLD; for an MPI_Iallreduce
