@@ -6,6 +6,7 @@ bin_mpiq_SOURCES += \
 	cli/list_commands.c \
 	cli/main.c \
 	cli/options.c cli/options.h \
+	cli/print_command.c \
 	cli/round.c cli/round.h \
 	cli/snapshot_command.c \
 	cli/stacks_command.c \

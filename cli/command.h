@@ -52,9 +52,10 @@ struct command {
     const char *operands; /* for the usage line, such as "KIND VALUE"; may be NULL */
     const char *summary;  /* one line for `mpiq --help` */
     unsigned takes;
-    size_t operand_count; /* exactly this many, unless it runs a program */
+    size_t operand_count; /* exactly this many, unless one of the next three is set */
     /* For a command that takes one operand or none: tells it from the name of a file. Or NULL. */
     bool (*is_optional_operand)(const char *word);
+    bool takes_any_operands;
     bool runs_program; /* takes one operand or more, and options end at the first */
     int usage_status;  /* in place of STATUS_USAGE, if not 0 */
 
@@ -67,8 +68,8 @@ struct command {
 };
 
 extern const struct command why_command, queues_command, comms_command, requests_command,
-    errhandlers_command, objects_command, handle_command, stacks_command, jobs_command,
-    snapshot_command, run_command, check_plugin_command;
+    errhandlers_command, objects_command, handle_command, print_command, stacks_command,
+    jobs_command, snapshot_command, run_command, check_plugin_command;
 
 /* Prints "mpiq: MESSAGE" on standard error, with control characters escaped, and gives
  * STATUS_FAILED. */

@@ -1,10 +1,15 @@
 /* mpiq handle KIND VALUE */
 #include "cli/command.h"
 
+#include "collect/variable_reader.h"
 #include "debugger_shim/process/adapter.h"
+#include "debugger_shim/stacks/stacks.h"
+#include "debugger_shim/variables/expression.h"
 #include "report/report.h"
 #include "snapshot/query/handle.h"
-#include "snapshot/query/query.h"
+#include "snapshot/query/variable_handles.h"
+
+#include <string.h>
 
 static bool is_fortran;
 
@@ -15,16 +20,35 @@ static bool take_option(int val, const char *value, struct error *error)
     return true;
 }
 
+struct search {
+    struct handle_query sought;
+    expression_list expressions; /* its value, if that may be a variable */
+};
+
+static void read_variable(const struct stopped_rank *rank, const struct search *search,
+                          struct rank_record *record)
+{
+    struct stacks *stacks = stacks_capture(rank->process);
+    variable_reader_read(rank->variables, rank->process, stacks, &search->expressions, record);
+    stacks_destroy(stacks);
+}
+
 static bool find_in_process(const struct stopped_rank *rank, struct rank_record *record,
-                            void *result, void *sought, struct error *error)
+                            void *result, void *context, struct error *error)
 {
     (void)result;
+    const struct search *search = context;
+    struct handle_query sought = search->sought;
+    if (search->expressions.count)
+        read_variable(rank, search, record);
+    bool is_settled = handle_query_take_variable(&sought, record) == VARIABLE_IS_UNKNOWN;
     struct plugin *plugin = plugin_load(rank->plugin, error);
     if (!plugin)
         return false;
     struct debuggee debuggee = process_as_debuggee(rank->process);
     debuggee.rank = rank->rank;
-    struct plugin_query *query = plugin_query_create(plugin, &debuggee, HANDLE_PARTS, sought);
+    struct plugin_query *query =
+        plugin_query_create(plugin, &debuggee, HANDLE_PARTS, is_settled ? NULL : &sought);
     process_resume(rank->process);
     plugin_query_fill(query, record);
     plugin_query_destroy(query);
@@ -61,8 +85,10 @@ static bool find_in_records(record_vector *records, const struct handle_query *s
     bool found = false;
     for (size_t i = 0; i < records->count; i++) {
         struct rank_record *record = records->items[i];
-        if (!is_present(record->object))
-            handle_find_saved(record, sought);
+        struct handle_query own = *sought;
+        if (!is_present(record->object) &&
+            handle_query_take_variable(&own, record) != VARIABLE_IS_UNKNOWN)
+            handle_find_saved(record, &own);
         found |= is_known(record->object);
     }
     return found;
@@ -76,13 +102,17 @@ static int run(const struct invocation *invocation)
                  handle_kind_words());
         return STATUS_USAGE;
     }
-    struct rank_work work = {.perform = find_in_process, .context = &sought};
+    struct error error;
+    bool may_be_variable =
+        strncmp(sought.value, "MPI_", 4) != 0 && expression_check(sought.value, &error);
+    struct search search = {sought, {&sought.value, may_be_variable, 0}};
+    struct rank_work work = {.perform = find_in_process, .context = &search};
     struct collect_request request =
         request_for_parts(HANDLE_PARTS | handle_kinds[sought.kind].part);
+    request.expressions = search.expressions;
     request.work = job_is_read_elsewhere(&invocation->job) ? NULL : &work;
     record_vector records;
     struct collect_totals totals;
-    struct error error;
     if (!collect_all(&invocation->job, &request, &records, &totals, &error))
         return complain("%s", error.message);
 
@@ -103,7 +133,7 @@ static int run(const struct invocation *invocation)
 const struct command handle_command = {
     .name = "handle",
     .operands = "KIND VALUE",
-    .summary = "Show one object, by its value, predefined name or global variable",
+    .summary = "Show one object, by its value, predefined name or variable",
     .takes = TAKES_ANY_TARGET | TAKES_FORMAT,
     .operand_count = 2,
     .own_options =

@@ -6,9 +6,10 @@
 #include <unistd.h>
 
 static const struct command *const all_commands[] = {
-    &why_command,         &queues_command,   &comms_command,  &requests_command,
-    &errhandlers_command, &objects_command,  &handle_command, &stacks_command,
-    &jobs_command,        &snapshot_command, &run_command,    &check_plugin_command,
+    &why_command,          &queues_command,  &comms_command,    &requests_command,
+    &errhandlers_command,  &objects_command, &handle_command,   &print_command,
+    &stacks_command,       &jobs_command,    &snapshot_command, &run_command,
+    &check_plugin_command,
 };
 
 static const struct command *command_named(const char *name)

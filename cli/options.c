@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum common_option {
     OPTION_LAUNCHER,
@@ -263,6 +264,19 @@ static bool take_word(int after, char *word, struct invocation *invocation, stru
     return true;
 }
 
+/* In `print --core FILE... NAME...`, the names are the last words that are no files. */
+static void take_operands_from_files(struct invocation *invocation)
+{
+    struct job_choice *job = &invocation->job;
+    size_t kept = job->files.count;
+    while (kept > 1 && strcmp(job->files.items[kept - 1], "-") != 0 &&
+           access(job->files.items[kept - 1], F_OK) != 0)
+        kept--;
+    for (size_t i = kept; i < job->files.count; i++)
+        *vector_append(&invocation->operands) = job->files.items[i];
+    job->files.count = kept;
+}
+
 static bool check_whole(const struct command *command, struct invocation *invocation,
                         struct error *error)
 {
@@ -276,6 +290,8 @@ static bool check_whole(const struct command *command, struct invocation *invoca
                 *vector_append(&invocation->operands) = job->files.items[job->files.count + i];
         }
     }
+    if (command->takes_any_operands)
+        take_operands_from_files(invocation);
     if (command->is_optional_operand && !invocation->operands.count && job->files.count > 1 &&
         command->is_optional_operand(job->files.items[job->files.count - 1]))
         *vector_append(&invocation->operands) = job->files.items[--job->files.count];
@@ -286,7 +302,7 @@ static bool check_whole(const struct command *command, struct invocation *invoca
 
     if (command->runs_program ? count == 0 : count < command->operand_count)
         return fail(error, "`mpiq %s` needs %s", command->name, command->operands);
-    if (!command->runs_program && count > most)
+    if (!command->runs_program && !command->takes_any_operands && count > most)
         return fail(error, "`mpiq %s` does not take \"%.200s\"%s", command->name,
                     invocation->operands.items[most],
                     command->takes & TAKES_PROCESSES

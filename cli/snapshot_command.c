@@ -2,15 +2,17 @@
 #include "cli/round.h"
 #include "collect/identity.h"
 #include "collect/remote.h"
+#include "debugger_shim/variables/expression.h"
 #include "snapshot/file/file.h"
 
 #include <string.h>
 
-enum { OPTION_LOCAL = 2, OPTION_OBJECTS, OPTION_NODE_REQUEST };
+enum { OPTION_LOCAL = 2, OPTION_OBJECTS, OPTION_PRINT, OPTION_NODE_REQUEST };
 
 static const char *output;
 static bool local_only;
 static unsigned saved_parts = PART_ALL;
+static expression_list expressions;
 static const char *node_request; /* set where another mpiq runs this one on a host of its job */
 
 static bool take_option(int option, const char *value, struct error *error)
@@ -22,6 +24,10 @@ static bool take_option(int option, const char *value, struct error *error)
     if (option == OPTION_OBJECTS) {
         saved_parts |= PART_OBJECTS;
         return true;
+    }
+    if (option == OPTION_PRINT) {
+        *vector_append(&expressions) = value;
+        return expression_check(value, error) || fail(error, "--print: %s", error->message);
     }
     local_only = true;
     if (option == OPTION_NODE_REQUEST)
@@ -35,9 +41,16 @@ static void write_record(struct rank_record *record, void *writer)
     record_destroy(record);
 }
 
-static struct collect_request request_to_write(struct snapshot_writer *writer)
+static struct collect_request request_for_everything(void)
 {
     struct collect_request request = request_for_parts(saved_parts);
+    request.expressions = expressions;
+    return request;
+}
+
+static struct collect_request request_to_write(struct snapshot_writer *writer)
+{
+    struct collect_request request = request_for_everything();
     request.two_samples = true;
     request.deliver = write_record;
     request.context = writer;
@@ -79,8 +92,7 @@ static bool save_directly(const struct job_choice *job, struct collect_totals *t
 static bool save_in_rounds(const struct job_choice *job, struct collect_totals *totals,
                            struct error *error)
 {
-    struct round_plan plan = {
-        .job = job, .request = request_for_parts(saved_parts), .output = output};
+    struct round_plan plan = {.job = job, .request = request_for_everything(), .output = output};
     struct round round;
     if (!round_run(&round, &plan)) {
         *error = round.error;
@@ -115,6 +127,10 @@ static int run(const struct invocation *invocation)
         complain("`mpiq snapshot` needs -o FILE; - is standard output");
         return STATUS_USAGE;
     }
+    if (expressions.count && invocation->job.source == JOB_SNAPSHOTS) {
+        complain("--print needs the job or its cores; a snapshot keeps the variables that it has");
+        return STATUS_USAGE;
+    }
     struct job_choice job = invocation->job;
     if (job.source == JOB_SNAPSHOTS)
         saved_parts |= PART_OBJECTS; /* A copy loses nothing. */
@@ -129,6 +145,7 @@ static const struct command_option own_options[] = {
     {"output", "FILE", "where to; - is standard output, and FILE.gz is compressed", 'o'},
     {"local", NULL, "only this host's ranks, for running it on every host", OPTION_LOCAL},
     {"objects", NULL, "also save what `mpiq objects` shows", OPTION_OBJECTS},
+    {"print", "NAME", "save this variable too, for `mpiq print`; may be repeated", OPTION_PRINT},
     {"node-request", "REQUEST", NULL, OPTION_NODE_REQUEST},
     {0}};
 

@@ -22,6 +22,7 @@ collect_libcollect_la_SOURCES = \
 	collect/thread_usage.c collect/thread_usage.h \
 	collect/two_samples.c collect/two_samples.h \
 	collect/users.c collect/users.h \
+	collect/variable_reader.c collect/variable_reader.h \
 	collect/worker.c collect/worker.h \
 	collect/worlds.c collect/worlds.h
-collect_libcollect_la_CPPFLAGS = $(AM_CPPFLAGS) $(ELF_CFLAGS)
+collect_libcollect_la_CPPFLAGS = $(AM_CPPFLAGS) $(ELF_CFLAGS) $(DWARF_CFLAGS)

@@ -46,6 +46,7 @@ struct stopped_rank {
     struct process *process;
     const char *plugin; /* the path of the plugin that the user chose; not loaded for you */
     int rank;           /* from its environment, or -1 */
+    struct variable_reader *variables; /* warmed up for the request's `expressions` */
 };
 
 /* A command's own way to read a rank, in place of collecting `parts`. For processes and cores only.
@@ -71,8 +72,13 @@ struct rank_guard {
     void (*end)(void);
 };
 
+/* As debugger_shim/variables/expression.h takes them. The texts are borrowed. */
+typedef VECTOR_OF(const char *) expression_list;
+
 struct collect_request {
-    unsigned parts;   /* of enum record_part */
+    unsigned parts; /* of enum record_part */
+    /* The variables to read, with PART_VARIABLES. A snapshot gives all that it has instead. */
+    expression_list expressions;
     bool two_samples; /* gives records of live ranks their `samples` */
     /* With two samples: a rank that has made progress is never stopped, and its record has only its
      * identity, `progress` and `samples`. */

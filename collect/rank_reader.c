@@ -9,6 +9,7 @@
 #include "snapshot/activity.h"
 #include "snapshot/arguments.h"
 #include "snapshot/query/query.h"
+#include "snapshot/query/variable_handles.h"
 #include "snapshot/threads.h"
 #include "support/work_steps.h"
 
@@ -133,12 +134,13 @@ static void tell_of_debugger(struct rank_record *record, enum access access,
     free(warning);
 }
 
-static bool do_work(const struct rank_reader *reader, struct process *process,
+static bool do_work(struct rank_reader *reader, struct process *process,
                     const struct debuggee *debuggee, struct answer *answer, struct error *error)
 {
     const struct rank_work *work = reader->request->work;
     char *path = choose_plugin(reader, debuggee, error);
-    struct stopped_rank rank = {process, path, debuggee->rank};
+    struct stopped_rank rank = {process, path, debuggee->rank, &reader->variables};
+    variable_reader_warm_up(&reader->variables, process, &reader->request->expressions);
     answer->result = work->result_size ? xcalloc(1, work->result_size) : NULL;
     struct task_status debugger;
     enum access access = path ? gain_access(process, &debugger, error) : ACCESS_NONE;
@@ -223,13 +225,27 @@ static void translate_thread_ids(struct rank_record *record, const struct stacks
     }
 }
 
-static bool read_all(const struct rank_reader *reader, const struct open_rank *rank,
+/* `stacks` are those that the record's threads are made from, if it is to have them. */
+static void read_variables(struct rank_reader *reader, struct process *process,
+                           const struct debuggee *debuggee, enum access access,
+                           const struct stacks *stacks, struct rank_record *record)
+{
+    struct stacks *own =
+        stacks || access == ACCESS_RUNNING_IN_DEBUGGER ? NULL : stacks_capture(process);
+    variable_reader_read(&reader->variables, process, own ? own : stacks,
+                         &reader->request->expressions, record);
+    record_describe_handles(record, reader->plugin, debuggee);
+    stacks_destroy(own);
+}
+
+static bool read_all(struct rank_reader *reader, const struct open_rank *rank,
                      const struct debuggee *debuggee, struct rank_record *record,
                      struct error *error)
 {
     const struct collect_request *request = reader->request;
     struct process *process = rank->process;
     plugin_query_warm_up(reader->plugin, debuggee);
+    variable_reader_warm_up(&reader->variables, process, &request->expressions);
     struct task_status debugger;
     enum access access = gain_access(process, &debugger, error);
     bool wants_only_stacks = request->parts == PART_THREADS;
@@ -240,6 +256,8 @@ static bool read_all(const struct rank_reader *reader, const struct open_rank *r
     struct stacks *stacks = request->parts & PART_THREADS && access != ACCESS_RUNNING_IN_DEBUGGER
                                 ? stacks_capture(process)
                                 : NULL;
+    if (request->expressions.count)
+        read_variables(reader, process, debuggee, access, stacks, record);
     process_resume(process);
     if (access == ACCESS_HELD_BY_DEBUGGER && !process_take_held_threads(process)) {
         access = ACCESS_RUNNING_IN_DEBUGGER;
@@ -401,6 +419,7 @@ void rank_reader_finish(void *context)
     if (reader->plugin)
         plugin_destroy(reader->plugin);
     call_sites_destroy(reader->call_sites);
+    variable_reader_deinit(&reader->variables);
     if (reader->files != reader->request->files)
         file_cache_destroy(reader->files);
     free(reader->plugin_path);

@@ -3,6 +3,7 @@
 #define MPIQ_COLLECT_RANK_READER_H
 
 #include "collect/collect.h"
+#include "collect/variable_reader.h"
 #include "collect/worker.h"
 #include "collect/worlds.h"
 
@@ -43,6 +44,7 @@ struct rank_reader {
 
     struct file_cache *files;
     struct call_sites *call_sites;
+    struct variable_reader variables;
     struct plugin *plugin;
     char *plugin_path;
     char *preloaded_plugin_path; /* of the one that was loaded while the worker was root */

@@ -103,6 +103,8 @@ static word_list remote_command(const struct collection *collection, const struc
         *vector_append(&words) = xasprintf("--plugin=%s", path ? path : choice->plugin);
         free(path);
     }
+    FOR_EACH_ITEM (expression, collection->request->expressions)
+        *vector_append(&words) = xasprintf("--print=%s", *expression);
     if (choice->ranks.count) {
         char *ranks = rank_group_text(&choice->ranks);
         *vector_append(&words) = xasprintf("--ranks=%s", ranks);

@@ -1,15 +1,19 @@
 include debugger_shim/arguments/Makefile.inc
 include debugger_shim/plugin/Makefile.inc
+include debugger_shim/variables/Makefile.inc
 
 noinst_LTLIBRARIES += debugger_shim/libshim.la
 debugger_shim_libshim_la_SOURCES = \
 	debugger_shim/elf/control_flow.c debugger_shim/elf/control_flow.h \
+	debugger_shim/elf/cursor.c debugger_shim/elf/cursor.h \
 	debugger_shim/elf/debug_file.c \
 	debugger_shim/elf/debug_info.c debugger_shim/elf/debug_info.h \
 	debugger_shim/elf/dwarf_sections.c debugger_shim/elf/dwarf_sections.h \
 	debugger_shim/elf/elf_file.c debugger_shim/elf/elf_file.h \
 	debugger_shim/elf/file_cache.c debugger_shim/elf/file_cache.h \
+	debugger_shim/elf/frame_rules.c debugger_shim/elf/frame_rules.h \
 	debugger_shim/elf/libdwarf_api.h \
+	debugger_shim/elf/name_traces.c debugger_shim/elf/name_traces.h \
 	debugger_shim/elf/places.c debugger_shim/elf/places.h \
 	debugger_shim/elf/symbols.c debugger_shim/elf/symbols.h \
 	debugger_shim/elf/types.c debugger_shim/elf/types.h \
@@ -35,6 +39,7 @@ debugger_shim_libshim_la_SOURCES = \
 	debugger_shim/processors/processor.h \
 	debugger_shim/processors/signed_returns.c debugger_shim/processors/signed_returns.h \
 	debugger_shim/processors/x86_64.c debugger_shim/processors/x86_64.h \
+	debugger_shim/processors/x86_64_pushes.c debugger_shim/processors/x86_64_pushes.h \
 	debugger_shim/stacks/callees.c debugger_shim/stacks/callees.h \
 	debugger_shim/stacks/failures.c debugger_shim/stacks/failures.h \
 	debugger_shim/stacks/mpi_calls.c debugger_shim/stacks/mpi_calls.h \
@@ -52,6 +57,7 @@ SHIM_CPPFLAGS = $(AM_CPPFLAGS) $(ELF_CFLAGS) $(DWARF_CFLAGS) $(UNWIND_CFLAGS) $(
 	$(ZLIB_CFLAGS)
 debugger_shim_libshim_la_CPPFLAGS = $(SHIM_CPPFLAGS)
 debugger_shim_libshim_la_LIBADD = debugger_shim/arguments/libarguments.la \
+	debugger_shim/variables/libvariables.la \
 	mpi_functions/libmpi_functions.la profiles/libprofiles.la \
 	$(ELF_LIBS) $(DWARF_LIBS) $(UNWIND_LIBS) $(CAPSTONE_LIBS) $(ZLIB_LIBS) $(DEMANGLE_LIBS) -lpthread
 

@@ -21,7 +21,9 @@ report_libobjects_la_SOURCES = \
 	report/text_table_private.h
 
 noinst_LTLIBRARIES += report/libreport.la
-report_libreport_la_SOURCES =
+report_libreport_la_SOURCES = \
+	report/value_text.c report/value_text.h \
+	report/variables.c report/variables.h
 report_libreport_la_LIBADD = report/libobjects.la
 
 # The reports of why.h, which need the diagnosis.

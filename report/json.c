@@ -13,7 +13,7 @@ void report_json(FILE *out, const record_vector *records)
     json_begin_array(writer, "ranks");
     for (size_t i = 0; i < records->count; i++) {
         struct rank_record shown = *records->items[i];
-        if (is_present(shown.object))
+        if (is_present(shown.object) || is_present(shown.variables))
             shown.communicators = (__typeof__(shown.communicators)){0};
         record_write(writer, &shown);
     }

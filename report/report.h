@@ -26,7 +26,7 @@ void report_objects(FILE *out, const record_vector *records, const struct report
 void report_handle(FILE *out, const record_vector *records, const struct report_options *options);
 
 /* {"type":"ranks",...} on one line. It leaves out the communicators that were kept only to describe
- * a record's `object`. */
+ * a record's `object` or `variables`. */
 void report_json(FILE *out, const record_vector *records);
 
 /* One record's `object` in one printable line, or NULL if it has none. The caller frees it. */

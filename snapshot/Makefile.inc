@@ -26,7 +26,8 @@ snapshot_libthreads_la_SOURCES = \
 	snapshot/arguments.c snapshot/arguments.h \
 	snapshot/frames.c snapshot/frames.h \
 	snapshot/stack_references.c snapshot/stack_references.h \
-	snapshot/threads.c snapshot/threads.h
+	snapshot/threads.c snapshot/threads.h \
+	snapshot/variables.c snapshot/variables.h
 snapshot_libthreads_la_CPPFLAGS = $(SHIM_CPPFLAGS)
 
 noinst_LTLIBRARIES += snapshot/libfile.la

@@ -537,6 +537,63 @@ struct thread_record {
     struct stack_range_record stack;
 };
 
+/* ---- The program's variables ---- */
+
+enum value_kind {
+    KIND_INTEGER = FIRST_WORD,
+    KIND_BOOLEAN,
+    KIND_CHARACTER,
+    KIND_ENUMERATION,
+    KIND_REAL,
+    KIND_COMPLEX,
+    KIND_POINTER,
+    KIND_STRING,
+    KIND_ARRAY,
+    KIND_STRUCTURE,
+    KIND_HANDLE,
+    KIND_NONE, /* such as an array that is not allocated */
+    KIND_UNTYPED,
+};
+
+/* What a variable of one of MPI's types holds, and the plugin's answer for it. */
+struct handle_record {
+    OBJECT_HEADER;
+    enum object_type type;
+    struct address value; /* for a status, its address */
+    bool fortran;
+    struct any_object object;
+    const char *not_found;
+};
+
+/* One that could not be had has no `kind`, an unknown `text` and a `problem`. */
+struct value_record {
+    OBJECT_HEADER;
+    const char *name; /* of a member */
+    enum value_kind kind;
+    const char *text; /* absent for an array or a structure */
+    struct number integer;
+    struct address address; /* that a pointer holds */
+    const char *problem;
+    bool optimized_out, truncated;
+    struct number first, length; /* an array's lowest index, and the number of all its elements */
+    LIST_OF(struct value_record) items;
+    struct handle_record *handle;
+};
+
+enum binding_kind { BINDING_LOCAL = FIRST_WORD, BINDING_GLOBAL, BINDING_SYMBOL };
+
+struct variable_record {
+    OBJECT_HEADER;
+    const char *expression, *type;
+    enum binding_kind binding; /* of the name with which it begins; absent if none was found */
+    const char *scope;         /* of a global */
+    const char *function, *location;
+    struct number thread;
+    bool fortran;
+    struct address address;
+    struct value_record value;
+};
+
 /* ---- The rank ---- */
 
 enum phase {
@@ -617,6 +674,7 @@ struct rank_record {
     const char *not_found;
     bool may_exist; /* `not_found` says that mpiq cannot tell; of PART_PRIVATE */
 
+    LIST_OF(struct variable_record) variables;
     LIST_OF(struct thread_record) threads;
     text_list warnings;
     struct samples_record samples; /* `looks` */
@@ -641,7 +699,8 @@ enum record_part {
     PART_EVIDENCE = 0x10,
     PART_THREADS = 0x20,
     PART_PREDEFINED_NAMES = 0x40,
-    PART_ALL = 0x7f,
+    PART_VARIABLES = 0x1000, /* only those that were asked for by name */
+    PART_ALL = 0x7f | PART_VARIABLES,
     PART_PRIVATE = 0x80, /* passes between mpiq's own processes, and is never shown or saved */
     /* Every on-demand kind. PART_ALL has none of them, as a diagnosis needs none. */
     PART_OBJECTS = 0x1ff0000,

@@ -432,6 +432,35 @@ OBJECT(static, thread,
     TYPED(stack, &stack_range));
 #undef OWNER
 
+/* ---- The program's variables ---- */
+
+#define OWNER struct handle_record
+OBJECT(static, held_handle,
+    TYPED(type, ONE_OF(object_types)), PLAIN(value), PLAIN(fortran),
+    TYPED(object, &any_object), PLAIN(not_found));
+#undef OWNER
+
+static const struct value_schema held_value;
+
+#define OWNER struct value_record
+OBJECT(static, held_value,
+    PLAIN(name),
+    TYPED(kind, ONE_OF(WORDS("integer", "boolean", "character", "enumeration", "real", "complex",
+                             "pointer", "string", "array", "structure", "handle", "none",
+                             "untyped"))),
+    PLAIN(text), PLAIN(integer), PLAIN(address), PLAIN(problem), PLAIN(optimized_out),
+    PLAIN(first), PLAIN(length), PLAIN(truncated),
+    TYPED(items, LIST(held_value)), TYPED(handle, POINTER(held_handle)));
+#undef OWNER
+
+#define OWNER struct variable_record
+OBJECT(static, variable,
+    PLAIN(expression), PLAIN(type),
+    TYPED(binding, ONE_OF(WORDS("local", "global", "symbol"))),
+    PLAIN(scope), PLAIN(function), PLAIN(location), PLAIN(thread), PLAIN(fortran), PLAIN(address),
+    TYPED(value, &held_value));
+#undef OWNER
+
 /* ---- The rank ---- */
 
 #define OWNER struct samples_record
@@ -472,6 +501,7 @@ OBJECT(, rank_schema,
     TYPED(calls, LIST(call), .parts = PART_EVIDENCE),
     TYPED(predefined_names, MAP(any_object), .parts = PART_PREDEFINED_NAMES),
     PLAIN(plugin),
+    TYPED(variables, LIST(variable), .parts = PART_VARIABLES),
     TYPED(threads, LIST(thread), .parts = PART_THREADS),
     TYPED(warnings, LIST(text)),
     KEYED("looks", samples, &samples, .parts = PART_EVIDENCE),

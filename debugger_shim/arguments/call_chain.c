@@ -1,22 +1,8 @@
 #include "debugger_shim/arguments/call_chain.h"
 
 #include "debugger_shim/arguments/convention.h"
-#include "debugger_shim/elf/unwind_table.h"
 
 #include <string.h>
-
-/* Without a table for every frame inside it, a frame's registers are the unwinder's guess. */
-static bool was_unwound_by_tables(const struct stack *stack, size_t index)
-{
-    for (size_t i = 0; i < index; i++) {
-        const struct frame *frame = &stack->frames.items[i];
-        const struct module *module = frame->module;
-        if (!module || !module->file ||
-            unwind_range_at(module->file, frame_address(frame) - module->bias).size == 0)
-            return false;
-    }
-    return true;
-}
 
 /* Appends the call that a frame made, or else `jump`, which followed that call. At such a jump the
  * registers that callees keep are the frame's again, and the return address is on the stack. */
@@ -87,6 +73,12 @@ static void append_outer_calls(struct call_chain *chain, struct call_sites *site
     }
 }
 
+static void link_calls(struct call_chain *chain)
+{
+    for (size_t i = 1; i < chain->count; i++)
+        chain->calls[i - 1].outer = &chain->calls[i];
+}
+
 /* C's entries are MPI_Recv and PMPI_Recv. Every other spelling is Fortran's. */
 static bool is_entry_for_c(const char *symbol, const char *function)
 {
@@ -123,9 +115,27 @@ bool call_chain_init(struct call_chain *chain, struct call_sites *sites,
         return false;
     }
     append_outer_calls(chain, sites, memory, call->caller);
-    for (size_t i = 1; i < chain->count; i++)
-        chain->calls[i - 1].outer = &chain->calls[i];
+    link_calls(chain);
     chain->by_address = !is_entry_for_c(entry.name, call->function.name);
+    return true;
+}
+
+bool call_chain_init_at_entry(struct call_chain *chain, struct call_sites *sites,
+                              struct stopped_memory *memory, size_t index)
+{
+    const struct stack *stack = memory->stack;
+    *chain = (struct call_chain){0};
+    /* The frame's own call tells where its function begins, and whether it has other exits. */
+    if (!append_call(chain, sites, memory, index, NULL) || !chain->calls[0].frame_end ||
+        !is_entered_by(&chain->calls[0], callee_of(&stack->frames.items[index + 1]))) {
+        chain->count = 0;
+        return false;
+    }
+    chain->count = 0;
+    if (!append_call(chain, sites, memory, index + 1, NULL))
+        return false;
+    append_outer_calls(chain, sites, memory, index + 1);
+    link_calls(chain);
     return true;
 }
 

@@ -18,6 +18,9 @@ struct call_chain {
 /* False, with no calls, unless it is certain which instruction called which entry of MPI. */
 bool call_chain_init(struct call_chain *chain, struct call_sites *sites,
                      struct stopped_memory *memory, const struct mpi_call *call);
+/* The same, beginning with the call that entered the function of the frame at this index. */
+bool call_chain_init_at_entry(struct call_chain *chain, struct call_sites *sites,
+                              struct stopped_memory *memory, size_t index);
 void call_chain_deinit(struct call_chain *chain);
 
 #endif

@@ -1,14 +1,9 @@
 #include "debugger_shim/arguments/dwarf_expression.h"
 
 #include "debugger_shim/arguments/convention.h"
+#include "debugger_shim/elf/cursor.h"
 
 enum { EXPRESSION_SIZE_LIMIT = 256, STACK_LIMIT = 16 };
-
-/* The bytes that remain of an expression. A failure sticks. */
-struct cursor {
-    struct bytes rest;
-    bool failed;
-};
 
 struct translation {
     struct call_site *site;
@@ -19,55 +14,11 @@ struct translation {
     size_t depth;
 };
 
-/* The bytes belong to the file's section. DWARF 2 and 3 have blocks where 4 has expressions. */
 static struct cursor open_expression(struct die die, int name)
 {
     struct bytes bytes = {0};
-    Dwarf_Attribute attribute;
-    Dwarf_Half form = 0;
-    Dwarf_Unsigned size;
-    Dwarf_Ptr data;
-    Dwarf_Block *block;
-    if (dwarf_attr(die.entry, name, &attribute, NULL) != DW_DLV_OK)
-        return (struct cursor){.failed = true};
-    dwarf_whatform(attribute, &form, NULL);
-    if (form == DW_FORM_exprloc && dwarf_formexprloc(attribute, &size, &data, NULL) == DW_DLV_OK) {
-        bytes = (struct bytes){data, size};
-    } else if (form == DW_FORM_block1 && dwarf_formblock(attribute, &block, NULL) == DW_DLV_OK) {
-        bytes = (struct bytes){block->bl_data, block->bl_len};
-        dwarf_dealloc(die.dwarf->debug, block, DW_DLA_BLOCK);
-    }
-    dwarf_dealloc_attribute(attribute);
+    die_block(die, name, &bytes);
     return (struct cursor){bytes, bytes.size == 0 || bytes.size > EXPRESSION_SIZE_LIMIT};
-}
-
-static bool is_at_end(const struct cursor *cursor)
-{
-    return !cursor->failed && cursor->rest.size == 0;
-}
-
-static uint64_t take_fixed(struct cursor *cursor, size_t size)
-{
-    cursor->failed |= cursor->rest.size < size;
-    if (cursor->failed)
-        return 0;
-    uint64_t value = decode_unsigned(cursor->rest.data, size, false);
-    cursor->rest = (struct bytes){cursor->rest.data + size, cursor->rest.size - size};
-    return value;
-}
-
-static uint64_t take_leb128(struct cursor *cursor, bool is_signed)
-{
-    uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-        uint64_t byte = take_fixed(cursor, 1);
-        value |= (byte & 0x7f) << shift;
-        if (byte & 0x80)
-            continue;
-        return is_signed && byte & 0x40 && shift < 57 ? value | UINT64_MAX << (shift + 7) : value;
-    }
-    cursor->failed = true;
-    return 0;
 }
 
 static unsigned index_of_register(const struct calling_convention *convention, uint64_t operation)

@@ -206,8 +206,7 @@ const char *die_string(struct die die, int name)
     return die.entry && dwarf_die_text(die.entry, name, &text, NULL) == DW_DLV_OK ? text : NULL;
 }
 
-/* Opens the entry itself, or the one that it takes an attribute from. */
-static struct die open_origin(struct die die, int name)
+struct die die_origin(struct die die, int name)
 {
     die = die_open(die_position(die));
     for (int depth = 0; die.entry && !die_has(die, name) && depth < DWARF_DEPTH_LIMIT; depth++) {
@@ -221,7 +220,7 @@ static struct die open_origin(struct die die, int name)
 
 bool die_inherited_number(struct die die, int name, uint64_t *value)
 {
-    struct die origin = open_origin(die, name);
+    struct die origin = die_origin(die, name);
     bool found = die_number(origin, name, value);
     die_close(origin);
     return found;
@@ -229,10 +228,100 @@ bool die_inherited_number(struct die die, int name, uint64_t *value)
 
 const char *die_inherited_string(struct die die, int name)
 {
-    struct die origin = open_origin(die, name);
+    struct die origin = die_origin(die, name);
     const char *text = die_string(origin, name);
     die_close(origin);
     return text;
+}
+
+int die_alias_attribute(struct die die)
+{
+    int tag = die_tag(die);
+    if (tag == DW_TAG_typedef || tag == DW_TAG_const_type || tag == DW_TAG_volatile_type ||
+        tag == DW_TAG_restrict_type || tag == DW_TAG_atomic_type)
+        return DW_AT_type;
+    return die_has(die, DW_AT_signature) ? DW_AT_signature : 0;
+}
+
+struct die die_strip_aliases(struct die die)
+{
+    for (int depth = 0; depth < DWARF_DEPTH_LIMIT; depth++) {
+        int attribute = die_alias_attribute(die);
+        if (!attribute)
+            break;
+        struct die target = die_reference(die, attribute);
+        die_close(die);
+        die = target;
+    }
+    return die;
+}
+
+struct die_position die_referent(struct die die, int name)
+{
+    struct die origin = die_origin(die, name), target = die_reference(origin, name);
+    struct die_position position = die_position(target);
+    die_close(target);
+    die_close(origin);
+    return position;
+}
+
+struct die die_unit(struct die die)
+{
+    struct die_position position = die_position(die);
+    Dwarf_Off offset;
+    if (!position.dwarf || dwarf_CU_dieoffset_given_die(die.entry, &offset, NULL) != DW_DLV_OK)
+        return (struct die){0};
+    position.offset = offset;
+    return die_open(position);
+}
+
+int die_form(struct die die, int name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Half form;
+    if (!find_attribute(die, name, &attribute, &form))
+        return 0;
+    dwarf_dealloc_attribute(attribute);
+    return form;
+}
+
+bool die_block(struct die die, int name, struct bytes *bytes)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Half form;
+    Dwarf_Unsigned size;
+    Dwarf_Ptr data;
+    Dwarf_Block *block;
+    if (!find_attribute(die, name, &attribute, &form))
+        return false;
+    bool is_block = form == DW_FORM_block || form == DW_FORM_block1 || form == DW_FORM_block2 ||
+                    form == DW_FORM_block4;
+    bool found = form == DW_FORM_exprloc
+                     ? dwarf_formexprloc(attribute, &size, &data, NULL) == DW_DLV_OK
+                     : is_block && dwarf_formblock(attribute, &block, NULL) == DW_DLV_OK;
+    if (found)
+        *bytes =
+            is_block ? (struct bytes){block->bl_data, block->bl_len} : (struct bytes){data, size};
+    if (found && is_block)
+        dwarf_dealloc(die.dwarf->debug, block, DW_DLA_BLOCK);
+    dwarf_dealloc_attribute(attribute);
+    return found;
+}
+
+bool die_section_offset(struct die die, int name, uint64_t *offset)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Half form;
+    Dwarf_Unsigned value;
+    if (!find_attribute(die, name, &attribute, &form))
+        return false;
+    bool found =
+        (form == DW_FORM_sec_offset ? dwarf_global_formref(attribute, &value, NULL)
+                                    : dwarf_formudata(attribute, &value, NULL)) == DW_DLV_OK;
+    if (found)
+        *offset = value;
+    dwarf_dealloc_attribute(attribute);
+    return found;
 }
 
 bool die_member_offset(struct die die, uint64_t *offset)

@@ -69,11 +69,27 @@ struct die die_child(struct die parent);
 /* Closes its argument. */
 struct die die_next(struct die die);
 struct die die_reference(struct die die, int attribute);
+/* Opens the entry itself, or the one that it takes an attribute from. */
+struct die die_origin(struct die die, int attribute);
+/* Where an attribute of the entry, or of its origin, leads. */
+struct die_position die_referent(struct die die, int attribute);
+/* The entry of its unit. */
+struct die die_unit(struct die die);
 
-/* 0 for none. */
+/* The attribute that leads from a typedef or a qualifier to what it stands for; otherwise 0. */
+int die_alias_attribute(struct die die);
+/* Closes its argument, and gives the type behind all typedefs and qualifiers. */
+struct die die_strip_aliases(struct die die);
+
+/* Both give 0 for none. */
 int die_tag(struct die die);
+int die_form(struct die die, int attribute);
 bool die_has(struct die die, int attribute);
 bool die_number(struct die die, int attribute, uint64_t *value);
+/* An expression or another block, whose bytes live as long as the file. */
+bool die_block(struct die die, int attribute, struct bytes *bytes);
+/* An offset into another section, or an index into that section's table of offsets. */
+bool die_section_offset(struct die die, int attribute, uint64_t *offset);
 /* NULL, or a string that lives as long as the file. */
 const char *die_string(struct die die, int attribute);
 /* The same for a function, whose inlined and out-of-line copies leave these to the original. */

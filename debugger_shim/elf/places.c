@@ -230,6 +230,19 @@ static struct unit *unit_at(struct elf_file *file, uint64_t address)
     return unit;
 }
 
+struct die_position function_in_file(struct elf_file *file, uint64_t address)
+{
+    if (!file->places)
+        file->places = xcalloc(1, sizeof *file->places);
+    struct unit *unit = unit_at(file, address);
+    if (!unit)
+        return (struct die_position){0};
+    struct die root = die_open(unit->position);
+    const struct scope *function = function_at(unit, root, address);
+    die_close(root);
+    return function ? function->position : (struct die_position){0};
+}
+
 static char *location_text(const struct unit *unit, uint64_t file, uint64_t line)
 {
     if (line == 0 || file >= unit->files.count || !unit->files.items[file])

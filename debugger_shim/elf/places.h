@@ -24,6 +24,9 @@ struct place {
  * be the same each time, only symbols are read. */
 const struct place *place_in_file(struct elf_file *file, uint64_t address, bool with_lines);
 
+/* The entry of the function whose code has an address; its `dwarf` is NULL if there is none. */
+struct die_position function_in_file(struct elf_file *file, uint64_t address);
+
 /* A C++ or Fortran symbol as its source spells it, and any other as it is. The caller frees it. */
 char *readable_name(const char *symbol);
 

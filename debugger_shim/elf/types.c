@@ -2,6 +2,7 @@
 
 #include "debugger_shim/elf/debug_info.h"
 #include "debugger_shim/elf/dwarf_sections.h"
+#include "debugger_shim/elf/name_traces.h"
 #include "support/text_pool.h"
 #include "support/work_steps.h"
 
@@ -9,8 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A compiler may keep a name up to this long in its entry, and not in .debug_str. */
-enum { INLINE_NAME_LIMIT = 8, MEMBER_LIMIT = 1 << 16, REFERENCE_LIMIT = 8 };
+enum { MEMBER_LIMIT = 1 << 16 };
 
 struct member {
     const char *name;
@@ -90,54 +90,6 @@ static void index_unit(struct types *types, const struct dwarf_unit *listed)
     *hash_insert(&types->indexed, NULL, listed) = true;
 }
 
-/* What a unit that uses a name must have among its bytes: the name itself, or one of its offsets in
- * .debug_str. Most look-ups fail, and the rest concern few units, so this spares the others. */
-struct traces {
-    const char *name;
-    bool may_be_inline;
-    bool may_be_anywhere; /* units may refer to it in a way that leaves no such trace */
-    unsigned char offsets[REFERENCE_LIMIT][4];
-    size_t count;
-};
-
-static const unsigned char *find_string(struct bytes bytes, size_t from, const char *name)
-{
-    return from < bytes.size ? memmem(bytes.data + from, bytes.size - from, name, strlen(name) + 1)
-                             : NULL;
-}
-
-static struct traces traces_of(struct elf_file *holder, const char *name)
-{
-    struct traces traces = {.name = name, .may_be_inline = strlen(name) <= INLINE_NAME_LIMIT};
-    struct bytes strings = section_contents(elf_file_section(holder, ".debug_str"));
-    bool big_endian = holder->header.e_ident[EI_DATA] == ELFDATA2MSB;
-    for (const unsigned char *at = find_string(strings, 0, name);
-         at && traces.count < REFERENCE_LIMIT;
-         at = find_string(strings, at + 1 - strings.data, name), traces.count++) {
-        for (int i = 0; i < 4; i++)
-            traces.offsets[traces.count][big_endian ? 3 - i : i] = (at - strings.data) >> 8 * i;
-    }
-    struct elf_file *supplement = elf_file_supplement(holder);
-    traces.may_be_anywhere =
-        !strings.size || traces.count == REFERENCE_LIMIT ||
-        (traces.count && elf_file_section(holder, ".debug_str_offsets")) ||
-        (supplement &&
-         find_string(section_contents(elf_file_section(supplement, ".debug_str")), 0, name));
-    return traces;
-}
-
-static bool may_use(const struct traces *traces, struct bytes info, const struct dwarf_unit *unit)
-{
-    if (traces->may_be_anywhere || !unit->position.in_info || unit->end > info.size ||
-        unit->header >= unit->end)
-        return true;
-    struct bytes bytes = {info.data + unit->header, unit->end - unit->header};
-    for (size_t i = 0; i < traces->count; i++)
-        if (memmem(bytes.data, bytes.size, traces->offsets[i], 4))
-            return true;
-    return traces->may_be_inline && find_string(bytes, 0, traces->name);
-}
-
 /* A struct that is defined with no typedef of its name ends the search for one, too. */
 static bool is_found(struct types *types, const char *name, enum name_space space)
 {
@@ -146,7 +98,7 @@ static bool is_found(struct types *types, const char *name, enum name_space spac
 }
 
 /* Indexes those units of a file that may have a name, until one has. Accepts NULL. */
-static void search_units(struct types *types, struct dwarf *dwarf, const struct traces *traces,
+static void search_units(struct types *types, struct dwarf *dwarf, const struct name_traces *traces,
                          enum name_space space)
 {
     if (!dwarf)
@@ -155,7 +107,7 @@ static void search_units(struct types *types, struct dwarf *dwarf, const struct 
     FOR_EACH_ITEM (unit, *dwarf_units(dwarf)) {
         if (is_found(types, traces->name, space))
             return;
-        if (!hash_find(&types->indexed, unit) && may_use(traces, info, unit))
+        if (!hash_find(&types->indexed, unit) && unit_may_use(traces, info, unit))
             index_unit(types, unit);
     }
 }
@@ -165,7 +117,7 @@ static void search_file(struct elf_file *file, const char *name, enum name_space
     struct elf_file *holder = dwarf_holder(file);
     if (!holder || is_found(file->types, name, space))
         return;
-    struct traces traces = traces_of(holder, name);
+    struct name_traces traces = name_traces_of(holder, name);
     struct dwarf *dwarf =
         traces.count || traces.may_be_inline || traces.may_be_anywhere ? dwarf_of(file) : NULL;
     search_units(file->types, dwarf, &traces, space);
@@ -178,23 +130,6 @@ bool has_large_debug_info(struct elf_file *file)
     enum { LARGE = 1 << 20 };
     struct elf_file *holder = dwarf_holder(file);
     return holder && section_size(elf_file_section(holder, ".debug_info")) > LARGE;
-}
-
-/* Closes `die`, and gives what it stands for behind typedefs and qualifiers. */
-static struct die strip_aliases(struct die die)
-{
-    for (int depth = 0; depth < DWARF_DEPTH_LIMIT; depth++) {
-        int tag = die_tag(die);
-        bool is_alias = tag == DW_TAG_typedef || tag == DW_TAG_const_type ||
-                        tag == DW_TAG_volatile_type || tag == DW_TAG_restrict_type ||
-                        tag == DW_TAG_atomic_type;
-        if (!is_alias && !die_has(die, DW_AT_signature))
-            break;
-        struct die target = die_reference(die, is_alias ? DW_AT_type : DW_AT_signature);
-        die_close(die);
-        die = target;
-    }
-    return die;
 }
 
 static void add_members(struct type *type, struct die parent, uint64_t base, int *budget, int depth)
@@ -211,7 +146,7 @@ static void add_members(struct type *type, struct die parent, uint64_t base, int
             *vector_append(&type->members) =
                 (struct member){name, base + offset, die_position(die), NULL};
         } else if (depth < DWARF_DEPTH_LIMIT) {
-            struct die inner = strip_aliases(die_reference(die, DW_AT_type));
+            struct die inner = die_strip_aliases(die_reference(die, DW_AT_type));
             add_members(type, inner, base + offset, budget, depth + 1);
             die_close(inner);
         }
@@ -230,7 +165,7 @@ static bool size_of(struct die die, int depth, uint64_t *size)
     }
     if (die_tag(die) != DW_TAG_array_type || depth == DWARF_DEPTH_LIMIT)
         return false;
-    struct die element = strip_aliases(die_reference(die, DW_AT_type));
+    struct die element = die_strip_aliases(die_reference(die, DW_AT_type));
     bool known = size_of(element, depth + 1, size);
     die_close(element);
     for (struct die range = die_child(die); range.entry; range = die_next(range)) {
@@ -246,7 +181,7 @@ static bool size_of(struct die die, int depth, uint64_t *size)
 
 static void resolve(struct type_name *entry)
 {
-    struct die die = strip_aliases(die_open(entry->position));
+    struct die die = die_strip_aliases(die_open(entry->position));
     uint64_t size;
     if (size_of(die, 0, &size) && size <= INT_MAX) {
         entry->type = xcalloc(1, sizeof *entry->type);
@@ -284,6 +219,11 @@ const struct type *type_in_file(struct elf_file *file, const char *name, enum na
     return entry->type;
 }
 
+struct die_position tagged_type_position(struct elf_file *file, const char *tag)
+{
+    return find_in_file(file, tag, TAG_NAME)->position;
+}
+
 int type_size(const struct type *type)
 {
     return type->size;
@@ -293,7 +233,7 @@ static const struct type *type_of_member(struct member *member)
 {
     if (!member->type) {
         struct die die = die_open(member->position);
-        struct die inner = strip_aliases(die_reference(die, DW_AT_type));
+        struct die inner = die_strip_aliases(die_reference(die, DW_AT_type));
         member->type = xcalloc(1, sizeof *member->type);
         add_members(member->type, inner, 0, &(int){MEMBER_LIMIT}, 0);
         die_close(inner);

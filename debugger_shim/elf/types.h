@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+struct die_position;
 struct elf_file;
 struct type;
 struct types;
@@ -14,6 +15,9 @@ enum name_space { TYPEDEF_NAME, TAG_NAME, NAME_SPACE_COUNT };
  * becomes that struct's tag. */
 const struct type *type_in_file(struct elf_file *file, const char *name, enum name_space space,
                                 const char **tag);
+
+/* Where a struct, class or union is defined; its `dwarf` is NULL if the file has no such type. */
+struct die_position tagged_type_position(struct elf_file *file, const char *tag);
 
 int type_size(const struct type *type);
 /* Members of anonymous structs and unions count as the type's own. -1 if there is none. */

@@ -37,6 +37,12 @@ struct processor {
     void (*decode_flow)(const struct elf_file *file, uint64_t start, struct bytes code,
                         flow_step_vector *steps);
 
+    /* How far the stack pointer is below its place in the function's body, because arguments have
+     * been pushed for a call. It knows LLVM's code only, and fails if it cannot tell. NULL where
+     * arguments are never pushed. */
+    bool (*pushed_arguments)(struct elf_file *file, uint64_t pc, bool is_return_address,
+                             uint64_t *size);
+
     const struct calling_convention *convention;
 };
 

@@ -1,5 +1,6 @@
 /* x86-64: its registers, and the instructions that pass control. */
 #include "debugger_shim/processors/x86_64.h"
+#include "debugger_shim/processors/x86_64_pushes.h"
 
 #include "debugger_shim/arguments/convention.h"
 #include "debugger_shim/processors/processor.h"
@@ -148,5 +149,6 @@ const struct processor x86_64_processor = {
     .call_before = find_call_before,
     .jump_at = find_jump_at,
     .decode_flow = decode_function,
+    .pushed_arguments = x86_64_pushed_arguments,
     .convention = &x86_64_convention,
 };

@@ -136,6 +136,18 @@ uint64_t frame_address(const struct frame *frame)
     return frame->pc - frame->is_return_address;
 }
 
+bool was_unwound_by_tables(const struct stack *stack, size_t index)
+{
+    for (size_t i = 0; i < index; i++) {
+        const struct frame *frame = &stack->frames.items[i];
+        const struct module *module = frame->module;
+        if (!module || !module->file ||
+            unwind_range_at(module->file, frame_address(frame) - module->bias).size == 0)
+            return false;
+    }
+    return true;
+}
+
 static bool read_frame(struct unwinder *unwinder, unw_cursor_t *cursor, bool interrupted,
                        struct frame *frame)
 {

@@ -43,6 +43,9 @@ void stacks_destroy(struct stacks *stacks);
 /* The offset of a member that the C library describes to debuggers under this symbol, or 0. */
 uint64_t thread_member_offset(struct process *process, const char *description);
 
+/* Without a table for every frame inside it, a frame's registers are the unwinder's guess. */
+bool was_unwound_by_tables(const struct stack *stack, size_t index);
+
 /* An address in the instruction that a frame is at. */
 uint64_t frame_address(const struct frame *frame);
 

@@ -12,4 +12,5 @@ snapshot_libquery_la_SOURCES = \
 	snapshot/query/requests.c \
 	snapshot/query/search_process.c \
 	snapshot/query/search_record.c snapshot/query/search_record.h \
-	snapshot/query/values.c
+	snapshot/query/values.c \
+	snapshot/query/variable_handles.c snapshot/query/variable_handles.h

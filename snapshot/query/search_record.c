@@ -216,10 +216,13 @@ void explain_absence(const struct record_search *search)
     else if (search->number)
         fail(&reason, "%s is no live %s", address_text(*search->number).text, noun);
     else if (search->saved)
-        fail(&reason, "no %s has the name %s, and a snapshot holds no variables; give its value",
+        fail(&reason,
+             "no %s has the name %s, and a snapshot holds no variables unless --print names them; "
+             "give its value",
              noun, sought->value);
     else
-        fail(&reason, "%s is no global variable, and not the name of one %s", sought->value, noun);
+        fail(&reason, "%s is no variable that mpiq can find, and not the name of one %s",
+             sought->value, noun);
     set_not_found(search->record, reason.message);
     search->record->may_exist = doubt;
 }

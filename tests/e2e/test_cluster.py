@@ -100,6 +100,15 @@ class TestDeadlockAcrossNodes:
         pauses = [json.loads(line)["looks"]["pause_ms"] for line in saved.splitlines()]
         assert len(pauses) == 4 and min(pauses) >= 1200
 
+    def test_variables_are_read_on_every_host(self, cluster, job):
+        # A shell would take the star, the brackets and the blanks for its own.
+        wanted = "left", "*argv[ 1 ]", "(*(argv))[0]@1"
+        for target, host in (("--slurm", job), "login"), (("--hosts", "n[1-3]"), None):
+            text = cluster.mpiq("print", *wanted, *target, host=host).stdout
+            assert "left = 3 on rank 0; 0 on rank 1; 1 on rank 2; 2 on rank 3\n" in text
+            assert "*argv[ 1 ] = 'h' on ranks 0-3\n" in text
+            assert '(*(argv))[0]@1 = "/" on ranks 0-3\n' in text
+
     def test_chosen_ranks_only(self, cluster, job):
         result = cluster.mpiq("queues", "--slurm", job, "--ranks=1,3", "--format=json")
         assert receives(result) == [RING[1], RING[3]]

@@ -109,8 +109,8 @@ def test_what_is_no_such_object_is_refused(job):
         ("comm", "0x1234", "0x1234 is no live communicator"),
         ("comm", job.handles["receive"][0], "is no live communicator"),
         ("request", "ring", "is no live request"),
-        ("comm", "missing", "missing is no global variable"),
-        ("request", "halo[x]", "number in brackets"),
+        ("comm", "missing", "missing is no variable"),
+        ("request", "halo[x]", "there is no variable x"),
         ("status", "0x18", "0x18 holds no status"),
     ]:
         assert words in mpiq("handle", kind, value, *job.target, "--ranks", 0, status=1).stderr

@@ -43,7 +43,7 @@ def long_options(chosen):
 def test_help_and_version():
     assert set(commands()) == {
         *("why", "queues", "comms", "requests", "errhandlers", "handle", "stacks", "jobs"),
-        *("snapshot", "run", "check-plugin"),
+        *("print", "snapshot", "run", "check-plugin"),
     }
     assert mpiq("help").stdout == mpiq("-h").stdout == mpiq("--help").stdout
     assert mpiq("help", "queues").stdout == mpiq("queues", "--help").stdout

@@ -1,5 +1,6 @@
 /* libFuzzer target: reads a snapshot, and makes every report from it. */
 #include "report/stacks.h"
+#include "report/variables.h"
 #include "report/why.h"
 #include "snapshot/file/file.h"
 #include "snapshot/query/handle.h"
@@ -73,6 +74,7 @@ static void make_reports(const record_vector *records, size_t choice)
     report_requests(out, records, &options);
     report_errhandlers(out, records, &options);
     report_stacks(out, records, &options);
+    report_variables(out, records, &options);
     report_json(out, records);
     show_handle(out, records, &options, choice);
     fclose(out);
