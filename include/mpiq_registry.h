@@ -322,6 +322,121 @@ struct mpiq_freed_request {
     uint64_t reserved[2];
 };
 
+/* ---- The catalog, which is optional: datatypes, groups, ops, infos, windows, files, sessions and
+ * matched messages. Each of these records begins with a struct mpiq_object. ---- */
+
+/* Predefined objects and null handles have records too, and no row in mpiq_registry.predefined. */
+struct mpiq_object {
+    struct mpiq_link link; /* in the catalog's list for its kind */
+    const char *name;      /* NULL if it has none */
+    const void *call_site; /* of the call that made it, or NULL */
+    const char *const *vendor;
+    uint64_t handle;
+    int32_t fortran_handle;
+    int32_t flags; /* enum mpidbg_object_info_bitmap_t */
+    uint64_t reserved[2];
+};
+
+struct mpiq_numbers {
+    const int64_t *items;
+    int64_t count;
+};
+
+/* It stays listed while it is a part of another, or of a file's view. */
+struct mpiq_datatype {
+    struct mpiq_object object;
+    int64_t size, lower_bound, extent, true_lower_bound, true_extent;
+    /* The constructor's arguments, as for mpidbg_datatype_query_contents. */
+    struct mpiq_numbers integers, addresses, large_counts;
+    struct mpiq_datatype *const *parts;
+    int32_t part_count; /* MPIDBG_UNKNOWN if the arguments are not kept */
+    int32_t combiner;   /* enum mpidbg_combiner_t */
+    int32_t committed;
+    int32_t reserved[3];
+};
+
+/* Lets a queue say "vector of 4 x 2 MPI_INT" of a datatype that has no name. In a runtime that has
+ * a catalog, a request's `datatype` may point to an empty string only if that is this `name`. */
+struct mpiq_datatype_label {
+    char name[MPIDBG_MAX_SHORT_NAME];
+    const char *element; /* the name of its first part, or NULL */
+    int64_t counts[2];   /* its constructor's first arguments */
+    int32_t known_counts;
+    int32_t combiner;
+};
+
+struct mpiq_group_object {
+    struct mpiq_object object;
+    struct mpiq_group members; /* its size is MPIDBG_UNKNOWN if they cannot be told */
+};
+
+struct mpiq_op {
+    struct mpiq_object object;
+    uint64_t function; /* 0 for a predefined op */
+    int32_t commutes;
+    int32_t language; /* enum mpidbg_language_t */
+};
+
+struct mpiq_info_pair {
+    struct mpiq_link link; /* in its info's `pairs` */
+    const char *key, *value;
+};
+
+struct mpiq_info {
+    struct mpiq_object object;
+    struct mpiq_list pairs;
+};
+
+struct mpiq_lock {
+    int32_t target; /* MPIDBG_ANY after MPI_Win_lock_all */
+    int32_t mode;   /* enum mpidbg_lock_t; one with MPIDBG_LOCK_NONE is not shown */
+};
+
+/* A window's or a file's group and error handler are those of the mpiq_derived with its handle. */
+struct mpiq_window {
+    struct mpiq_object object;
+    uint64_t base;
+    int64_t bytes;
+    int64_t displacement_unit;
+    const struct mpiq_lock *locks; /* those that this process holds */
+    int32_t lock_count;
+    int32_t flavor; /* enum mpidbg_window_flavor_t */
+    int32_t epochs; /* enum mpidbg_epoch_bitmap_t */
+    int32_t reserved[3];
+};
+
+struct mpiq_file {
+    struct mpiq_object object;
+    struct mpiq_datatype *etype, *filetype; /* or NULL */
+    const char *representation;             /* or NULL */
+    int64_t displacement;
+    int64_t position;
+    int32_t mode; /* enum mpidbg_file_mode_bitmap_t */
+    int32_t atomic;
+    uint64_t reserved[2];
+};
+
+struct mpiq_session {
+    struct mpiq_object object;
+    uint64_t errhandler;  /* its handle, or 0 */
+    int32_t thread_level; /* enum mpidbg_thread_level_t */
+    int32_t reserved[3];
+};
+
+enum { MPIQ_CATALOG_KINDS = 16 };
+
+/* The arrays go by enum mpidbg_object_kind_t. A kind without MPIDBG_OBJECT_CAP_BASIC is not read.
+ */
+struct mpiq_catalog {
+    struct mpiq_list objects[MPIQ_CATALOG_KINDS]; /* of messages, only the predefined ones */
+    /* What matching probes have taken: each is a struct mpiq_request with a communicator, a status
+     * and, as its handle, the MPI_Message. */
+    struct mpiq_list matched;
+    int32_t capabilities[MPIQ_CATALOG_KINDS];
+    uint32_t incomplete; /* bit 1 << kind says that there may be more objects than those listed */
+    uint32_t reserved[7];
+};
+
 /* ---- Threads and their calls ---- */
 
 struct mpiq_call {
@@ -398,7 +513,7 @@ struct mpiq_registry {
     int32_t world_rank;
     int32_t world_size;
     int32_t foreign;         /* the process runs another MPI than the one these records are for */
-    int32_t capabilities[4]; /* by enum mpidbg_object_kind_t */
+    int32_t capabilities[4]; /* by enum mpidbg_object_kind_t; the catalog has the others */
     int32_t predefined_count;
     const struct mpiq_predefined *predefined;
     const char *const *vendor;
@@ -406,7 +521,10 @@ struct mpiq_registry {
     struct mpiq_status_layout status;
     union {
         uint64_t reserved[8];
-        struct mpiq_list freed_requests; /* the latest few, oldest first */
+        __extension__ struct {
+            struct mpiq_list freed_requests;    /* the latest few, oldest first */
+            const struct mpiq_catalog *catalog; /* or NULL */
+        };
     };
     char runtime[MPIDBG_MAX_OBJECT_NAME];
 };
@@ -424,6 +542,9 @@ void mpiq_locate_plugin(const char *plugin);
 void mpiq_request_init(struct mpiq_request *request);
 void mpiq_call_init(struct mpiq_call *call);
 void mpiq_comm_init(struct mpiq_comm *comm);
+
+/* Gives the label the combiner, the first counts and the element of a datatype. */
+void mpiq_label_describe(struct mpiq_datatype_label *label, const struct mpiq_datatype *datatype);
 
 /* Unlinks a communicator, and frees its counters and history. */
 void mpiq_comm_deinit(struct mpiq_comm *comm);

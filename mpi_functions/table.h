@@ -10,12 +10,17 @@
  * The type says what the function can wait for; mpi_functions/call_types.c defines its words. The
  * members (recorder/calls.h) give the arguments' roles, by positions that count from 1.
  *
- * A fifth kind of row is optional. It is for reading a blocked call's arguments from its caller:
+ * Two more kinds of row are optional:
  *
- *     ARGUMENTS(name, members of struct argument_positions)    also for the large-count twin */
+ *     ARGUMENTS(name, members of struct argument_positions)    for reading a blocked call's
+ *                              arguments from its caller; also for the large-count twin
+ *     LARGE(as ONE)            a large-count twin that has more arguments than its function */
 
 #ifndef ARGUMENTS
 #define ARGUMENTS(...)
+#endif
+#ifndef LARGE
+#define LARGE(...)
 #endif
 
 /* clang-format off */
@@ -206,9 +211,7 @@ ARGUMENTS(Intercomm_create, .object = 1)
 ARGUMENTS(Intercomm_merge, .object = 1)
 UNWRAPPED(Comm_rank, LOCAL)
 UNWRAPPED(Comm_size, LOCAL)
-UNWRAPPED(Comm_group, LOCAL)
 UNWRAPPED(Comm_remote_size, LOCAL)
-UNWRAPPED(Comm_remote_group, LOCAL)
 UNWRAPPED(Comm_compare, LOCAL)
 UNWRAPPED(Comm_test_inter, LOCAL)
 UNWRAPPED(Comm_create_keyval, LOCAL)
@@ -240,7 +243,7 @@ UNWRAPPED(Publish_name, UNORDERED_OPAQUE)
 UNWRAPPED(Unpublish_name, UNORDERED_OPAQUE)
 UNWRAPPED(Lookup_name, UNORDERED_OPAQUE)
 
-/* ---- Errors and datatypes ---- */
+/* ---- Errors ---- */
 #define ERRHANDLERS(prefix, flag, object_kind)                                                     \
     ONE(prefix##_create_errhandler, 2, LOCAL, record_errhandler_create, .kind = (flag))            \
     ONE(prefix##_set_errhandler, 2, LOCAL, record_set_errhandler, .kind = (object_kind))           \
@@ -254,15 +257,12 @@ ONE(Errhandler_get, 2, LOCAL, record_get_errhandler)
 ONE(Errhandler_free, 1, LOCAL, record_errhandler_free)
 ONE(Add_error_class, 1, LOCAL, record_add_error)
 ONE(Add_error_code, 2, LOCAL, record_add_error)
-ONE(Type_free, 1, LOCAL, record_type_change)
-ONE(Type_set_name, 2, LOCAL, record_type_change)
-ONE(Type_set_attr, 3, LOCAL, record_type_set_attr)
 UNWRAPPED(Comm_call_errhandler, LOCAL)
 UNWRAPPED(Win_call_errhandler, LOCAL)
 UNWRAPPED(File_call_errhandler, LOCAL)
 UNWRAPPED(Session_call_errhandler, LOCAL)
 UNWRAPPED(Session_create_errhandler, LOCAL)
-UNWRAPPED(Session_set_errhandler, LOCAL)
+ONE(Session_set_errhandler, 2, LOCAL, record_session_set_errhandler)
 UNWRAPPED(Add_error_string, LOCAL)
 UNWRAPPED(Error_class, LOCAL)
 UNWRAPPED(Error_string, LOCAL)
@@ -271,15 +271,67 @@ UNWRAPPED(Aint_add, LOCAL)
 UNWRAPPED(Aint_diff, LOCAL)
 UNWRAPPED(Sizeof, LOCAL)
 LOCAL_FAMILY(Remove_error_)
+
+/* ---- Datatypes, groups, ops and infos ---- */
+#define BUILDS(combiner) record_type_create, .kind = MPIDBG_COMBINER_##combiner
+ONE(Type_dup, 2, LOCAL, BUILDS(DUP))
+TWO(Type_contiguous, 3, LOCAL, BUILDS(CONTIGUOUS))
+TWO(Type_vector, 5, LOCAL, BUILDS(VECTOR))
+TWO(Type_create_hvector, 5, LOCAL, BUILDS(HVECTOR))
+ONE(Type_hvector, 5, LOCAL, BUILDS(HVECTOR))
+TWO(Type_indexed, 5, LOCAL, BUILDS(INDEXED))
+TWO(Type_create_hindexed, 5, LOCAL, BUILDS(HINDEXED))
+ONE(Type_hindexed, 5, LOCAL, BUILDS(HINDEXED))
+TWO(Type_create_indexed_block, 5, LOCAL, BUILDS(INDEXED_BLOCK))
+TWO(Type_create_hindexed_block, 5, LOCAL, BUILDS(HINDEXED_BLOCK))
+TWO(Type_create_struct, 5, LOCAL, BUILDS(STRUCT))
+ONE(Type_struct, 5, LOCAL, BUILDS(STRUCT))
+TWO(Type_create_subarray, 7, LOCAL, BUILDS(SUBARRAY))
+TWO(Type_create_darray, 10, LOCAL, BUILDS(DARRAY))
+TWO(Type_create_resized, 4, LOCAL, BUILDS(RESIZED))
+ONE(Type_create_f90_real, 3, LOCAL, BUILDS(F90_REAL))
+ONE(Type_create_f90_complex, 3, LOCAL, BUILDS(F90_COMPLEX))
+ONE(Type_create_f90_integer, 2, LOCAL, BUILDS(F90_INTEGER))
+ONE(Type_commit, 1, LOCAL, record_type_commit)
+ONE(Type_free, 1, LOCAL, record_type_free, .kind = MPIDBG_OBJECT_DATATYPE)
+ONE(Type_set_name, 2, LOCAL, record_type_set_name)
+ONE(Type_set_attr, 3, LOCAL, record_type_set_attr)
+ONE(Type_get_contents, 7, LOCAL, record_type_get_contents)
+LARGE(Type_get_contents_c, 9, LOCAL, record_type_get_contents)
+ONE(Comm_group, 2, LOCAL, record_comm_group)
+ONE(Comm_remote_group, 2, LOCAL, record_comm_group, .kind = true)
+ONE(Win_get_group, 2, LOCAL, record_group_create)
+ONE(File_get_group, 2, LOCAL, record_group_create)
+ONE(Group_incl, 4, LOCAL, record_group_create)
+ONE(Group_excl, 4, LOCAL, record_group_create)
+ONE(Group_range_incl, 4, LOCAL, record_group_create)
+ONE(Group_range_excl, 4, LOCAL, record_group_create)
+ONE(Group_union, 3, LOCAL, record_group_create)
+ONE(Group_intersection, 3, LOCAL, record_group_create)
+ONE(Group_difference, 3, LOCAL, record_group_create)
+ONE(Group_from_session_pset, 3, LOCAL, record_group_create)
+ONE(Group_free, 1, LOCAL, record_object_free, .kind = MPIDBG_OBJECT_GROUP)
+TWO(Op_create, 3, LOCAL, record_op_create)
+ONE(Op_free, 1, LOCAL, record_object_free, .kind = MPIDBG_OBJECT_OP)
+ONE(Info_create, 1, LOCAL, record_info_create)
+ONE(Info_dup, 2, LOCAL, record_info_create)
+ONE(Comm_get_info, 2, LOCAL, record_info_create)
+ONE(Win_get_info, 2, LOCAL, record_info_create)
+ONE(File_get_info, 2, LOCAL, record_info_create)
+ONE(Session_get_info, 2, LOCAL, record_info_create)
+ONE(Session_get_pset_info, 3, LOCAL, record_info_create)
+ONE(Info_set, 3, LOCAL, record_info_set)
+ONE(Info_delete, 2, LOCAL, record_info_delete)
+ONE(Info_free, 1, LOCAL, record_object_free, .kind = MPIDBG_OBJECT_INFO)
 LOCAL_FAMILY(Type_)
 LOCAL_FAMILY(Pack)
 LOCAL_FAMILY(Unpack)
 
 /* ---- Windows ---- */
-TWO(Win_create, 6, DERIVED, record_window_create, .object = 5)
-TWO(Win_allocate, 6, DERIVED, record_window_create, .object = 4)
-TWO(Win_allocate_shared, 6, DERIVED, record_window_create, .object = 4)
-ONE(Win_create_dynamic, 3, DERIVED, record_window_create, .object = 2)
+TWO(Win_create, 6, DERIVED, record_window_create, .object = 5, .kind = MPIDBG_WINDOW_FLAVOR_CREATE)
+TWO(Win_allocate, 6, DERIVED, record_window_create, .object = 4, .kind = MPIDBG_WINDOW_FLAVOR_ALLOCATE)
+TWO(Win_allocate_shared, 6, DERIVED, record_window_create, .object = 4, .kind = MPIDBG_WINDOW_FLAVOR_SHARED)
+ONE(Win_create_dynamic, 3, DERIVED, record_window_create, .object = 2, .kind = MPIDBG_WINDOW_FLAVOR_DYNAMIC)
 ONE(Win_free, 1, DERIVED, record_window_free, .sequence = true)
 ONE(Win_set_name, 2, LOCAL, record_window_set_name)
 ONE(Win_set_info, 2, DERIVED, record_other)
@@ -322,38 +374,41 @@ UNWRAPPED(Win_delete_attr, LOCAL)
 LOCAL_FAMILY(Win_get_)
 
 /* ---- Files ---- */
-#define FILE_REQUEST record_derived_request, .kind = MPIDBG_REQUEST_FILE, .object = 1
+#define OF_FILE .kind = MPIDBG_REQUEST_FILE, .object = 1
+#define FILE_REQUEST record_derived_request, OF_FILE
+#define MOVES(way) record_file_move, .mode = FILE_MOVE_##way
 #define ACCESS(verb)                                                                               \
-    TWO(File_##verb, 5, LOCAL, record_other)                                                       \
+    TWO(File_##verb, 5, LOCAL, MOVES(ALONE))                                                       \
     TWO(File_##verb##_at, 6, LOCAL, record_other)                                                  \
     TWO(File_##verb##_shared, 5, LOCAL, record_other)                                              \
-    TWO(File_##verb##_all, 5, DERIVED, record_file, .sequence = true)                              \
+    TWO(File_##verb##_all, 5, DERIVED, MOVES(TOGETHER), .sequence = true)                          \
     TWO(File_##verb##_at_all, 6, DERIVED_AS(File_##verb##_all), record_file, .sequence = true)     \
     TWO(File_##verb##_ordered, 5, DERIVED, record_file, .sequence = true)                          \
-    TWO(File_##verb##_all_begin, 4, DERIVED, record_file, .sequence = true)                        \
+    TWO(File_##verb##_all_begin, 4, DERIVED, MOVES(TOGETHER), .sequence = true)                    \
     TWO(File_##verb##_at_all_begin, 5, DERIVED_AS(File_##verb##_all_begin), record_file, .sequence = true) \
     TWO(File_##verb##_ordered_begin, 4, DERIVED, record_file, .sequence = true)                    \
-    ONE(File_##verb##_all_end, 3, DERIVED, record_file, .sequence = true)                          \
+    ONE(File_##verb##_all_end, 3, DERIVED, MOVES(TOGETHER), .sequence = true)                      \
     ONE(File_##verb##_at_all_end, 3, DERIVED_AS(File_##verb##_all_end), record_file, .sequence = true) \
     ONE(File_##verb##_ordered_end, 3, DERIVED, record_file, .sequence = true)                      \
-    TWO(File_i##verb, 5, LOCAL, FILE_REQUEST)                                                      \
+    TWO(File_i##verb, 5, LOCAL, MOVES(BY_REQUEST), OF_FILE)                                        \
     TWO(File_i##verb##_at, 6, LOCAL, FILE_REQUEST)                                                 \
     TWO(File_i##verb##_shared, 5, LOCAL, FILE_REQUEST)                                             \
-    TWO(File_i##verb##_all, 5, LOCAL, FILE_REQUEST, .sequence = true)                              \
+    TWO(File_i##verb##_all, 5, LOCAL, MOVES(BY_REQUEST), OF_FILE, .sequence = true)                \
     TWO(File_i##verb##_at_all, 6, LOCAL, FILE_REQUEST, .sequence = true)
 ONE(File_open, 5, DERIVED, record_file_open, .object = 1)
 ONE(File_close, 1, DERIVED, record_file_close, .sequence = true)
 ONE(File_set_size, 2, DERIVED, record_file, .sequence = true)
 ONE(File_preallocate, 2, DERIVED, record_file, .sequence = true)
 ONE(File_set_info, 2, DERIVED, record_file, .sequence = true)
-ONE(File_set_view, 6, DERIVED, record_file, .sequence = true)
-ONE(File_set_atomicity, 2, DERIVED, record_file, .sequence = true)
+ONE(File_set_view, 6, DERIVED, record_file_set_view, .sequence = true)
+ONE(File_set_atomicity, 2, DERIVED, record_file_set_atomicity, .sequence = true)
 ONE(File_sync, 1, DERIVED, record_file, .sequence = true)
 ONE(File_seek_shared, 3, DERIVED, record_file, .sequence = true)
 ACCESS(read)
 ACCESS(write)
 ARGUMENTS(File_open, .object = 1)
-UNWRAPPED(File_seek, LOCAL)
+ONE(File_seek, 3, LOCAL, MOVES(BY_SEEK))
+ONE(File_get_view, 5, LOCAL, record_file_get_view)
 UNWRAPPED(File_delete, LOCAL)
 UNWRAPPED(Register_datarep, LOCAL)
 LOCAL_FAMILY(File_get_)

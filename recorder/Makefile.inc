@@ -6,7 +6,8 @@ RECORDER_SOURCE_FILES = recorder/abi.h recorder/attributes.c recorder/binding.c 
 	recorder/messages.h recorder/records.h recorder/amounts.c recorder/freed_requests.c \
 	recorder/journals.c recorder/journals.h recorder/completion.h recorder/transfers.h \
 	recorder/requests.c recorder/record_index.c recorder/record_index.h \
-	recorder/wrappers.c mpi_functions/table.h $(REGISTRY_SOURCE_FILES)
+	recorder/catalog.c recorder/catalog.h recorder/files.c recorder/infos.c recorder/ops.c \
+	recorder/type_constructors.c recorder/wrappers.c mpi_functions/table.h $(REGISTRY_SOURCE_FILES)
 # -Bsymbolic keeps our records apart from those of a runtime that links the registry too.
 RECORDER_LINK_FLAGS = -module -avoid-version -shared -pthread -Wl,-Bsymbolic -Wl,-z,nodelete \
 	-Wl,-z,defs -Wl,--version-script=$(srcdir)/recorder/exports.map

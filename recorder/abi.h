@@ -45,8 +45,8 @@ typedef word handle_bits;
 #undef OMPI_PREDEFINED_GLOBAL
 #define OMPI_PREDEFINED_GLOBAL(type, global)                                                       \
     ({                                                                                             \
-        static void *object;                                                                       \
-        (type)(object ? object : (object = library_object(#global)));                              \
+        static void *cached;                                                                       \
+        (type)(cached ? cached : (cached = library_object(#global)));                              \
     })
 
 #define STATUS_COUNT_MEMBERS                                                                       \
@@ -63,14 +63,17 @@ static inline bool status_cancelled(const MPI_Status *status)
     return status->_cancelled;
 }
 
-/* Asking for a request's Fortran handle would give it one. */
+/* Asking for the Fortran handle of a request or a datatype would give it one. */
 #define FORTRAN_REQUEST(handle) MPIDBG_UNKNOWN
 #define FORTRAN_REQUEST_NULL 0
 #define FORTRAN_COMM(handle) MPI(Comm_c2f)(AS(MPI_Comm, handle))
 #define FORTRAN_ERRHANDLER(handle) MPI(Errhandler_c2f)(AS(MPI_Errhandler, handle))
 #define COMM_FROM_FORTRAN(number) HANDLE(MPI(Comm_f2c)(number))
 #define ERRHANDLER_FROM_FORTRAN(number) HANDLE(MPI(Errhandler_f2c)(number))
+#define FORTRAN_OBJECT(handle) MPIDBG_UNKNOWN
+#define OP_FROM_FORTRAN(number) HANDLE(MPI(Op_f2c)(number))
 #define ERRORS_ABORT HANDLE(library_object("ompi_mpi_errors_abort"))
+#define SESSION_NULL HANDLE(library_object("ompi_mpi_instance_null"))
 
 static inline bool may_be_datatype(word handle)
 {
@@ -119,7 +122,10 @@ static inline bool status_cancelled(const MPI_Status *status)
 #define FORTRAN_ERRHANDLER(handle) ((int)(handle))
 #define COMM_FROM_FORTRAN(number) HANDLE(number)
 #define ERRHANDLER_FROM_FORTRAN(number) HANDLE(number)
+#define FORTRAN_OBJECT(handle) ((int)(handle))
+#define OP_FROM_FORTRAN(number) HANDLE(number)
 #define ERRORS_ABORT HANDLE(MPI_ERRORS_ARE_FATAL + 3)
+#define SESSION_NULL HANDLE(0x38000000) /* Headers before MPICH 4 lack the name. */
 
 /* A handle's top two bits say how its object is stored, and the next four its kind. */
 enum { STORAGE_SHIFT = 30, STORAGE_BUILT_IN = 1, KIND_MASK = 0x3c000000 };
@@ -152,6 +158,12 @@ static inline bool is_shared_request(word handle)
 static inline word handle_at(word pointer)
 {
     return *AS(const handle_bits *, pointer);
+}
+
+/* A file is a pointer in every ABI. */
+static inline word file_at(word pointer)
+{
+    return *AS(const word *, pointer);
 }
 
 /* Ranks and tags in the registry's terms; MPIDBG_UNKNOWN for a value that the MPI will refuse. */

@@ -1,5 +1,6 @@
 /* What a member gives to a collective and expects from it. The MPI ignores some arguments on some
  * members, where they may be garbage, so only those that count on this member are looked at. */
+#include "recorder/catalog.h"
 #include "recorder/records.h"
 
 #include <stdlib.h>
@@ -127,18 +128,6 @@ static struct kept_counts *take_kept_counts(struct comm *comm)
     return kept;
 }
 
-#define OPERATIONS(X)                                                                              \
-    X(SUM) X(MAX) X(MIN) X(PROD) X(LAND) X(LOR) X(LXOR) X(BAND) X(BOR) X(BXOR) X(MAXLOC) X(MINLOC)
-
-static const char *operation_name(word operation)
-{
-#define NAME_IF_EQUAL(name)                                                                        \
-    if (HANDLE(operation) == HANDLE(MPI_##name))                                                   \
-        return "MPI_" #name;
-    OPERATIONS(NAME_IF_EQUAL)
-    return "user";
-}
-
 /* MPIDBG_PAST_CALL_INFO_SENDS and _RECEIVES, as this member's role gives them. */
 static int directions_of(const struct function *function, const struct comm *comm, int root)
 {
@@ -165,7 +154,7 @@ void describe_amounts(struct thread *thread, const struct function *function, co
     struct side send, receive;
     find_sides(data, arguments, &send, &receive);
     if (data == DATA_REDUCE || data == DATA_REDUCE_SCATTER)
-        call->operation = operation_name(arguments[4]);
+        call->operation = op_name(HANDLE(arguments[4]));
     int directions = directions_of(function, comm, call->root), rank = comm->record.rank;
     bool of_neighbours = function->data & DATA_OF_NEIGHBOURS;
     send.peers = of_neighbours ? count_neighbours(&comm->record, false) : comm->peers;

@@ -1,14 +1,10 @@
-/* Windows and files. */
+/* Windows and files, and the calls on them. files.c keeps the view and position of a file. */
+#include "recorder/catalog.h"
 #include "recorder/records.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-struct lock {
-    int mode; /* enum mpidbg_lock_t */
-    int target;
-};
 
 struct derived {
     union {
@@ -18,7 +14,9 @@ struct derived {
     struct journal_state journal_state;
     struct entry entry;
     struct comm *comm;
-    struct lock *locks; /* those held, oldest first */
+    struct mpiq_window *shown; /* a window's record in the catalog, or NULL */
+    bool is_fenced;            /* the latest synchronization was a fence that may begin an epoch */
+    struct mpiq_lock *locks;   /* oldest first; those that need not be held are MPIDBG_LOCK_NONE */
     size_t lock_count, lock_capacity;
 };
 
@@ -29,12 +27,11 @@ static struct record_index *index_for(enum mpidbg_object_kind_t kind)
     return kind == MPIDBG_OBJECT_WINDOW ? &windows : &files;
 }
 
-/* A file is a pointer in both ABIs. */
 static word handle_in(enum mpidbg_object_kind_t kind, word pointer)
 {
     if (!pointer)
         return 0;
-    return kind == MPIDBG_OBJECT_WINDOW ? handle_at(pointer) : *AS(word *, pointer);
+    return kind == MPIDBG_OBJECT_WINDOW ? handle_at(pointer) : file_at(pointer);
 }
 
 static struct derived *find(enum mpidbg_object_kind_t kind, word argument)
@@ -58,8 +55,8 @@ static void set_name(struct mpiq_derived *record, const char *name)
         snprintf(record->name, sizeof record->name, "...%s", name + length - room);
 }
 
-static int create(struct frame *frame, const struct function *function, word *arguments,
-                  enum mpidbg_object_kind_t kind, const char *name)
+int derived_create(struct frame *frame, const struct function *function, word *arguments,
+                   enum mpidbg_object_kind_t kind, const char *name)
 {
     struct comm *comm =
         collective_enter(frame, ARGUMENT(function, arguments, object), MPIQ_OTHER_COLLECTIVE, NULL);
@@ -92,6 +89,33 @@ static int create(struct frame *frame, const struct function *function, word *ar
     return result;
 }
 
+static int open_epochs(const struct derived *window)
+{
+    int flags = window->journaled.journal.flags;
+    int epochs = (window->is_fenced ? MPIDBG_EPOCH_FENCE : 0) |
+                 (flags & MPIDBG_JOURNAL_INFO_ACCESS ? MPIDBG_EPOCH_ACCESS : 0) |
+                 (flags & MPIDBG_JOURNAL_INFO_EXPOSURE ? MPIDBG_EPOCH_EXPOSURE : 0);
+    if (window->lock_count)
+        epochs |= window->locks[0].target == MPIDBG_ANY ? MPIDBG_EPOCH_LOCK_ALL : MPIDBG_EPOCH_LOCK;
+    return epochs;
+}
+
+/* Needs the records open. Brings the catalog's record up to date; or, before the locks change,
+ * marks them as unknown. */
+static void show_state(const struct derived *window, bool are_locks_known)
+{
+    struct mpiq_window *record = window->shown;
+    if (!record)
+        return;
+    record->lock_count = MPIDBG_UNKNOWN;
+    mpiq_order();
+    record->locks = window->locks;
+    record->epochs = open_epochs(window);
+    mpiq_order();
+    if (are_locks_known)
+        record->lock_count = (int32_t)window->lock_count;
+}
+
 /* Needs the records open. `group` is taken over; NULL ends the epoch. */
 static void set_epoch(struct derived *window, int flag, const struct mpiq_group *group)
 {
@@ -105,6 +129,8 @@ static void set_epoch(struct derived *window, int flag, const struct mpiq_group 
     mpiq_order();
     if (group)
         record->journal.flags |= flag;
+    window->is_fenced = false;
+    show_state(window, true);
 }
 
 static void free_record(struct mpiq_link *link)
@@ -137,6 +163,8 @@ static void destroy(struct derived *object)
     struct comm *comm = object->comm;
     index_remove(index_for(object->record.kind), &object->entry);
     mpiq_unlink(&object->record.link);
+    object_end_use((struct object *)object->shown, false);
+    object->shown = NULL;
     errhandler_release(&object->record.errhandler);
     set_epoch(object, MPIDBG_JOURNAL_INFO_ACCESS, NULL);
     set_epoch(object, MPIDBG_JOURNAL_INFO_EXPOSURE, NULL);
@@ -152,19 +180,22 @@ static void destroy(struct derived *object)
  * or else the newest. */
 static void show_lock(struct derived *window)
 {
-    struct lock shown = {MPIDBG_LOCK_NONE, MPIDBG_UNKNOWN};
+    struct mpiq_lock shown = {.target = MPIDBG_UNKNOWN, .mode = MPIDBG_LOCK_NONE};
     for (size_t i = window->lock_count; i-- > 0 && shown.mode != MPIDBG_LOCK_EXCLUSIVE;)
         if (window->locks[i].mode > shown.mode)
             shown = window->locks[i];
     window->record.lock = shown.mode;
     window->record.lock_target = shown.target;
+    show_state(window, true);
 }
 
-static void add_lock(struct derived *window, struct lock lock)
+static void add_lock(struct derived *window, struct mpiq_lock lock)
 {
+    window->is_fenced = false;
+    show_state(window, false);
     if (window->lock_count == window->lock_capacity) {
         size_t capacity = 2 * window->lock_capacity + 4;
-        struct lock *locks = reallocarray(window->locks, capacity, sizeof *locks);
+        struct mpiq_lock *locks = reallocarray(window->locks, capacity, sizeof *locks);
         if (!locks) {
             give_up_proofs();
             return;
@@ -180,6 +211,7 @@ static void remove_lock(struct derived *window, int target)
 {
     for (size_t i = window->lock_count; i-- > 0;)
         if (window->locks[i].target == target) {
+            show_state(window, false);
             memmove(&window->locks[i], &window->locks[i + 1],
                     (--window->lock_count - i) * sizeof *window->locks);
             show_lock(window);
@@ -227,29 +259,81 @@ static int close_object(struct frame *frame, const struct function *function, wo
                         enum mpidbg_object_kind_t kind)
 {
     records_open();
-    struct derived *object = find(kind, handle_in(kind, arguments[0]));
+    word handle = handle_in(kind, arguments[0]);
+    struct derived *object = find(kind, handle);
+    struct object *listed = object_use(kind, handle);
     enter(frame, function, object, MPIDBG_UNKNOWN);
     records_close();
     int result = forward(function, arguments);
     records_open();
     leave(frame);
-    if (object && (result == MPI_SUCCESS || handle_in(kind, arguments[0]) != object->record.handle))
+    bool has_ended = result == MPI_SUCCESS || handle_in(kind, arguments[0]) != handle;
+    if (object && has_ended)
         destroy(object);
+    object_end_use(listed, has_ended);
     records_close();
     return result;
 }
 
+/* The MPI may have cut the name, and Open MPI makes one up for a new window. */
+static void name_window(word handle)
+{
+    char name[1024] = "";
+    int length;
+    MPI(Win_get_name)(AS(MPI_Win, handle), name, &length);
+    catalog_lock();
+    struct object *object = object_find(MPIDBG_OBJECT_WINDOW, handle);
+    if (object)
+        replace_text(&object->head.name, name);
+    catalog_unlock();
+}
+
+/* The kind is the flavor. MPI_Win_create begins with base, size and displacement unit. The calls
+ * that allocate begin with the last two, and have the address of the base before the window. */
+static void describe_memory(struct mpiq_window *record, const struct function *function,
+                            const word *arguments)
+{
+    record->flavor = (uint8_t)function->kind;
+    record->displacement_unit = 1;
+    if (record->flavor == MPIDBG_WINDOW_FLAVOR_DYNAMIC)
+        return;
+    bool is_given = record->flavor == MPIDBG_WINDOW_FLAVOR_CREATE;
+    record->base = is_given ? arguments[0] : *AS(const word *, arguments[4]);
+    record->bytes = (int64_t)arguments[is_given];
+    record->displacement_unit = count_of(function, arguments[is_given + 1]);
+}
+
 int record_window_create(struct frame *frame, const struct function *function, word *arguments)
 {
-    return create(frame, function, arguments, MPIDBG_OBJECT_WINDOW, "");
+    int result = derived_create(frame, function, arguments, MPIDBG_OBJECT_WINDOW, "");
+    if (result != MPI_SUCCESS)
+        return result;
+    word handle = handle_at(LAST_ARGUMENT(function, arguments));
+    struct object *object = object_create(frame, MPIDBG_OBJECT_WINDOW, handle);
+    if (!object)
+        return result;
+    describe_memory(&object->window, function, arguments);
+    object->window.epochs = object->window.lock_count = MPIDBG_UNKNOWN;
+    object_publish(object);
+    records_open();
+    struct derived *window = find(MPIDBG_OBJECT_WINDOW, handle);
+    if (window) {
+        window->shown = (struct mpiq_window *)object_use(MPIDBG_OBJECT_WINDOW, handle);
+        show_state(window, true);
+    }
+    records_close();
+    name_window(handle);
+    return result;
 }
 
 /* MPI_Win_lock has type, target, assertion and window; MPI_Win_lock_all has the last two. With
  * MPI_MODE_NOCHECK the MPI need not take the lock at all. */
-static bool takes_lock(const struct function *function, const word *arguments, int target)
+static enum mpidbg_lock_t lock_taken(const struct function *function, const word *arguments)
 {
-    return function->kind == WINDOW_LOCK && target != MPIDBG_PROC_NULL &&
-           !((int)arguments[function->arity - 2] & MPI_MODE_NOCHECK);
+    if ((int)arguments[function->arity - 2] & MPI_MODE_NOCHECK)
+        return MPIDBG_LOCK_NONE;
+    bool is_exclusive = function->root && (int)arguments[0] == MPI_LOCK_EXCLUSIVE;
+    return is_exclusive ? MPIDBG_LOCK_EXCLUSIVE : MPIDBG_LOCK_SHARED;
 }
 
 /* A lock is listed only while it is certainly held: from the end of the call that takes it to the
@@ -271,10 +355,12 @@ int record_window(struct frame *frame, const struct function *function, word *ar
     int result = forward(function, arguments);
     records_open();
     leave(frame);
-    if (window && result == MPI_SUCCESS && takes_lock(function, arguments, target)) {
-        bool exclusive = function->root && (int)arguments[0] == MPI_LOCK_EXCLUSIVE;
-        add_lock(window,
-                 (struct lock){exclusive ? MPIDBG_LOCK_EXCLUSIVE : MPIDBG_LOCK_SHARED, target});
+    if (window && result == MPI_SUCCESS && function->kind == WINDOW_LOCK &&
+        target != MPIDBG_PROC_NULL)
+        add_lock(window, (struct mpiq_lock){target, lock_taken(function, arguments)});
+    if (window && result == MPI_SUCCESS && function->kind == WINDOW_FENCE) {
+        window->is_fenced = !((int)arguments[0] & MPI_MODE_NOSUCCEED);
+        show_state(window, true);
     }
     records_close();
     return result;
@@ -340,12 +426,9 @@ int record_window_set_name(struct frame *frame, const struct function *function,
     if (window && result == MPI_SUCCESS)
         set_name(&window->record, AS(const char *, arguments[1]));
     records_close();
+    if (result == MPI_SUCCESS)
+        name_window(HANDLE(arguments[0]));
     return result;
-}
-
-int record_file_open(struct frame *frame, const struct function *function, word *arguments)
-{
-    return create(frame, function, arguments, MPIDBG_OBJECT_FILE, AS(const char *, arguments[1]));
 }
 
 int record_file(struct frame *frame, const struct function *function, word *arguments)

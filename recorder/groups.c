@@ -1,4 +1,5 @@
-/* A communicator's members and topology, as the MPI reports them. */
+/* Groups, and a communicator's members and topology, as the MPI reports them. */
+#include "recorder/catalog.h"
 #include "recorder/records.h"
 
 #include <stdlib.h>
@@ -68,6 +69,55 @@ bool group_reaches_outside(const struct mpiq_group *group)
             return true;
     return false;
 }
+
+/* ---- The program's groups ---- */
+
+void groups_add_predefined(void)
+{
+    object_publish(object_create_predefined(MPIDBG_OBJECT_GROUP, HANDLE(MPI_GROUP_EMPTY),
+                                            "MPI_GROUP_EMPTY", 0));
+}
+
+/* An MPI may give out one group many times. `like` has its members, or is NULL. */
+static void add_group(const struct frame *frame, word handle, const struct mpiq_group *like)
+{
+    if (object_hold(MPIDBG_OBJECT_GROUP, handle))
+        return;
+    struct object *object = object_create(frame, MPIDBG_OBJECT_GROUP, handle);
+    if (!object)
+        return;
+    struct mpiq_group *members = &object->group.members;
+    if (!(like ? group_copy(members, like) : group_from_argument(members, handle)))
+        members->size = MPIDBG_UNKNOWN;
+    object_publish(object);
+}
+
+int record_group_create(struct frame *frame, const struct function *function, word *arguments)
+{
+    int result = forward_locally(frame, function, arguments);
+    if (result == MPI_SUCCESS)
+        add_group(frame, handle_at(LAST_ARGUMENT(function, arguments)), NULL);
+    return result;
+}
+
+/* The kind says whether it is the remote group. The record has the members already, and asking for
+ * them takes Open MPI a time that grows with the square of their number. */
+int record_comm_group(struct frame *frame, const struct function *function, word *arguments)
+{
+    int result = forward_locally(frame, function, arguments);
+    if (result != MPI_SUCCESS)
+        return result;
+    records_open();
+    const struct mpiq_comm *comm = (struct mpiq_comm *)comm_find(arguments[0]);
+    records_close();
+    const struct mpiq_group *like = NULL;
+    if (comm)
+        like = function->kind ? &comm->remote_group : &comm->group;
+    add_group(frame, handle_at(arguments[1]), like);
+    return result;
+}
+
+/* ---- Topologies ---- */
 
 /* Room for `count` numbers in `ints`, or NULL. */
 static int32_t *make_room(struct mpiq_ints *ints, int count)

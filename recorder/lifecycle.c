@@ -1,4 +1,5 @@
 /* The start and the end of MPI, in the world model and with sessions. */
+#include "recorder/catalog.h"
 #include "recorder/records.h"
 
 #include <pthread.h>
@@ -96,6 +97,7 @@ static void add_user(MPI_Group world)
     describe_abi();
     describe_recorder();
     errhandlers_add_predefined();
+    catalog_start();
     recorder.recording = true;
 }
 
@@ -119,6 +121,7 @@ int record_init(struct frame *frame, const struct function *function, word *argu
         expect_threads();
     add_user(world);
     comms_add_predefined();
+    info_add_environment();
     set_phase(MPIDBG_PHASE_INITIALIZED);
     pthread_mutex_unlock(&changing_users);
     return result;
@@ -141,6 +144,7 @@ int record_session_init(struct frame *frame, const struct function *function, wo
         set_phase(MPIDBG_PHASE_INITIALIZED);
     }
     pthread_mutex_unlock(&changing_users);
+    session_add(frame, handle_at(arguments[2]));
     return result;
 }
 
@@ -167,6 +171,8 @@ bool remove_user_of_ended_mpi(void)
 int record_session_finalize(struct frame *frame, const struct function *function, word *arguments)
 {
     bool last = remove_user();
+    if (arguments[0])
+        object_drop_hold(MPIDBG_OBJECT_SESSION, handle_at(arguments[0]));
     int result = record_other(frame, function, arguments);
     if (last)
         set_phase(MPIDBG_PHASE_FINALIZED);

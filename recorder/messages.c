@@ -1,4 +1,5 @@
 /* The point-to-point calls, and the parts of them, that transfers.h leaves out. */
+#include "recorder/catalog.h"
 #include "recorder/transfers.h"
 
 #include <errno.h>
@@ -221,7 +222,10 @@ void keep_message(struct frame *frame, word handle, const MPI_Status *status)
     message->record.tag = message->record.actual_tag = status->MPI_TAG;
     message->record.actual_bytes = status_bytes(status);
     message->record.state = MPIDBG_STATE_MATCHED;
+    message->record.handle = handle;
+    message->record.fortran_handle = FORTRAN_OBJECT(handle);
     index_add(&messages_by_handle, &message->entry, handle);
+    mpiq_append(&catalog.matched, &message->record.link);
 }
 
 /* A loop may find one message again and again, and only the first time is noted. */
@@ -255,6 +259,9 @@ int record_mrecv(struct frame *frame, const struct function *function, word *arg
     if (!request)
         return record_unknown(frame, function, arguments);
     index_remove(&messages_by_handle, &request->entry);
+    mpiq_unlink(&request->record.link);
+    request->record.handle = 0;
+    request->record.fortran_handle = MPIDBG_UNKNOWN;
     describe_data(&request->record, datatype, arguments[BUFFER],
                   count_of(function, arguments[COUNT]));
     request->record.origin = frame->call.name;

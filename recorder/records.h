@@ -65,7 +65,6 @@ int forward_locally(struct frame *frame, const struct function *function, const 
 
 /* ---- datatypes.c ---- */
 
-handler record_type_change;
 COLD void datatype_describe(struct datatype *datatype, word handle);
 bool is_predefined_datatype(word handle);
 
@@ -305,8 +304,11 @@ struct request *collective_request(struct frame *frame, word comm, enum mpiq_col
 enum window_step { WINDOW_SYNC, WINDOW_FENCE, WINDOW_LOCK, WINDOW_UNLOCK };
 enum epoch_step { EPOCH_POST, EPOCH_START, EPOCH_COMPLETE, EPOCH_WAIT };
 handler record_window_create, record_window, record_epoch, record_window_test, record_window_free,
-    record_window_set_name, record_file_open, record_file, record_file_close,
-    record_derived_request;
+    record_window_set_name, record_file, record_file_close, record_derived_request;
+
+/* Makes the call that creates a window or a file, and lists that under its communicator. */
+int derived_create(struct frame *frame, const struct function *function, word *arguments,
+                   enum mpidbg_object_kind_t kind, const char *name);
 
 /* Needs the records open. NULL if the window or file is unknown. */
 struct mpiq_derived *derived_find(enum mpidbg_object_kind_t kind, word argument);

@@ -6,6 +6,7 @@
 #pragma GCC optimize("no-tree-slp-vectorize")
 #endif
 
+#include "recorder/catalog.h"
 #include "recorder/completion.h"
 #include "recorder/transfers.h"
 
@@ -67,6 +68,7 @@ INLINE int wrap(const struct function *function, handler *record, word *argument
 #define ONE(row, n, type, ...) DEFINE(row, n, __VA_ARGS__, )
 #if WRAPS_LARGE_COUNTS
 #define TWO(row, n, ...) ONE(row, n, __VA_ARGS__) ONE(row##_c, n, __VA_ARGS__, .large = true)
+#define LARGE(row, n, ...) ONE(row, n, __VA_ARGS__, .large = true)
 #else
 #define TWO ONE
 #endif

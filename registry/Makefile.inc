@@ -22,6 +22,7 @@ registry/mpiq-registry.pc: registry/mpiq-registry.pc.in Makefile
 	      $(srcdir)/registry/mpiq-registry.pc.in > $@
 
 readers_libreaders_la_SOURCES += readers/registry/calls.c readers/registry/comms.c \
+	readers/registry/catalog.c readers/registry/datatypes.c readers/registry/derived.c \
 	readers/registry/journals.c \
 	readers/registry/merge.c readers/registry/merge.h readers/registry/merge_comms.c \
 	readers/registry/merge_requests.c readers/registry/process.c readers/registry/reading.c \
@@ -33,3 +34,6 @@ tests_unit_test_registry_reader_LDADD = $(PLUGIN_TEST_LIBS) $(CMOCKA_LIBS)
 
 UNIT_TESTS += tests/unit/test_merge
 tests_unit_test_merge_LDADD = $(PLUGIN_TEST_LIBS) $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/test_catalog_reader
+tests_unit_test_catalog_reader_LDADD = $(PLUGIN_TEST_LIBS) $(CMOCKA_LIBS)

@@ -80,6 +80,32 @@
 
 /* The members by which older records lead to those. */
 #define JOURNAL_LINKS(M) M(comm, journal) M(derived, has_journal) M(registry, freed_requests)
+
+/* Later still, and likewise all or none. */
+#define CATALOG_RECORDS(RECORD, M)                                                                 \
+    RECORD(object, M(object, name) M(object, call_site) M(object, vendor) M(object, handle)        \
+           M(object, fortran_handle) M(object, flags))                                             \
+    RECORD(numbers, M(numbers, items) M(numbers, count))                                           \
+    RECORD(datatype, M(datatype, size) M(datatype, lower_bound) M(datatype, extent)                \
+           M(datatype, true_lower_bound) M(datatype, true_extent) M(datatype, integers)            \
+           M(datatype, addresses) M(datatype, large_counts) M(datatype, parts)                     \
+           M(datatype, part_count) M(datatype, combiner) M(datatype, committed))                   \
+    RECORD(datatype_label, M(datatype_label, element) M(datatype_label, counts)                    \
+           M(datatype_label, known_counts) M(datatype_label, combiner))                            \
+    RECORD(group_object, M(group_object, members))                                                 \
+    RECORD(op, M(op, function) M(op, commutes) M(op, language))                                    \
+    RECORD(info_pair, M(info_pair, key) M(info_pair, value))                                       \
+    RECORD(info, M(info, pairs))                                                                   \
+    RECORD(lock, M(lock, target) M(lock, mode))                                                    \
+    RECORD(window, M(window, base) M(window, bytes) M(window, displacement_unit) M(window, locks)  \
+           M(window, lock_count) M(window, flavor) M(window, epochs))                              \
+    RECORD(file, M(file, etype) M(file, filetype) M(file, representation) M(file, displacement)    \
+           M(file, position) M(file, mode) M(file, atomic))                                        \
+    RECORD(session, M(session, errhandler) M(session, thread_level))                               \
+    RECORD(catalog, M(catalog, objects) M(catalog, matched) M(catalog, capabilities)               \
+           M(catalog, incomplete))
+
+#define CATALOG_LINKS(M) M(registry, catalog)
 /* clang-format on */
 
 #endif

@@ -9,8 +9,8 @@
 
 #define RECORD(type, members) {"mpiq_" #type, "", sizeof(struct mpiq_##type)}, members
 #define MEMBER(type, member) {"mpiq_" #type, #member, offsetof(struct mpiq_##type, member)},
-static const struct mpiq_layout_row layout[] = {
-    REGISTRY_RECORDS(RECORD, MEMBER) JOURNAL_RECORDS(RECORD, MEMBER) JOURNAL_LINKS(MEMBER)};
+static const struct mpiq_layout_row layout[] = {REGISTRY_RECORDS(RECORD, MEMBER) JOURNAL_RECORDS(
+    RECORD, MEMBER) JOURNAL_LINKS(MEMBER) CATALOG_RECORDS(RECORD, MEMBER) CATALOG_LINKS(MEMBER)};
 
 _Static_assert(offsetof(struct mpiq_registry, layout) == 24, "debuggers rely on the fixed head");
 
@@ -59,6 +59,17 @@ void mpiq_comm_init(struct mpiq_comm *comm)
         .rank = MPIDBG_UNKNOWN,
         .fortran_handle = MPIDBG_UNKNOWN,
     };
+}
+
+void mpiq_label_describe(struct mpiq_datatype_label *label, const struct mpiq_datatype *datatype)
+{
+    const struct mpiq_numbers *counts =
+        datatype->large_counts.count ? &datatype->large_counts : &datatype->integers;
+    label->combiner = datatype->combiner;
+    label->element = datatype->part_count > 0 ? datatype->parts[0]->object.name : NULL;
+    label->known_counts = counts->count < 2 ? (int32_t)counts->count : 2;
+    for (int i = 0; i < label->known_counts; i++)
+        label->counts[i] = counts->items[i];
 }
 
 static size_t traffic_blocks(const struct mpiq_comm *comm)

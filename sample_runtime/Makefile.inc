@@ -9,22 +9,28 @@ bin_mpiq_sample_run_LDADD = support/libsupport.la
 noinst_PROGRAMS += sample_runtime/joined
 sample_runtime_joined_SOURCES = \
 	sample_runtime/attributes.c \
+	sample_runtime/basic_types.h \
 	sample_runtime/call.c sample_runtime/call.h \
+	sample_runtime/catalog.c sample_runtime/catalog.h \
 	sample_runtime/collectives.c sample_runtime/collectives.h \
 	sample_runtime/comm.c sample_runtime/comm.h \
 	sample_runtime/comm_constructors.c \
 	sample_runtime/completion.c \
+	sample_runtime/data.c sample_runtime/data.h \
 	sample_runtime/datatype.c sample_runtime/datatype.h \
 	sample_runtime/environment.c \
 	sample_runtime/errors.c sample_runtime/errors.h \
 	sample_runtime/fatal.c sample_runtime/fatal.h \
 	sample_runtime/group.c \
 	sample_runtime/matching.c sample_runtime/matching.h \
+	sample_runtime/op.c sample_runtime/op.h \
 	sample_runtime/point_to_point.c \
 	sample_runtime/records.h \
 	sample_runtime/request.c sample_runtime/request.h \
 	sample_runtime/topology.c \
-	sample_runtime/transport.c sample_runtime/transport.h
+	sample_runtime/transport.c sample_runtime/transport.h \
+	sample_runtime/type_constructors.c \
+	sample_runtime/type_map.c sample_runtime/type_map.h
 sample_runtime_joined_CFLAGS = $(BASE_CFLAGS) -fPIC
 sample_runtime_joined_LDADD = lib/libmpiq_registry.a
 sample_runtime_joined_LINK = $(CC) -r -nostdlib -o $@

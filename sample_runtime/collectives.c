@@ -1,9 +1,9 @@
 #include "sample_runtime/collectives.h"
 
-#include "sample_runtime/datatype.h"
+#include "sample_runtime/op.h"
 
 #include <stdlib.h>
-#include <string.h>
+#include <sys/param.h>
 
 /* Tags count down from these: by the kind of collective, and by the program's tag. */
 enum { FINALIZE_TAG = -15, FIRST_COLLECTIVE_TAG = -16, FIRST_LEADER_TAG = -64 };
@@ -35,15 +35,15 @@ void collective_end(struct call *call, enum mpiq_collective_kind kind)
 
 /* ---- Moving blocks ---- */
 
-static struct blocks block_for(struct blocks blocks, int peer)
+static struct data block_for(struct blocks blocks, int peer)
 {
-    int64_t offset = blocks.counts ? blocks.offsets[peer] * blocks.bytes : peer * blocks.stride;
-    int64_t bytes = blocks.counts ? blocks.counts[peer] * blocks.bytes : blocks.bytes;
-    return one_block(bytes ? (const char *)blocks.base + offset : NULL, bytes);
+    if (blocks.counts)
+        return data_slice(blocks.first, blocks.offsets[peer], blocks.counts[peer]);
+    return data_slice(blocks.first, peer * blocks.stride, blocks.first.count);
 }
 
 static struct request *post(const struct call *call, struct comm *comm,
-                            enum mpidbg_request_kind_t kind, int peer, int tag, struct blocks block)
+                            enum mpidbg_request_kind_t kind, int peer, int tag, struct data block)
 {
     struct request *request = request_create(call, kind, comm);
     struct mpiq_request *record = &request->record;
@@ -51,16 +51,15 @@ static struct request *post(const struct call *call, struct comm *comm,
     record->operation_flags = MPIDBG_OP_INFO_INTERNAL | MPIDBG_OP_INFO_BLOCKING;
     record->peer = peer;
     record->tag = tag;
-    record->buffer = block.base;
-    record->bytes = block.bytes;
+    request_set_data(request, block);
     matching_start(request);
     return request;
 }
 
-static void copy_block(struct call *call, struct blocks from, struct blocks to)
+static void copy_block(struct call *call, struct data from, struct data to)
 {
-    if (require(call, from.bytes <= to.bytes, MPI_ERR_TRUNCATE) && from.bytes > 0)
-        memmove((void *)to.base, from.base, from.bytes);
+    if (require(call, data_bytes(from) <= data_bytes(to), MPI_ERR_TRUNCATE))
+        data_copy(from, to);
 }
 
 void exchange(struct call *call, struct blocks out, int to, struct blocks in, int from)
@@ -91,8 +90,8 @@ void exchange_with_leader(struct call *call, struct comm *bridge, int leader, in
 {
     tag = FIRST_LEADER_TAG - tag;
     struct request *both[] = {
-        post(call, bridge, MPIDBG_REQUEST_RECEIVE, leader, tag, one_block(in, bytes)),
-        post(call, bridge, MPIDBG_REQUEST_SEND, leader, tag, one_block(out, bytes))};
+        post(call, bridge, MPIDBG_REQUEST_RECEIVE, leader, tag, (struct data){in, bytes, NULL}),
+        post(call, bridge, MPIDBG_REQUEST_SEND, leader, tag, (struct data){out, bytes, NULL})};
     request_finish_all(call, both, 2, MPI_STATUS_IGNORE);
 }
 
@@ -102,9 +101,14 @@ static int everyone_at(const struct call *call, int root)
     return call->record.comm->rank == root ? EVERYONE : NOBODY;
 }
 
+static void broadcast_data(struct call *call, struct data data, int root)
+{
+    exchange(call, same_block(data), everyone_at(call, root), same_block(data), root);
+}
+
 void broadcast(struct call *call, void *data, int64_t bytes, int root)
 {
-    exchange(call, one_block(data, bytes), everyone_at(call, root), one_block(data, bytes), root);
+    broadcast_data(call, (struct data){data, bytes, NULL}, root);
 }
 
 static void barrier(struct call *call)
@@ -148,10 +152,10 @@ int MPI_Bcast(void *data, int count, MPI_Datatype type, int root, MPI_Comm handl
 {
     struct call *call = ENTER();
     struct comm *comm = find_rooted(call, handle, root);
-    int64_t bytes = datatype_bytes(call, type, count);
+    struct data block = data_describe(call, data, count, type);
     if (comm && !call->error) {
-        collective_begin(call, comm, MPIQ_BCAST, root, bytes);
-        broadcast(call, data, bytes, root);
+        collective_begin(call, comm, MPIQ_BCAST, root, data_bytes(block));
+        broadcast_data(call, block, root);
         collective_end(call, MPIQ_BCAST);
     }
     return leave(call);
@@ -159,49 +163,49 @@ int MPI_Bcast(void *data, int count, MPI_Datatype type, int root, MPI_Comm handl
 
 /* ---- Reductions ---- */
 
-static void reduce_to(struct call *call, int root, const void *own, void *result, int count,
-                      MPI_Datatype type, MPI_Op op)
+static void reduce_to(struct call *call, int root, struct data own, struct data result, MPI_Op op)
 {
-    int64_t bytes = call->record.bytes;
     int parts = everyone_at(call, root) == EVERYONE ? call->record.comm->group.size : 0;
-    char *all = allocate(parts * bytes);
-    exchange(call, one_block(own, bytes), root, equal_blocks(all, bytes), everyone_at(call, root));
+    struct blocks all = {.first = {NULL, parts * own.count, own.type}, .stride = own.count};
+    void *memory = data_allocate(&all.first);
+    all.first.count = own.count;
+    exchange(call, same_block(own), root, all, everyone_at(call, root));
     for (int i = 1; i < parts; i++)
-        datatype_reduce(call, type, op, all + (i - 1) * bytes, all + i * bytes, count);
+        op_apply(call, op, block_for(all, i - 1), block_for(all, i));
     if (parts > 0)
-        copy_block(call, one_block(all + (parts - 1) * bytes, bytes), one_block(result, bytes));
-    free(all);
+        copy_block(call, block_for(all, parts - 1), result);
+    free(memory);
 }
 
-static void scan(struct call *call, const void *own, void *result, int count, MPI_Datatype type,
-                 MPI_Op op)
+static void scan(struct call *call, struct data own, struct data result, MPI_Op op)
 {
-    int64_t bytes = call->record.bytes;
     int rank = call->record.comm->rank;
-    copy_block(call, one_block(own, bytes), one_block(result, bytes));
+    copy_block(call, own, result);
     if (rank > 0) {
-        void *before = allocate(bytes);
-        exchange(call, nothing, NOBODY, one_block(before, bytes), rank - 1);
-        datatype_reduce(call, type, op, before, result, count);
-        free(before);
+        struct data before = own;
+        void *memory = data_allocate(&before);
+        exchange(call, nothing, NOBODY, same_block(before), rank - 1);
+        op_apply(call, op, before, result);
+        free(memory);
     }
-    exchange(call, one_block(result, bytes), rank + 1, nothing, NOBODY);
+    exchange(call, same_block(result), rank + 1, nothing, NOBODY);
 }
 
 static int reduce(struct call *call, enum mpiq_collective_kind kind, const void *out, void *in,
                   int count, MPI_Datatype type, MPI_Op op, int root, MPI_Comm handle)
 {
     struct comm *comm = find_rooted(call, handle, root);
-    int64_t bytes = datatype_bytes(call, type, count);
-    if (comm && datatype_require_op(call, type, op)) {
-        const void *own = out == MPI_IN_PLACE ? in : out;
-        collective_begin(call, comm, kind, kind == MPIQ_REDUCE ? root : MPIDBG_UNKNOWN, bytes);
+    struct data own = data_describe(call, out == MPI_IN_PLACE ? in : out, count, type);
+    struct data result = {in, own.count, own.type};
+    if (comm && own.type && op_require(call, op, own.type)) {
+        collective_begin(call, comm, kind, kind == MPIQ_REDUCE ? root : MPIDBG_UNKNOWN,
+                         data_bytes(own));
         if (kind == MPIQ_SCAN)
-            scan(call, own, in, count, type, op);
+            scan(call, own, result, op);
         else
-            reduce_to(call, root, own, in, count, type, op);
+            reduce_to(call, root, own, result, op);
         if (kind == MPIQ_ALLREDUCE)
-            broadcast(call, in, bytes, root);
+            broadcast_data(call, result, root);
         collective_end(call, kind);
     }
     return leave(call);
@@ -236,15 +240,14 @@ struct buffer {
 #define EQUAL(data, count, type) ((struct buffer){data, type, count, NULL, NULL})
 #define VARYING(data, counts, offsets, type) ((struct buffer){data, type, 1, counts, offsets})
 
-static struct blocks blocks_of(struct call *call, struct buffer buffer)
+static struct data block_of(struct call *call, struct buffer buffer)
 {
-    int64_t bytes = datatype_bytes(call, buffer.type, buffer.count);
-    return (struct blocks){buffer.data, bytes, bytes, buffer.counts, buffer.offsets};
+    return data_describe(call, buffer.data, buffer.count, buffer.type);
 }
 
-static struct blocks block_of(struct call *call, struct buffer buffer)
+static struct blocks blocks_of(struct call *call, struct buffer buffer)
 {
-    return one_block(buffer.data, datatype_bytes(call, buffer.type, buffer.count));
+    return (struct blocks){block_of(call, buffer), buffer.count, buffer.counts, buffer.offsets};
 }
 
 static int move_rooted(struct call *call, enum mpiq_collective_kind kind, struct buffer own,
@@ -254,13 +257,13 @@ static int move_rooted(struct call *call, enum mpiq_collective_kind kind, struct
     bool at_root = comm && comm->record.rank == root;
     bool in_place = at_root && own.data == MPI_IN_PLACE;
     struct blocks whole = at_root ? blocks_of(call, all) : nothing;
-    struct blocks part = in_place ? block_for(whole, root) : block_of(call, own);
+    struct data part = in_place ? block_for(whole, root) : block_of(call, own);
     if (comm && !call->error) {
-        collective_begin(call, comm, kind, root, part.bytes);
+        collective_begin(call, comm, kind, root, data_bytes(part));
         if (kind == MPIQ_GATHER || kind == MPIQ_GATHERV)
-            exchange(call, part, root, whole, everyone_at(call, root));
+            exchange(call, same_block(part), root, whole, everyone_at(call, root));
         else
-            exchange(call, whole, everyone_at(call, root), part, root);
+            exchange(call, whole, everyone_at(call, root), same_block(part), root);
         collective_end(call, kind);
     }
     return leave(call);
@@ -269,14 +272,16 @@ static int move_rooted(struct call *call, enum mpiq_collective_kind kind, struct
 /* A copy of the blocks, in memory that the caller frees. */
 static void *copy_blocks(struct blocks *blocks, int peers)
 {
-    const char *base = blocks->base, *end = base;
-    for (int peer = 0; peer < peers; peer++) {
-        struct blocks block = block_for(*blocks, peer);
-        if (block.bytes && (const char *)block.base + block.bytes > end)
-            end = (const char *)block.base + block.bytes;
+    int64_t first = 0, end = blocks->counts ? 0 : peers * blocks->stride;
+    for (int peer = 0; blocks->counts && peer < peers; peer++) {
+        if (blocks->counts[peer] == 0)
+            continue;
+        first = MIN(first, blocks->offsets[peer]);
+        end = MAX(end, (int64_t)blocks->offsets[peer] + blocks->counts[peer]);
     }
-    void *copy = duplicate(base, end - base);
-    blocks->base = copy;
+    struct data all = data_slice(blocks->first, first, end - first);
+    void *copy = data_duplicate(&all);
+    blocks->first = data_slice(all, -first, blocks->first.count);
     return copy;
 }
 
@@ -290,13 +295,14 @@ static int move_among_all(struct call *call, enum mpiq_collective_kind kind, str
     struct blocks received = blocks_of(call, in), sent = received;
     void *copy = NULL;
     if (out.data != MPI_IN_PLACE)
-        sent = gathering ? block_of(call, out) : blocks_of(call, out);
+        sent = gathering ? same_block(block_of(call, out)) : blocks_of(call, out);
     else if (gathering)
-        sent = block_for(received, comm->record.rank);
-    else
+        sent = same_block(block_for(received, comm->record.rank));
+    else if (!call->error)
         copy = copy_blocks(&sent, comm->record.group.size);
     if (!call->error) {
-        collective_begin(call, comm, kind, MPIDBG_UNKNOWN, in.counts ? 0 : received.bytes);
+        collective_begin(call, comm, kind, MPIDBG_UNKNOWN,
+                         in.counts ? 0 : data_bytes(received.first));
         exchange(call, sent, EVERYONE, received, EVERYONE);
         collective_end(call, kind);
     }

@@ -7,21 +7,25 @@
 
 /* Where the data for, or from, each peer lies. */
 struct blocks {
-    const void *base;
-    int64_t bytes;               /* of each block or, with `counts`, of an element */
-    int64_t stride;              /* between blocks */
-    const int *counts, *offsets; /* in elements; NULL if the blocks are equal */
+    struct data first;           /* the block of peer 0, unless there are `counts` */
+    int64_t stride;              /* between blocks, in items */
+    const int *counts, *offsets; /* in items; NULL if the blocks are equal */
 };
 
 /* The same block for every peer. */
+static inline struct blocks same_block(struct data data)
+{
+    return (struct blocks){.first = data};
+}
+
 static inline struct blocks one_block(const void *data, int64_t bytes)
 {
-    return (struct blocks){.base = data, .bytes = bytes};
+    return same_block((struct data){data, bytes, NULL});
 }
 
 static inline struct blocks equal_blocks(const void *data, int64_t bytes)
 {
-    return (struct blocks){.base = data, .bytes = bytes, .stride = bytes};
+    return (struct blocks){.first = {data, bytes, NULL}, .stride = bytes};
 }
 
 /* Counts the collective and shows the call. `root` may be MPIDBG_UNKNOWN; for `bytes` see

@@ -39,6 +39,8 @@ struct comm *comm_split(struct call *call, struct comm *parent, int color, int k
 
 void comm_release(struct comm *comm);
 
+void groups_init(void);
+
 /* The position of a world rank in a group, or MPI_UNDEFINED. */
 int group_rank_of(const struct mpiq_group *group, int world_rank);
 const struct mpiq_group *group_find(struct call *call, MPI_Group handle);

@@ -1,184 +1,207 @@
 #include "sample_runtime/datatype.h"
 
+#include "sample_runtime/basic_types.h"
+#include "sample_runtime/catalog.h"
+
+#include <stdalign.h>
+#include <stdio.h>
 #include <stdlib.h>
 
-struct mpiq_sample_datatype {
-    MPI_Datatype handle;
-    const char *name;
-    int64_t size;   /* of its data */
-    int64_t extent; /* with padding */
-    bool (*reduce)(MPI_Op op, const void *in, void *inout, int count);
-};
-
-struct mpiq_sample_op {
-    MPI_User_function *function;
-};
-
-/* No object has an address this low. */
-static bool is_predefined(const void *handle)
+static void record_shape(struct datatype *type)
 {
-    return (uintptr_t)handle < 0x1000;
+    const struct type_map *map = &type->map;
+    type->record.size = map->size;
+    type->record.lower_bound = map->lower;
+    type->record.extent = type_map_extent(map);
+    type->record.true_lower_bound = map->true_lower;
+    type->record.true_extent = map->true_upper - map->true_lower;
+    type->holds = type->references = 1;
 }
 
-/* Defines a function that reduces by the given rules, or gives false if none is for `op`. */
-#define REDUCER(name, type, ...)                                                                   \
-    static bool name(MPI_Op op, const void *in, void *inout, int count)                            \
-    {                                                                                              \
-        typedef type element;                                                                      \
-        const element *first = in;                                                                 \
-        element *second = inout;                                                                   \
-        __VA_ARGS__ return false;                                                                  \
-    }
-
-#define RULE(handle, result)                                                                       \
-    if (op == (handle)) {                                                                          \
-        for (int i = 0; i < count; i++) {                                                          \
-            element a = first[i], b = second[i];                                                   \
-            second[i] = (result);                                                                  \
-        }                                                                                          \
-        return true;                                                                               \
-    }
-
-/* clang-format off */
-#define ARITHMETIC \
-    RULE(MPI_MAX, a > b ? a : b) RULE(MPI_MIN, a < b ? a : b) \
-    RULE(MPI_SUM, a + b) RULE(MPI_PROD, a * b)
-#define LOGICAL RULE(MPI_LAND, a && b) RULE(MPI_LOR, a || b) RULE(MPI_LXOR, !a != !b)
-#define BITWISE RULE(MPI_BAND, a & b) RULE(MPI_BOR, a | b) RULE(MPI_BXOR, a ^ b)
-#define INTEGER ARITHMETIC LOGICAL BITWISE
-#define LOCATING \
-    RULE(MPI_MAXLOC, a.value > b.value || (a.value == b.value && a.index < b.index) ? a : b) \
-    RULE(MPI_MINLOC, a.value < b.value || (a.value == b.value && a.index < b.index) ? a : b)
-
-#define SCALARS(X) \
-    X(CHAR, char, INTEGER)                      X(SIGNED_CHAR, signed char, INTEGER) \
-    X(UNSIGNED_CHAR, unsigned char, INTEGER)    X(BYTE, unsigned char, BITWISE) \
-    X(SHORT, short, INTEGER)                    X(UNSIGNED_SHORT, unsigned short, INTEGER) \
-    X(INT, int, INTEGER)                        X(UNSIGNED, unsigned, INTEGER) \
-    X(LONG, long, INTEGER)                      X(UNSIGNED_LONG, unsigned long, INTEGER) \
-    X(LONG_LONG_INT, long long, INTEGER)        X(UNSIGNED_LONG_LONG, unsigned long long, INTEGER) \
-    X(INT8_T, int8_t, INTEGER)                  X(UINT8_T, uint8_t, INTEGER) \
-    X(INT16_T, int16_t, INTEGER)                X(UINT16_T, uint16_t, INTEGER) \
-    X(INT32_T, int32_t, INTEGER)                X(UINT32_T, uint32_t, INTEGER) \
-    X(INT64_T, int64_t, INTEGER)                X(UINT64_T, uint64_t, INTEGER) \
-    X(C_BOOL, _Bool, LOGICAL)                   X(WCHAR, wchar_t, INTEGER) \
-    X(AINT, MPI_Aint, INTEGER)                  X(FLOAT, float, ARITHMETIC) \
-    X(DOUBLE, double, ARITHMETIC)               X(LONG_DOUBLE, long double, ARITHMETIC)
-#define PAIRS(X) X(2INT, int) X(LONG_INT, long) X(FLOAT_INT, float) X(DOUBLE_INT, double)
-
-#define SCALAR_REDUCER(name, type, rules) REDUCER(reduce_##name, type, rules)
-#define PAIR_REDUCER(name, type) \
-    struct pair_##name { type value; int index; }; \
-    REDUCER(reduce_##name, struct pair_##name, LOCATING)
-SCALARS(SCALAR_REDUCER)
-PAIRS(PAIR_REDUCER)
-
-#define SCALAR_ROW(name, type, rules) \
-    {MPI_##name, "MPI_" #name, sizeof(type), sizeof(type), reduce_##name},
-#define PAIR_ROW(name, type) \
-    {MPI_##name, "MPI_" #name, sizeof(type) + sizeof(int), sizeof(struct pair_##name), reduce_##name},
-static const struct mpiq_sample_datatype predefined[] = {SCALARS(SCALAR_ROW) PAIRS(PAIR_ROW)};
-/* clang-format on */
-
-static const struct mpiq_sample_datatype *lookup(MPI_Datatype handle)
+/* A pair has its index at `index_offset`, which is 0 for any other type. */
+static void add_predefined(MPI_Datatype handle, const char *name, size_t size, int alignment,
+                           size_t index_offset)
 {
-    for (size_t i = 0; i < sizeof predefined / sizeof *predefined; i++)
-        if (predefined[i].handle == handle)
-            return &predefined[i];
-    return is_predefined(handle) ? NULL : handle;
+    struct datatype *type = allocate(sizeof *type);
+    type_map_add_basic(&type->map, 0, (int64_t)size, alignment);
+    if (index_offset)
+        type_map_add_basic(&type->map, (int64_t)index_offset, sizeof(int), alignof(int));
+    type_map_pad(&type->map);
+    record_shape(type);
+    type->record.combiner = MPIDBG_COMBINER_NAMED;
+    type->record.committed = true;
+    snprintf(type->label.name, sizeof type->label.name, "%s", name);
+    catalog_add_predefined(MPIDBG_OBJECT_DATATYPE, &type->record.object, handle, type->label.name);
 }
 
-static const struct mpiq_sample_datatype *find(struct call *call, MPI_Datatype handle)
+void datatypes_init(void)
 {
-    const struct mpiq_sample_datatype *type = lookup(handle);
+#define ADD_SCALAR(name, type, rules)                                                              \
+    add_predefined(MPI_##name, "MPI_" #name, sizeof(type), alignof(type), 0);
+#define ADD_PAIR(name, type)                                                                       \
+    add_predefined(MPI_##name, "MPI_" #name, sizeof(type), alignof(type),                          \
+                   offsetof(struct pair_##name, index));
+    SCALARS(ADD_SCALAR)
+    PAIRS(ADD_PAIR)
+}
+
+struct datatype *datatype_find(struct call *call, MPI_Datatype handle)
+{
+    struct datatype *type = catalog_find(MPIDBG_OBJECT_DATATYPE, handle);
     return require(call, type, MPI_ERR_TYPE) ? type : NULL;
 }
 
-int64_t datatype_bytes(struct call *call, MPI_Datatype handle, int count)
+static bool is_derived(const struct datatype *type)
 {
-    const struct mpiq_sample_datatype *type = find(call, handle);
-    return type && require(call, count >= 0, MPI_ERR_COUNT) ? count * type->extent : 0;
+    return type->record.combiner != MPIDBG_COMBINER_NAMED;
 }
 
-const char *datatype_name(MPI_Datatype handle)
+MPI_Datatype datatype_publish(const struct call *call, struct datatype *type)
 {
-    const struct mpiq_sample_datatype *type = lookup(handle);
-    return type ? type->name : NULL;
+    record_shape(type);
+    type->record.object.name = type->label.name;
+    mpiq_label_describe(&type->label, &type->record);
+    return catalog_add(call, MPIDBG_OBJECT_DATATYPE, &type->record.object);
 }
 
-bool datatype_require_op(struct call *call, MPI_Datatype handle, MPI_Op op)
+void datatype_release(struct datatype *type) /* NOLINT(misc-no-recursion): down its parts */
 {
-    const struct mpiq_sample_datatype *type = find(call, handle);
-    return type && require(call, !is_predefined(op) || (type->reduce && type->reduce(op, 0, 0, 0)),
-                           MPI_ERR_OP);
-}
-
-void datatype_reduce(struct call *call, MPI_Datatype handle, MPI_Op op, void *in, void *inout,
-                     int count)
-{
-    const struct mpiq_sample_datatype *type = find(call, handle);
-    if (type && is_predefined(op)) {
-        type->reduce(op, in, inout, count);
-    } else if (type) {
-        call_suspend(call);
-        op->function(in, inout, &count, &handle);
-        call_resume(call);
-    }
-}
-
-int MPI_Type_size(MPI_Datatype handle, int *size)
-{
-    struct call *call = ENTER();
-    const struct mpiq_sample_datatype *type = find(call, handle);
-    if (type)
-        *size = type->size;
-    return leave(call);
-}
-
-int MPI_Type_contiguous(int count, MPI_Datatype handle, MPI_Datatype *made)
-{
-    struct call *call = ENTER();
-    const struct mpiq_sample_datatype *element = find(call, handle);
-    if (element && require(call, count >= 0, MPI_ERR_COUNT)) {
-        *made = allocate(sizeof **made);
-        (*made)->size = count * element->size;
-        (*made)->extent = count * element->extent;
-    }
-    return leave(call);
+    if (--type->references > 0)
+        return;
+    struct mpiq_datatype *record = &type->record;
+    mpiq_unlink(&record->object.link);
+    for (int i = 0; i < record->part_count; i++)
+        datatype_release((struct datatype *)record->parts[i]);
+    free((void *)record->integers.items);
+    free((void *)record->addresses.items);
+    free((void *)record->parts);
+    type_map_deinit(&type->map);
+    free(type);
 }
 
 int MPI_Type_commit(MPI_Datatype *handle)
 {
     struct call *call = ENTER();
-    find(call, *handle);
+    struct datatype *type = datatype_find(call, *handle);
+    if (type)
+        type->record.committed = true;
     return leave(call);
 }
 
 int MPI_Type_free(MPI_Datatype *handle)
 {
     struct call *call = ENTER();
-    if (require(call, !is_predefined(*handle), MPI_ERR_TYPE)) {
-        free(*handle);
+    struct datatype *type = datatype_find(call, *handle);
+    if (type && require(call, is_derived(type) && type->holds > 0, MPI_ERR_TYPE)) {
+        if (--type->holds == 0)
+            type->record.object.flags |= MPIDBG_OBJECT_INFO_FREED_HANDLE;
+        datatype_release(type);
         *handle = MPI_DATATYPE_NULL;
     }
     return leave(call);
 }
 
-int MPI_Op_create(MPI_User_function *function, int commutes, MPI_Op *op)
+int MPI_Type_size(MPI_Datatype handle, int *size)
 {
-    (void)commutes; /* reductions always combine in rank order */
     struct call *call = ENTER();
-    if (require(call, function, MPI_ERR_ARG))
-        *op = duplicate(&(struct mpiq_sample_op){function}, sizeof **op);
+    const struct datatype *type = datatype_find(call, handle);
+    if (type)
+        *size = type->record.size <= INT32_MAX ? (int)type->record.size : MPI_UNDEFINED;
     return leave(call);
 }
 
-int MPI_Op_free(MPI_Op *op)
+int MPI_Type_get_extent(MPI_Datatype handle, MPI_Aint *lower, MPI_Aint *extent)
 {
     struct call *call = ENTER();
-    if (require(call, !is_predefined(*op), MPI_ERR_OP)) {
-        free(*op);
-        *op = MPI_OP_NULL;
+    const struct datatype *type = datatype_find(call, handle);
+    if (type) {
+        *lower = type->record.lower_bound;
+        *extent = type->record.extent;
     }
     return leave(call);
+}
+
+int MPI_Type_get_true_extent(MPI_Datatype handle, MPI_Aint *lower, MPI_Aint *extent)
+{
+    struct call *call = ENTER();
+    const struct datatype *type = datatype_find(call, handle);
+    if (type) {
+        *lower = type->record.true_lower_bound;
+        *extent = type->record.true_extent;
+    }
+    return leave(call);
+}
+
+_Static_assert((int)MPI_COMBINER_SUBARRAY == MPIDBG_COMBINER_SUBARRAY &&
+                   (int)MPI_COMBINER_RESIZED == MPIDBG_COMBINER_RESIZED &&
+                   (int)MPI_ORDER_FORTRAN == MPIDBG_ORDER_FORTRAN,
+               "combiners and orders go into the records as they are");
+
+int MPI_Type_get_envelope(MPI_Datatype handle, int *integers, int *addresses, int *parts,
+                          int *combiner)
+{
+    struct call *call = ENTER();
+    const struct datatype *type = datatype_find(call, handle);
+    if (type) {
+        *integers = (int)type->record.integers.count;
+        *addresses = (int)type->record.addresses.count;
+        *parts = type->record.part_count;
+        *combiner = type->record.combiner;
+    }
+    return leave(call);
+}
+
+static MPI_Datatype hold_again(struct datatype *type)
+{
+    if (is_derived(type)) {
+        type->holds++;
+        type->references++;
+        type->record.object.flags &= ~MPIDBG_OBJECT_INFO_FREED_HANDLE;
+    }
+    return datatype_handle(type);
+}
+
+int MPI_Type_get_contents(MPI_Datatype handle, int integer_room, int address_room, int part_room,
+                          int *integers, MPI_Aint *addresses, MPI_Datatype *parts)
+{
+    struct call *call = ENTER();
+    const struct datatype *type = datatype_find(call, handle);
+    if (!type || !require(call, is_derived(type), MPI_ERR_TYPE))
+        return leave(call);
+    const struct mpiq_datatype *record = &type->record;
+    bool fits = integer_room >= record->integers.count && address_room >= record->addresses.count &&
+                part_room >= record->part_count;
+    if (!require(call, fits, MPI_ERR_ARG))
+        return leave(call);
+    for (int64_t i = 0; i < record->integers.count; i++)
+        integers[i] = (int)record->integers.items[i];
+    for (int64_t i = 0; i < record->addresses.count; i++)
+        addresses[i] = record->addresses.items[i];
+    for (int i = 0; i < record->part_count; i++)
+        parts[i] = hold_again((struct datatype *)record->parts[i]);
+    return leave(call);
+}
+
+int MPI_Type_set_name(MPI_Datatype handle, const char *name)
+{
+    struct call *call = ENTER();
+    struct datatype *type = datatype_find(call, handle);
+    if (type && require(call, name, MPI_ERR_ARG))
+        snprintf(type->label.name, sizeof type->label.name, "%s", name);
+    return leave(call);
+}
+
+int MPI_Type_get_name(MPI_Datatype handle, char *name, int *length)
+{
+    struct call *call = ENTER();
+    const struct datatype *type = datatype_find(call, handle);
+    if (type)
+        *length = snprintf(name, MPI_MAX_OBJECT_NAME, "%s", type->label.name);
+    return leave(call);
+}
+
+int MPI_Get_address(const void *place, MPI_Aint *address)
+{
+    *address = (MPI_Aint)place;
+    return MPI_SUCCESS;
 }

@@ -1,20 +1,32 @@
-/* Datatypes, all of which are contiguous, and the reduction operations on them. */
+/* Datatypes. Each has the arguments that it was built from, and the map that follows from them. */
 #ifndef MPIQ_SAMPLE_DATATYPE_H
 #define MPIQ_SAMPLE_DATATYPE_H
 
 #include "sample_runtime/call.h"
+#include "sample_runtime/type_map.h"
 
-/* The size of `count` elements; 0, with an error, if the type or the count is wrong. */
-int64_t datatype_bytes(struct call *call, MPI_Datatype type, int count);
+/* It owns the arrays of its record. */
+struct datatype {
+    struct mpiq_datatype record;
+    struct mpiq_datatype_label label; /* has the name, to which requests point */
+    struct type_map map;
+    int holds;      /* by the program */
+    int references; /* the holds, and each request and datatype that uses it */
+};
 
-/* NULL unless predefined. */
-const char *datatype_name(MPI_Datatype type);
+void datatypes_init(void);
 
-/* Notes an error unless the operation applies to the type. */
-bool datatype_require_op(struct call *call, MPI_Datatype type, MPI_Op op);
+static inline MPI_Datatype datatype_handle(const struct datatype *type)
+{
+    return (MPI_Datatype)(uintptr_t)type->record.object.handle;
+}
 
-/* inout[i] = in[i] op inout[i] */
-void datatype_reduce(struct call *call, MPI_Datatype type, MPI_Op op, void *in, void *inout,
-                     int count);
+/* NULL, with an error, for a handle that is no datatype's, or if the call has an error already. */
+struct datatype *datatype_find(struct call *call, MPI_Datatype handle);
+
+/* Lists a new datatype that has its arguments and its map, and gives the program its handle. */
+MPI_Datatype datatype_publish(const struct call *call, struct datatype *type);
+
+void datatype_release(struct datatype *type);
 
 #endif

@@ -1,7 +1,9 @@
 /* Starting and ending. MPI_Init shows all that a runtime tells the registry about itself. */
+#include "sample_runtime/catalog.h"
 #include "sample_runtime/collectives.h"
 #include "sample_runtime/errors.h"
 #include "sample_runtime/launch.h"
+#include "sample_runtime/op.h"
 #include "sample_runtime/transport.h"
 
 #include <pthread.h>
@@ -71,6 +73,10 @@ static int initialize(int level)
     describe_runtime();
     matching_init();
     errors_init();
+    catalog_init();
+    datatypes_init();
+    groups_init();
+    ops_init();
     comm_init_predefined();
     mpiq_order();
     mpiq_registry.phase = MPIDBG_PHASE_INITIALIZED;

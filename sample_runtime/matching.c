@@ -65,8 +65,7 @@ static void complete_probe(struct request *probe, const struct request *message)
 
 static void complete_receive(struct request *receive, const void *data)
 {
-    if (receive->record.actual_bytes > 0)
-        memcpy((void *)receive->record.buffer, data, receive->record.actual_bytes);
+    data_unpack(receive->data, data, receive->record.actual_bytes);
     request_complete(receive);
 }
 
@@ -102,6 +101,11 @@ static void start_send(struct request *send)
         record->operation_flags |= MPIDBG_OP_INFO_SYNCHRONOUS;
     bool eager =
         record->bytes <= eager_limit && !(record->operation_flags & MPIDBG_OP_INFO_SYNCHRONOUS);
+
+    if (!data_is_packed(send->data) || record->operation_flags & MPIDBG_OP_INFO_BUFFERED) {
+        free(send->copy); /* A persistent send has the one from its last start. */
+        send->copy = data_pack(send->data);
+    }
 
     record->sequence = mpiq_count_sent(comm, record->peer, record->tag);
     struct header header = {.kind = eager ? EAGER : OFFER,

@@ -99,6 +99,7 @@ typedef struct MPI_Status {
 #define MPI_KEYVAL_INVALID (-1)
 #define MPI_STATUS_IGNORE ((MPI_Status *)0)
 #define MPI_STATUSES_IGNORE ((MPI_Status *)0)
+#define MPI_BOTTOM ((void *)0)
 #define MPI_IN_PLACE ((void *)1)
 #define MPI_UNWEIGHTED ((int *)2)
 #define MPI_WEIGHTS_EMPTY ((int *)3)
@@ -111,7 +112,23 @@ enum { MPI_THREAD_SINGLE, MPI_THREAD_FUNNELED, MPI_THREAD_SERIALIZED, MPI_THREAD
 enum { MPI_IDENT, MPI_CONGRUENT, MPI_SIMILAR, MPI_UNEQUAL };
 enum { MPI_CART = 1, MPI_GRAPH, MPI_DIST_GRAPH };
 enum { MPI_COMM_TYPE_SHARED };
+enum { MPI_ORDER_C, MPI_ORDER_FORTRAN };
 enum { MPI_TAG_UB, MPI_HOST, MPI_IO, MPI_WTIME_IS_GLOBAL };
+
+enum {
+    MPI_COMBINER_NAMED,
+    MPI_COMBINER_DUP,
+    MPI_COMBINER_CONTIGUOUS,
+    MPI_COMBINER_VECTOR,
+    MPI_COMBINER_HVECTOR,
+    MPI_COMBINER_INDEXED,
+    MPI_COMBINER_HINDEXED,
+    MPI_COMBINER_INDEXED_BLOCK,
+    MPI_COMBINER_HINDEXED_BLOCK,
+    MPI_COMBINER_STRUCT,
+    MPI_COMBINER_SUBARRAY,
+    MPI_COMBINER_RESIZED = 15
+};
 
 enum {
     MPI_SUCCESS,
@@ -220,10 +237,38 @@ int MPI_Status_set_cancelled(MPI_Status *status, int flag);
 /* ---- Datatypes and reduction operations ---- */
 
 int MPI_Type_size(MPI_Datatype type, int *size);
-int MPI_Type_contiguous(int count, MPI_Datatype element, MPI_Datatype *type);
+int MPI_Type_get_extent(MPI_Datatype type, MPI_Aint *lower, MPI_Aint *extent);
+int MPI_Type_get_true_extent(MPI_Datatype type, MPI_Aint *lower, MPI_Aint *extent);
+int MPI_Type_get_envelope(MPI_Datatype type, int *integers, int *addresses, int *parts,
+                          int *combiner);
+int MPI_Type_get_contents(MPI_Datatype type, int integer_room, int address_room, int part_room,
+                          int *integers, MPI_Aint *addresses, MPI_Datatype *parts);
+int MPI_Type_set_name(MPI_Datatype type, const char *name);
+int MPI_Type_get_name(MPI_Datatype type, char *name, int *length);
+int MPI_Get_address(const void *place, MPI_Aint *address);
+int MPI_Type_dup(MPI_Datatype element, MPI_Datatype *made);
+int MPI_Type_contiguous(int count, MPI_Datatype element, MPI_Datatype *made);
+int MPI_Type_vector(int count, int length, int stride, MPI_Datatype element, MPI_Datatype *made);
+int MPI_Type_create_hvector(int count, int length, MPI_Aint stride, MPI_Datatype element,
+                            MPI_Datatype *made);
+int MPI_Type_indexed(int count, const int *lengths, const int *offsets, MPI_Datatype element,
+                     MPI_Datatype *made);
+int MPI_Type_create_hindexed(int count, const int *lengths, const MPI_Aint *offsets,
+                             MPI_Datatype element, MPI_Datatype *made);
+int MPI_Type_create_indexed_block(int count, int length, const int *offsets, MPI_Datatype element,
+                                  MPI_Datatype *made);
+int MPI_Type_create_hindexed_block(int count, int length, const MPI_Aint *offsets,
+                                   MPI_Datatype element, MPI_Datatype *made);
+int MPI_Type_create_struct(int count, const int *lengths, const MPI_Aint *offsets,
+                           const MPI_Datatype *elements, MPI_Datatype *made);
+int MPI_Type_create_subarray(int ndims, const int *sizes, const int *subsizes, const int *starts,
+                             int order, MPI_Datatype element, MPI_Datatype *made);
+int MPI_Type_create_resized(MPI_Datatype element, MPI_Aint lower, MPI_Aint extent,
+                            MPI_Datatype *made);
 int MPI_Type_commit(MPI_Datatype *type);
 int MPI_Type_free(MPI_Datatype *type);
 int MPI_Op_create(MPI_User_function *function, int commutes, MPI_Op *op);
+int MPI_Op_commutative(MPI_Op op, int *commutes);
 int MPI_Op_free(MPI_Op *op);
 
 /* ---- Collectives ---- */
@@ -344,6 +389,12 @@ MPI_Fint MPI_Request_c2f(MPI_Request request);
 MPI_Request MPI_Request_f2c(MPI_Fint request);
 MPI_Fint MPI_Errhandler_c2f(MPI_Errhandler errhandler);
 MPI_Errhandler MPI_Errhandler_f2c(MPI_Fint errhandler);
+MPI_Fint MPI_Type_c2f(MPI_Datatype type);
+MPI_Datatype MPI_Type_f2c(MPI_Fint type);
+MPI_Fint MPI_Group_c2f(MPI_Group group);
+MPI_Group MPI_Group_f2c(MPI_Fint group);
+MPI_Fint MPI_Op_c2f(MPI_Op op);
+MPI_Op MPI_Op_f2c(MPI_Fint op);
 
 #ifdef __cplusplus
 }

@@ -1,6 +1,5 @@
 /* The calls that send, receive and probe. Each describes a request, and then blocks on it, starts
  * it, or leaves it for MPI_Start. */
-#include "sample_runtime/datatype.h"
 #include "sample_runtime/matching.h"
 #include "sample_runtime/transport.h"
 
@@ -33,8 +32,9 @@ static struct comm *check(struct call *call, struct operation op)
 {
     bool wildcards = op.kind != MPIDBG_REQUEST_SEND;
     struct comm *comm = comm_find(call, op.comm);
-    int64_t bytes = datatype_bytes(call, op.type, op.count);
-    require(call, op.data || bytes == 0 || op.peer == MPI_PROC_NULL, MPI_ERR_BUFFER);
+    struct data data = data_describe(call, op.data, op.count, op.type);
+    bool has_place = op.data || data_bytes(data) == 0 || data.type->map.true_lower != 0;
+    require(call, has_place || op.peer == MPI_PROC_NULL, MPI_ERR_BUFFER);
     require(call, is_tag(op.tag) || (wildcards && op.tag == MPI_ANY_TAG), MPI_ERR_TAG);
     bool special = op.peer == MPI_PROC_NULL || (wildcards && op.peer == MPI_ANY_SOURCE);
     return comm && require(call, special || is_peer(comm, op.peer), MPI_ERR_RANK) ? comm : NULL;
@@ -47,11 +47,10 @@ static struct request *describe(struct call *call, struct comm *comm, struct ope
     record->peer = op.peer;
     record->tag = op.tag;
     record->operation_flags = op.flags;
-    record->bytes = datatype_bytes(call, op.type, op.count);
+    request_set_data(request, data_describe(call, op.data, op.count, op.type));
     if (op.kind != MPIDBG_REQUEST_PROBE) {
-        record->buffer = op.data;
         record->count = op.count;
-        record->datatype = datatype_name(op.type);
+        record->datatype = request->data.type->label.name;
     }
     return request;
 }
@@ -138,11 +137,14 @@ int MPI_Sendrecv_replace(void *data, int count, MPI_Datatype type, int dest, int
                          int source, int in_tag, MPI_Comm comm, MPI_Status *status)
 {
     struct call *call = ENTER();
-    void *out = duplicate(data, data ? datatype_bytes(call, type, count) : 0);
-    struct operation both[] = {SEND(out, count, type, dest, out_tag, comm, STANDARD),
+    struct data out = {0};
+    if (check(call, RECEIVE(data, count, type, source, in_tag, comm)))
+        out = data_describe(call, data, count, type);
+    void *copy = data_duplicate(&out);
+    struct operation both[] = {SEND(out.base, count, type, dest, out_tag, comm, STANDARD),
                                RECEIVE(data, count, type, source, in_tag, comm)};
     int code = block_on(call, both, 2, status);
-    free(out);
+    free(copy);
     return code;
 }
 
@@ -206,12 +208,11 @@ int MPI_Bsend(const void *data, int count, MPI_Datatype type, int dest, int tag,
     struct call *call = ENTER();
     struct operation op = SEND(data, count, type, dest, tag, handle, MPIDBG_OP_INFO_BUFFERED);
     struct comm *comm = check(call, op);
-    int64_t bytes = datatype_bytes(call, type, count);
+    int64_t bytes = data_bytes(data_describe(call, data, count, type));
     transport_poll();
     if (comm && dest != MPI_PROC_NULL &&
         require(call, bytes <= attached_bytes - request_buffered_bytes, MPI_ERR_BUFFER)) {
         struct request *request = describe(call, comm, op);
-        request->copy = duplicate(data, bytes);
         request->record.flags = MPIDBG_REQUEST_INFO_FREED_HANDLE;
         request_buffered_bytes += bytes;
         matching_start(request);

@@ -1,6 +1,5 @@
 #include "sample_runtime/request.h"
 
-#include "sample_runtime/datatype.h"
 #include "sample_runtime/matching.h"
 #include "sample_runtime/transport.h"
 
@@ -28,11 +27,22 @@ struct request *request_create(const struct call *call, enum mpidbg_request_kind
     return request;
 }
 
+void request_set_data(struct request *request, struct data data)
+{
+    request->data = data;
+    request->record.buffer = data.base;
+    request->record.bytes = data_bytes(data);
+    if (data.type)
+        data.type->references++;
+}
+
 static void destroy(struct request *request)
 {
     mpiq_unlink(&request->record.link);
-    if (request->copy)
+    if (request->record.operation_flags & MPIDBG_OP_INFO_BUFFERED)
         request_buffered_bytes -= request->record.bytes;
+    if (request->data.type)
+        datatype_release(request->data.type);
     if (request->record.comm)
         comm_release((struct comm *)request->record.comm);
     free(request->copy);
@@ -236,7 +246,7 @@ int MPI_Grequest_complete(MPI_Request handle)
 int MPI_Get_count(const MPI_Status *status, MPI_Datatype type, int *count)
 {
     struct call *call = ENTER();
-    int64_t size = datatype_bytes(call, type, 1);
+    int64_t size = data_bytes(data_describe(call, NULL, 1, type));
     if (size > 0)
         *count = status->private_bytes % size ? MPI_UNDEFINED : status->private_bytes / size;
     else
@@ -247,7 +257,7 @@ int MPI_Get_count(const MPI_Status *status, MPI_Datatype type, int *count)
 int MPI_Status_set_elements(MPI_Status *status, MPI_Datatype type, int count)
 {
     struct call *call = ENTER();
-    status->private_bytes = datatype_bytes(call, type, count);
+    status->private_bytes = data_bytes(data_describe(call, NULL, count, type));
     return leave(call);
 }
 

@@ -6,11 +6,13 @@
 #define MPIQ_SAMPLE_REQUEST_H
 
 #include "sample_runtime/comm.h"
+#include "sample_runtime/data.h"
 
 /* An MPI_Request is the address of one of these. An unexpected message is one too. */
 struct request {
     struct mpiq_request record;
-    void *copy;           /* the data of a buffered send, or of an eager unexpected message */
+    struct data data;     /* it holds a reference to the datatype */
+    void *copy;           /* the packed data of a send, or of an eager unexpected message */
     uint64_t remote_send; /* of an unexpected message whose sender waits */
     /* Of a generalized request. */
     struct mpiq_generalized generalized;
@@ -23,6 +25,8 @@ struct request {
 /* An inactive request, for the caller to describe further. `comm` may be NULL. */
 struct request *request_create(const struct call *call, enum mpidbg_request_kind_t kind,
                                struct comm *comm);
+
+void request_set_data(struct request *request, struct data data);
 
 /* NULL for MPI_REQUEST_NULL. */
 static inline struct request *request_of(MPI_Request handle)

@@ -345,8 +345,12 @@ static struct edge *gather_edges(struct call *call, const struct edge *own, int 
     for (int rank = 0; rank < size; *count += counts[rank++])
         offsets[rank] = *count;
     struct edge *all = allocate(*count * sizeof *all);
+    for (int rank = 0; rank < size; rank++) {
+        counts[rank] *= sizeof *all;
+        offsets[rank] *= sizeof *all;
+    }
     exchange(call, one_block(own, own_count * sizeof *own), EVERYONE,
-             (struct blocks){all, sizeof *all, 0, counts, offsets}, EVERYONE);
+             (struct blocks){.first.base = all, .counts = counts, .offsets = offsets}, EVERYONE);
     free(counts);
     free(offsets);
     return all;

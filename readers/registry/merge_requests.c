@@ -196,7 +196,7 @@ static void pair_all(struct merge *merge,
 static void fill_operation(struct mpidbg_operation_t *to, const struct mpidbg_operation_t *from)
 {
     to->call_site = from->call_site;
-    to->flags |= from->flags;
+    to->flags |= from->flags & ~MPIDBG_OP_INFO_DATATYPE_DESCRIBED;
     to->peer = from->peer;
     to->world_peer = from->world_peer;
     to->tag = from->tag;
@@ -210,6 +210,8 @@ static void fill_operation(struct mpidbg_operation_t *to, const struct mpidbg_op
     if (to->count == MPIDBG_UNKNOWN || (!to->datatype[0] && from->datatype[0])) {
         to->count = from->count;
         memcpy(to->datatype, from->datatype, sizeof to->datatype);
+        to->flags &= ~MPIDBG_OP_INFO_DATATYPE_DESCRIBED;
+        to->flags |= from->flags & MPIDBG_OP_INFO_DATATYPE_DESCRIBED;
     }
     if (to->actual_peer == MPIDBG_UNKNOWN && from->actual_peer != MPIDBG_UNKNOWN) {
         to->actual_peer = from->actual_peer;

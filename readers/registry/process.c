@@ -171,6 +171,8 @@ static void read_registry(struct target *target, enum depth depth, struct model 
     registry_read_freed_requests(&reading);
     read_errhandlers(&reading);
     registry_read_calls(&reading);
+    if (model->wanted_kinds && !problem)
+        registry_read_catalog(&reading);
 }
 
 const struct reader registry_reader = {

@@ -15,6 +15,8 @@ static const struct layout_need needs[] = {REGISTRY_RECORDS(RECORD, MEMBER)};
     {"mpiq_" #type, #member, offsetof(struct registry_layout, links.type##_##member), false},
 static const struct layout_need journal_needs[] = {JOURNAL_RECORDS(RECORD, MEMBER)
                                                        JOURNAL_LINKS(LINK)};
+static const struct layout_need catalog_needs[] = {CATALOG_LINKS(LINK)
+                                                       CATALOG_RECORDS(RECORD, MEMBER)};
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 enum { MAX_LAYOUT_ROWS = 4096, MAX_RECORD_SIZE = 1 << 16, MAX_VENDOR_PAIRS = 256 };
@@ -45,6 +47,10 @@ static enum problem read_layout(struct reading *reading, mqs_taddr_t address, si
         return table.error;
     reading->layout.has_journals = layout_from_table(
         rows, count, journal_needs, sizeof journal_needs / sizeof *journal_needs, &reading->layout);
+    reading->layout.has_catalog =
+        reading->depth >= DEPTH_QUEUES &&
+        layout_from_table(rows, count, catalog_needs, sizeof catalog_needs / sizeof *catalog_needs,
+                          &reading->layout);
     return layout_from_table(rows, count, needs, sizeof needs / sizeof *needs, &reading->layout)
                ? PROBLEM_NONE
                : PROBLEM_DAMAGED;
@@ -74,6 +80,8 @@ enum problem registry_open(struct reading *reading, const char **reason)
     if (problem)
         return problem;
     reading->root = view_at(target, address, reading->layout.registry.record_size);
+    if (reading->layout.has_catalog)
+        reading->catalog = view_pointer(&reading->root, reading->layout.links.registry_catalog);
     return reading->root.error;
 }
 

@@ -17,16 +17,18 @@ struct registry_layout {
 #define MEMBER(type, member) int member;
     /* NOLINTEND(bugprone-macro-parentheses) */
     REGISTRY_RECORDS(RECORD, MEMBER)
-    /* The rest is valid only if `has_journals`. */
+    /* The rest is valid only if `has_journals` or `has_catalog`. */
     JOURNAL_RECORDS(RECORD, MEMBER)
+    CATALOG_RECORDS(RECORD, MEMBER)
 #undef RECORD
 #undef MEMBER
 #define LINK(type, member) int type##_##member;
     struct {
         JOURNAL_LINKS(LINK)
+        CATALOG_LINKS(LINK)
     } links;
 #undef LINK
-    bool has_journals;
+    bool has_journals, has_catalog;
 };
 
 struct reading {
@@ -39,8 +41,10 @@ struct reading {
      * derived_handles. Pointers are resolved only here, so a stale one cannot invent an object. */
     address_map comms, requests, derived;
     address_list derived_handles;
-    address_map comm_ids; /* from each communicator's id, plus 1, to its position */
-    bool keeps_journals;  /* some communicator has one */
+    address_map comm_ids;  /* from each communicator's id, plus 1, to its position */
+    bool keeps_journals;   /* some communicator has one */
+    mqs_taddr_t catalog;   /* 0 if the runtime keeps none */
+    address_map datatypes; /* from the address of each record to its position in the model */
 };
 
 typedef LIST_OF(struct view) view_list;
@@ -82,6 +86,41 @@ void registry_read_traffic(struct reading *reading, struct view *record, struct 
 void registry_read_queues(struct reading *reading, struct view *record, struct model_comm *comm);
 void registry_read_other_requests(struct reading *reading);
 void registry_read_calls(struct reading *reading);
+void registry_read_catalog(struct reading *reading);
+
+/* Fills in the name of the datatype of a request's record, or else its description. */
+void registry_name_datatype(struct reading *reading, struct view *record,
+                            struct mpidbg_operation_t *operation);
+
+/* Each fills in an object from its record, and says whether that is sound. */
+typedef bool object_reader(struct reading *reading, struct view *record,
+                           struct model_object *object);
+object_reader registry_read_datatype, registry_read_window, registry_read_file;
+
+/* Needs `datatypes`. Adds how a datatype was built, if that is kept and sound. */
+void registry_read_contents(struct reading *reading, struct view *record,
+                            struct model_object *type);
+
+/* Adds what the communicators' records say of their windows, or of their files. */
+void registry_place_derived(struct reading *reading, enum mpidbg_object_kind_t kind);
+
+/* What a `const char *` member of the catalog points to, in the model's memory: "" for NULL, and
+ * NULL if it cannot be read. */
+const char *registry_catalog_text(struct reading *reading, struct view *view, int offset);
+
+/* An enumeration's value, or MPIDBG_UNKNOWN if it is not from 0 to `last`. */
+static inline int registry_choice(struct view *record, int offset, int last)
+{
+    int value = view_int(record, offset);
+    return value >= 0 && value <= last ? value : MPIDBG_UNKNOWN;
+}
+
+/* The handle by which an object names its communicator. A freed one's may be another's by now. */
+static inline mqs_taddr_t registry_live_handle(const struct model_comm *comm)
+{
+    return comm->flags & MPIDBG_COMM_INFO_FREED_HANDLE ? 0 : comm->handle;
+}
+
 enum problem registry_read_status(struct target *target, mqs_taddr_t address,
                                   struct mpidbg_status_t *status);
 

@@ -54,8 +54,7 @@ static bool read_operation(struct reading *reading, struct view *record, int kin
         return false;
     operation->world_peer = world_peer(comm, operation->peer);
     operation->actual_world_peer = world_peer(comm, operation->actual_peer);
-    registry_text(reading, record, layout->request.datatype, operation->datatype,
-                  sizeof operation->datatype);
+    registry_name_datatype(reading, record, operation);
     return true;
 }
 

@@ -27,14 +27,17 @@ static inline bool status_cancelled(const MPI_Status *status)
     return cancelled;
 }
 
-/* Asking for a request's number may give it one. */
+/* Asking for an object's number may give it one. */
 #define FORTRAN_REQUEST(handle) MPIDBG_UNKNOWN
 #define FORTRAN_REQUEST_NULL ((int)HANDLE(MPI_REQUEST_NULL))
 #define FORTRAN_COMM(handle) MPI(Comm_toint)(AS(MPI_Comm, handle))
 #define FORTRAN_ERRHANDLER(handle) MPI(Errhandler_toint)(AS(MPI_Errhandler, handle))
 #define COMM_FROM_FORTRAN(number) HANDLE(MPI(Comm_fromint)(number))
 #define ERRHANDLER_FROM_FORTRAN(number) HANDLE(MPI(Errhandler_fromint)(number))
+#define FORTRAN_OBJECT(handle) MPIDBG_UNKNOWN
+#define OP_FROM_FORTRAN(number) HANDLE(MPI(Op_fromint)(number))
 #define ERRORS_ABORT HANDLE(MPI_ERRORS_ABORT)
+#define SESSION_NULL HANDLE(MPI_SESSION_NULL)
 
 static inline bool may_be_datatype(word handle)
 {

@@ -10,10 +10,11 @@ alternatives, and a runtime fits one if it has all of its words:
     without-sessions            Open MPI 4
 """
 
+import os
 import sys
 from dataclasses import dataclass
 
-from harness import BUILD, MPICHES, MPIS, OPENMPIS, PROGRAMS, SAMPLE, Job, Mpi, build
+from harness import BUILD, MPICHES, MPIS, OPENMPIS, PLUGIN, PROGRAMS, SAMPLE, SCRATCH, Job, Mpi, build
 
 TRAITS = {"openmpi", "mpich", "sample", "ob1", "ucx", "ch4", "stock", "recorded"}
 TRAITS |= {"shared-memory", "tcp", "without-sessions"}
@@ -61,6 +62,19 @@ class Runtime:
 
 def recorder_of(mpi):
     return BUILD / f"lib/mpiq/libmpiq_record_{mpi.family}.so"
+
+
+def plugin_without_native_readers():
+    """A copy of the plugin that knows no MPI, as for one whose own structures it cannot read. The
+    symbols by which it would recognize them are misspelt."""
+    code = PLUGIN.read_bytes()
+    for symbol in (b"ompi_mpi_communicators", b"MPII_Comm_get_attr"):
+        assert symbol in code
+        code = code.replace(symbol, symbol.swapcase())
+    copy = SCRATCH / f"libmpiq_records_only_{os.getpid()}.so"
+    if not copy.exists():
+        copy.write_bytes(code)
+    return copy
 
 
 def _runs_over_ucx(mpi):

@@ -331,6 +331,114 @@ static void reductions_combine_in_rank_order(void)
     MPI_Op_free(&op);
 }
 
+static int has_shape(MPI_Datatype type, int bytes, MPI_Aint lower, MPI_Aint extent)
+{
+    int own_bytes;
+    MPI_Aint own_lower, own_extent;
+    MPI_Type_size(type, &own_bytes);
+    MPI_Type_get_extent(type, &own_lower, &own_extent);
+    return own_bytes == bytes && own_lower == lower && own_extent == extent;
+}
+
+/* Whether one item has the ints at these positions, in this order. The type is freed while the
+ * send still needs it. */
+static int selects(MPI_Datatype type, int count, const int *positions)
+{
+    int in[16], holds;
+    MPI_Request request;
+    MPI_Status status;
+    MPI_Type_commit(&type);
+    MPI_Issend(big_out, 1, type, right, 1, WORLD, &request);
+    MPI_Type_free(&type);
+    MPI_Recv(in, 16, MPI_INT, left, 1, WORLD, &status);
+    MPI_Wait(&request, IGNORE);
+    holds = count_of(&status, MPI_INT) == count;
+    for (int i = 0; i < count; i++)
+        holds = holds && in[i] == left + positions[i];
+    return holds;
+}
+
+#define INTS(...) ((int[]){__VA_ARGS__})
+#define SELECTS(type, ...) selects(type, sizeof INTS(__VA_ARGS__) / sizeof(int), INTS(__VA_ARGS__))
+
+static void derived_datatypes_select_their_items(void)
+{
+    MPI_Datatype type, part, copy;
+    MPI_Type_vector(3, 2, 4, MPI_INT, &type);
+    CHECK(has_shape(type, 24, 0, 40) && SELECTS(type, 0, 1, 4, 5, 8, 9));
+    MPI_Type_create_hvector(2, 1, 12, MPI_INT, &type);
+    CHECK(has_shape(type, 8, 0, 16) && SELECTS(type, 0, 3));
+    MPI_Type_indexed(3, INTS(2, 0, 1), INTS(7, 5, 2), MPI_INT, &type);
+    CHECK(has_shape(type, 12, 8, 28) && SELECTS(type, 7, 8, 2));
+    MPI_Type_create_hindexed(2, INTS(1, 2), (MPI_Aint[]){20, 4}, MPI_INT, &type);
+    CHECK(has_shape(type, 12, 4, 20) && SELECTS(type, 5, 1, 2));
+    MPI_Type_create_indexed_block(2, 2, INTS(6, 1), MPI_INT, &type);
+    CHECK(has_shape(type, 16, 4, 28) && SELECTS(type, 6, 7, 1, 2));
+    MPI_Type_create_hindexed_block(2, 1, (MPI_Aint[]){8, 0}, MPI_INT, &type);
+    CHECK(has_shape(type, 8, 0, 12) && SELECTS(type, 2, 0));
+    MPI_Type_create_subarray(2, INTS(3, 4), INTS(2, 2), INTS(1, 2), MPI_ORDER_C, MPI_INT, &type);
+    CHECK(has_shape(type, 16, 0, 48) && SELECTS(type, 6, 7, 10, 11));
+    MPI_Type_create_subarray(2, INTS(3, 4), INTS(2, 2), INTS(1, 2), MPI_ORDER_FORTRAN, MPI_INT,
+                             &type);
+    CHECK(has_shape(type, 16, 0, 48) && SELECTS(type, 7, 8, 10, 11));
+    MPI_Type_create_resized(MPI_INT, -4, 12, &part);
+    MPI_Type_contiguous(3, part, &type);
+    MPI_Type_dup(type, &copy);
+    MPI_Type_free(&part);
+    MPI_Type_free(&type);
+    CHECK(has_shape(copy, 12, -4, 36) && SELECTS(copy, 0, 3, 6));
+}
+
+struct sample {
+    double weight;
+    char mark;
+};
+
+static void add_weights(void *in, void *inout, int *count, MPI_Datatype *type)
+{
+    for (int i = 0; i < *count; i++)
+        ((struct sample *)inout)[i].weight += ((struct sample *)in)[i].weight;
+}
+
+static void derived_datatypes_leave_their_gaps_alone(void)
+{
+    MPI_Datatype strided, column, sample, placed;
+    MPI_Type_vector(2, 1, size, MPI_INT, &strided);
+    MPI_Type_create_resized(strided, 0, sizeof(int), &column);
+    MPI_Type_commit(&column);
+    MPI_Allgather(INTS(rank, -rank), 2, MPI_INT, big_in, 1, column, WORLD);
+    for (int i = 0; i < size; i++)
+        CHECK(big_in[i] == i && big_in[size + i] == -i);
+    big_in[size + right] = rank;
+    MPI_Alltoall(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, big_in, 1, column, WORLD);
+    CHECK(big_in[left] == rank && big_in[size + left] == left && big_in[size + right] == -rank);
+    big_in[0] = big_in[1] = big_in[size] = rank;
+    MPI_Sendrecv_replace(big_in, 1, column, right, 1, left, 1, WORLD, IGNORE);
+    CHECK(big_in[0] == left && big_in[1] == rank && big_in[size] == left);
+
+    struct sample own[] = {{1, 'a'}, {rank, 'a'}}, total[2];
+    MPI_Op op;
+    MPI_Op_create(add_weights, 1, &op);
+    MPI_Type_create_struct(2, INTS(1, 1), (MPI_Aint[]){0, sizeof(double)},
+                           (MPI_Datatype[]){MPI_DOUBLE, MPI_CHAR}, &sample);
+    MPI_Type_commit(&sample);
+    CHECK(has_shape(sample, 9, 0, sizeof *own));
+    MPI_Allreduce(own, total, 2, sample, op, WORLD);
+    CHECK(total[0].weight == size && total[1].weight * 2 == size * (size - 1));
+
+    MPI_Aint address;
+    MPI_Get_address(&own[1], &address);
+    MPI_Type_create_hindexed(1, INTS(1), &address, sample, &placed);
+    MPI_Type_commit(&placed);
+    MPI_Bcast(MPI_BOTTOM, 1, placed, 2, WORLD);
+    CHECK(own[0].weight == 1 && own[1].weight == 2);
+    MPI_Op_free(&op);
+    MPI_Type_free(&strided);
+    MPI_Type_free(&column);
+    MPI_Type_free(&sample);
+    MPI_Type_free(&placed);
+}
+
 static void collectives_move_each_block_to_its_place(void)
 {
     int all[MAX_RANKS], counts[MAX_RANKS], reversed[MAX_RANKS], one = -1;
@@ -612,6 +720,8 @@ int main(int argc, char **argv)
     RUN(generalized_request_calls_back);
     RUN(threads_communicate_at_once);
     RUN(reductions_combine_in_rank_order);
+    RUN(derived_datatypes_select_their_items);
+    RUN(derived_datatypes_leave_their_gaps_alone);
     RUN(collectives_move_each_block_to_its_place);
     RUN(communicators_keep_their_messages_apart);
     RUN(split_and_create_order_their_members);
