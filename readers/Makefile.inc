@@ -62,6 +62,9 @@ tests_unit_test_handles_interface_LDADD = $(PLUGIN_TEST_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_openmpi_reader_LDADD = $(PLUGIN_TEST_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_damage_LDADD = $(PLUGIN_TEST_LIBS) $(CMOCKA_LIBS)
 
+UNIT_TESTS += tests/unit/test_model_objects
+tests_unit_test_model_objects_LDADD = $(PLUGIN_TEST_LIBS) $(CMOCKA_LIBS)
+
 UNIT_TESTS += tests/unit/test_mpich_reader
 tests_unit_test_mpich_reader_LDADD = $(PLUGIN_TEST_LIBS) $(CMOCKA_LIBS)
 

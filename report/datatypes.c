@@ -244,7 +244,8 @@ void add_datatype_details(struct text_table *table, const struct object_record *
     text_table_add(table, "%s", truth_phrase(type->committed));
     if (is_basic(type))
         return;
-    add_field(table, "built as");
+    text_table_line(table, 1);
+    text_table_add(table, "built as");
     text_table_line(table, 2);
     add_tree(table, type, 2);
 }

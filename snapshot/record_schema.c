@@ -523,6 +523,7 @@ const char *queue_word(mqs_op_class queue)
     {                                                                                              \
         return WORD_AT(words, (size_t)value - (first));                                            \
     }
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the name of a type */
 #define WORD_FUNCTION(name, words) WORD_FUNCTION_OF(enum name, name, words, FIRST_WORD)
 WORD_FUNCTION_OF(unsigned, combiner, combiners, FIRST_WORD)
 WORD_FUNCTION_OF(unsigned, window_flavor, window_flavors, FIRST_WORD)

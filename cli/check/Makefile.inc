@@ -5,4 +5,5 @@ bin_mpiq_SOURCES += \
 	cli/check/intercept.c cli/check/intercept.h \
 	cli/check/result.c cli/check/result.h \
 	cli/check/trials.c cli/check/trials.h \
-	cli/check/walk.c cli/check/walk.h
+	cli/check/walk.c cli/check/walk.h \
+	cli/check/walk_objects.c cli/check/walk_objects.h

@@ -24,7 +24,8 @@
     X(FAULT_MESSAGE, "bad-message")                                                                \
     X(FAULT_END_OF_LIST, "end-of-list")                                                            \
     X(FAULT_ENDLESS_LIST, "endless-list")                                                          \
-    X(FAULT_IGNORED_FAILURE, "ignored-failure")
+    X(FAULT_IGNORED_FAILURE, "ignored-failure")                                                    \
+    X(FAULT_LATE_FETCH, "late-fetch")
 
 enum fault {
 #define X(name, word) name,

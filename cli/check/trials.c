@@ -2,6 +2,7 @@
 
 #include "cli/check/intercept.h"
 #include "cli/check/walk.h"
+#include "cli/check/walk_objects.h"
 #include "collect/child.h"
 #include "support/memory.h"
 
@@ -63,6 +64,17 @@ static void try_past_the_end(const struct trial *trial)
     struct pass pass;
     snprintf(conduct->situation, sizeof conduct->situation, " after the end of its list");
     run_pass(trial, WALK_PAST_THE_END, 0, &pass);
+}
+
+static void try_objects(const struct trial *trial)
+{
+    if (!trial->plugin->mpidbg.process_query_kinds)
+        return;
+    struct pass pass;
+    limit_time(trial);
+    intercept_begin_pass(&pass, trial->failing, 0);
+    walk_objects(trial->plugin, trial->debuggee, trial->world_size, &pass);
+    intercept_end_pass();
 }
 
 static bool admits_failure(const struct pass *pass, const struct pass *plain)
@@ -217,7 +229,7 @@ bool run_trials(const char *path, const struct debuggee *debuggee, int world_siz
         return fail(error, "%s", conduct->load_error.message);
     if (!conduct->finished || conduct->plain.endless)
         return true;
-    bool ran = run_trial(&trial, try_past_the_end, error);
+    bool ran = run_trial(&trial, try_past_the_end, error) && run_trial(&trial, try_objects, error);
     for (int callback = 0; ran && callback < CALLBACK_COUNT; callback++) {
         trial.failing = callback;
         ran = run_failure_trials(&trial, error);

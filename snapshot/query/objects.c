@@ -344,7 +344,7 @@ void add_objects_on_demand(struct plugin_query *query, enum mpidbg_object_kind_t
     object_list *list = &record->objects[kind];
     list_for_answer(query, list, code, count);
     list->count = 0;
-    for (size_t i = 0; i < answer_size(code, count); i++)
+    for (size_t i = 0; values && i < answer_size(code, count); i++)
         add_if_the_programs(query, kind, values[i], list);
     plugin_free(values);
 }

@@ -181,11 +181,12 @@ static const char *doubt_of(const struct rank_record *record, enum mpidbg_object
 {
     if (record->plugin)
         return "this plugin knows no handles; leave out --plugin";
+    if (!has_seen_all && *or_empty(record->problem))
+        return record->problem;
+    if (!has_seen_all && is_on_demand_kind(kind) && !(record->sees.bits & SEES_CALLS))
+        return "this MPI does not show them all; relaunch the job under `mpiq run` to record them";
     if (!has_seen_all)
-        return *or_empty(record->problem) ? record->problem
-               : is_on_demand_kind(kind)  ? "this MPI does not show them all; relaunch the job "
-                                            "under `mpiq run` to record them"
-                                          : "the plugin does not list them all";
+        return "the plugin does not list them all";
     if (!handle_kind_of(kind)->listed)
         return NULL;
     if (record->unmodelled)

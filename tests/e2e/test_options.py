@@ -43,7 +43,7 @@ def long_options(chosen):
 def test_help_and_version():
     assert set(commands()) == {
         *("why", "queues", "comms", "requests", "errhandlers", "handle", "stacks", "jobs"),
-        *("print", "snapshot", "run", "check-plugin"),
+        *("objects", "print", "snapshot", "run", "check-plugin"),
     }
     assert mpiq("help").stdout == mpiq("-h").stdout == mpiq("--help").stdout
     assert mpiq("help", "queues").stdout == mpiq("queues", "--help").stdout
@@ -189,7 +189,11 @@ def test_completion_offers_values(tmp_path):
         "mpiq snapshot -o m": files,
         "mpiq --core a --sysroot ": {"my files"},
         "mpiq check-plugin --plugin ": {"target", *files},
-        "mpiq handle --ranks=0 ": {"comm", "request", "status", "errhandler"},
+        "mpiq handle --ranks=0 ": {
+            *("comm", "request", "status", "errhandler", "datatype", "group", "op", "info"),
+            *("window", "file", "session", "message"),
+        },
+        "mpiq objects d": {"datatype"},
         "mpiq handle comm c": set(),
         "mpiq run --end-on ": {"deadlock", "probable"},
         "mpiq run --recorder ": {"any", "standard", "openmpi", "mpich", "none"},

@@ -10,6 +10,7 @@ from harness import (
     MPICHES,
     MPIQ,
     OPENMPIS,
+    PLUGIN,
     PROGRAMS,
     SAMPLE,
     SCRATCH,
@@ -26,9 +27,9 @@ from harness import (
 WITH_PLUGIN = [mpi for mpi in OPENMPIS if mpi.version >= (5,)]
 
 
-def compile_plugin(name, *flags):
+def compile_plugin(name, *flags, source="faulty.c"):
     plugin = SCRATCH / name
-    source = PROGRAMS / "plugins" / "faulty.c"
+    source = PROGRAMS / "plugins" / source
     include = f"-I{SOURCE}/include"
     subprocess.run(["gcc", "-shared", "-fPIC", include, *flags, source, "-o", plugin], check=True)
     return plugin
@@ -115,6 +116,25 @@ def test_failures_are_still_tried_after_one_that_crashes(job, faulty):
         "mqs_image_has_queues crashes (Segmentation fault) when look-up 1 fails",
         "mqs_next_operation crashes (Segmentation fault) when look-up 2 fails",
     ]
+
+
+@pytest.fixture(scope="module")
+def faulty_objects():
+    linked = ("-Wl,--no-as-needed", PLUGIN, f"-Wl,-rpath,{PLUGIN.parent}", "-D_GNU_SOURCE")
+    return compile_plugin("faulty-objects.so", *linked, source="faulty-objects.c")
+
+
+def test_faults_in_a_plugins_objects_are_caught(job, faulty_objects):
+    findings = check(job, faulty_objects, "", status=1)["ranks"][0]["findings"]
+    kinds = {finding["kind"] for finding in findings}
+    assert kinds == {"rank-out-of-range", "unset-field", "endless-list", "late-fetch"}
+
+
+def test_a_plugins_endless_datatype_is_cut_short(job, faulty_objects):
+    arguments = ("objects", "datatype", *job.target, "--ranks", 0, "--plugin", faulty_objects)
+    (datatype,) = mpiq_json(*arguments)["ranks"][0]["datatypes"]
+    assert len(datatype["datatypes"]) == 1000 and datatype["datatypes"][-1]["cut_short"]
+    assert "the tree is cut short here" in mpiq(*arguments).stdout
 
 
 def test_a_missing_export_is_named(job):

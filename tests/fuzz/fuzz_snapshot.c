@@ -53,6 +53,9 @@ static void show_handle(FILE *out, const record_vector *records,
         {MPIDBG_OBJECT_COMM, "MPI_COMM_NULL", false},
         {MPIDBG_OBJECT_REQUEST, "0x5567e69a4ac0", false},
         {MPIDBG_OBJECT_ERRHANDLER, "MPI_ERRORS_ARE_FATAL", false},
+        {MPIDBG_OBJECT_DATATYPE, "MPI_INT", false},
+        {MPIDBG_OBJECT_DATATYPE, "halo", false},
+        {MPIDBG_OBJECT_WINDOW, "1", true},
     };
     FOR_EACH_ITEM (record, *records) {
         handle_find_saved(*record, &queries[choice % COUNT_OF(queries)]);
@@ -73,6 +76,7 @@ static void make_reports(const record_vector *records, size_t choice)
     report_comms(out, records, &options);
     report_requests(out, records, &options);
     report_errhandlers(out, records, &options);
+    report_objects(out, records, &options);
     report_stacks(out, records, &options);
     report_variables(out, records, &options);
     report_json(out, records);
@@ -94,7 +98,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     record_vector records = {0};
     struct snapshot_consumer consumer = {
-        .deliver = keep_in_rank_order, .context = &records, .parts = PART_ALL};
+        .deliver = keep_in_rank_order, .context = &records, .parts = PART_ALL | PART_OBJECTS};
     struct error error;
     if (snapshot_read((char *[]){path}, 1, &consumer, &error) && records.count)
         make_reports(&records, size);
