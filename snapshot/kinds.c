@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): members */
-#define LISTED(KIND, noun, plural, c_type, part, list, pointer)                                    \
+#define LISTED(KIND, noun, plural, c_type, part, list, pointer, named)                             \
     [MPIDBG_OBJECT_##KIND] = {MPIDBG_OBJECT_##KIND,                                                \
                               OBJECT_##KIND,                                                       \
                               noun,                                                                \
@@ -16,28 +16,29 @@
                               part,                                                                \
                               offsetof(struct rank_record, list),                                  \
                               sizeof *((struct rank_record *)0)->list.items,                       \
-                              offsetof(struct any_object, pointer)}
-#define ON_DEMAND(KIND, noun, c_type)                                                              \
+                              offsetof(struct any_object, pointer),                                \
+                              named}
+#define ON_DEMAND(KIND, noun, c_type, named)                                                       \
     LISTED(KIND, noun, noun "s", c_type, PART_OF_KIND(MPIDBG_OBJECT_##KIND),                       \
-           objects[MPIDBG_OBJECT_##KIND], other)
+           objects[MPIDBG_OBJECT_##KIND], other, named)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 const struct handle_kind handle_kinds[HANDLE_KIND_COUNT] = {
     LISTED(COMM, "communicator", "communicators", "MPI_Comm", PART_COMM_DETAILS, communicators,
-           comm),
-    LISTED(REQUEST, "request", "requests", "MPI_Request", PART_REQUESTS, requests, request),
+           comm, true),
+    LISTED(REQUEST, "request", "requests", "MPI_Request", PART_REQUESTS, requests, request, false),
     [MPIDBG_OBJECT_STATUS] = {MPIDBG_OBJECT_STATUS, OBJECT_STATUS, "status", "statuses",
                               "MPI_Status", .pointer_offset = offsetof(struct any_object, status)},
     LISTED(ERRHANDLER, "error handler", "error handlers", "MPI_Errhandler", PART_ERRHANDLERS,
-           errhandlers, errhandler),
-    ON_DEMAND(WINDOW, "window", "MPI_Win"),
-    ON_DEMAND(FILE, "file", "MPI_File"),
-    ON_DEMAND(DATATYPE, "datatype", "MPI_Datatype"),
-    ON_DEMAND(GROUP, "group", "MPI_Group"),
-    ON_DEMAND(OP, "op", "MPI_Op"),
-    ON_DEMAND(INFO, "info", "MPI_Info"),
-    ON_DEMAND(SESSION, "session", "MPI_Session"),
-    ON_DEMAND(MESSAGE, "message", "MPI_Message"),
+           errhandlers, errhandler, false),
+    ON_DEMAND(WINDOW, "window", "MPI_Win", true),
+    ON_DEMAND(FILE, "file", "MPI_File", true),
+    ON_DEMAND(DATATYPE, "datatype", "MPI_Datatype", true),
+    ON_DEMAND(GROUP, "group", "MPI_Group", false),
+    ON_DEMAND(OP, "op", "MPI_Op", false),
+    ON_DEMAND(INFO, "info", "MPI_Info", false),
+    ON_DEMAND(SESSION, "session", "MPI_Session", false),
+    ON_DEMAND(MESSAGE, "message", "MPI_Message", false),
 };
 
 const struct handle_kind *handle_kind_of(enum mpidbg_object_kind_t kind)

@@ -15,6 +15,7 @@ struct handle_kind {
     unsigned part;      /* of a record, which has that list */
     /* Where a rank record has the list, and where a `struct any_object` points to one object. */
     size_t list_offset, item_size, pointer_offset;
+    bool can_be_named; /* by the program, and then be sought by that name */
 };
 
 extern const struct handle_kind handle_kinds[HANDLE_KIND_COUNT]; /* by kind */

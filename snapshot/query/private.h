@@ -28,6 +28,8 @@ struct plugin_query {
     unsigned kinds; /* the bit 1 << kind of each on-demand kind that `handle` has */
     mqs_process *process;
     struct mpidbg_process_handle_t *handle; /* NULL if the handles interface gave nothing */
+    /* For each on-demand kind that `handle` lacks: the reading that a search has made, or NULL. */
+    struct mpidbg_process_handle_t *further_readings[HANDLE_KIND_COUNT];
     char runtime[MPIDBG_MAX_OBJECT_NAME];
     enum mpidbg_process_info_bitmap_t flags;
     enum mpidbg_phase_t phase;

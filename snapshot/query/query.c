@@ -74,6 +74,9 @@ void plugin_query_destroy(struct plugin_query *query)
     process_search_deinit(query, &query->search);
     if (query->handle)
         query->mpidbg->process_handle_free(query->handle);
+    for (int kind = 0; kind < HANDLE_KIND_COUNT; kind++)
+        if (query->further_readings[kind])
+            query->mpidbg->process_handle_free(query->further_readings[kind]);
     plugin_process_destroy(query->process);
     if (!query->filled)
         record_destroy(query->record);

@@ -33,8 +33,9 @@ void plugin_query_destroy(struct plugin_query *query);
 void plugin_query_fill(struct plugin_query *query, struct rank_record *record);
 
 /* Finds another object for the record that this query has filled with HANDLE_PARTS. The process
- * must not have run since the query was created. The object belongs to the query, and lasts until
- * the next search. */
+ * must not have run since the query was created. For an on-demand kind whose part it lacks, the
+ * first search reads the process again. The object belongs to the query, and lasts until the next
+ * search. */
 void plugin_query_find(struct plugin_query *query, const struct handle_query *sought,
                        struct rank_record *record);
 

@@ -167,9 +167,10 @@ static int find_value(const struct plugin_query *query, struct mpidbg_process_ha
     if (!search->has_value) {
         int capabilities = 0;
         query->mpidbg->process_query_capabilities(reading, sought->kind, &capabilities);
-        return find_named(query, reading, sought, value) ? MPIDBG_SUCCESS
-               : capabilities & MPIDBG_OBJECT_CAP_BASIC  ? MPIDBG_ERR_NOT_FOUND
-                                                         : MPIDBG_ERR_UNAVAILABLE;
+        return handle_kinds[sought->kind].can_be_named && find_named(query, reading, sought, value)
+                   ? MPIDBG_SUCCESS
+               : capabilities & MPIDBG_OBJECT_CAP_BASIC ? MPIDBG_ERR_NOT_FOUND
+                                                        : MPIDBG_ERR_UNAVAILABLE;
     }
     *value = search->value;
     if (!sought->fortran)
@@ -179,19 +180,22 @@ static int find_value(const struct plugin_query *query, struct mpidbg_process_ha
                                                                       (int32_t)*value, value);
 }
 
-static int read_on_demand(const struct plugin_query *query, struct process_search *search,
+static int read_on_demand(struct plugin_query *query, struct process_search *search,
                           struct error *error)
 {
     const struct handle_exports *mpidbg = query->mpidbg;
     mqs_process *process = query->process;
     enum mpidbg_object_kind_t kind = search->sought->kind;
-    struct mpidbg_process_handle_t *reading = query->handle;
+    struct mpidbg_process_handle_t *reading =
+        query->kinds >> kind & 1 ? query->handle : query->further_readings[kind];
     int code = mpidbg->process_query_kinds ? MPIDBG_SUCCESS : MPIDBG_ERR_NOT_SUPPORTED;
-    if (code == MPIDBG_SUCCESS && !(query->kinds >> kind & 1))
+    if (code == MPIDBG_SUCCESS && !reading)
         code = mpidbg->process_query_kinds(&process->image, process->image.info, process,
                                            process->info, 1U << kind, &reading);
     if (code != MPIDBG_SUCCESS)
         return code;
+    if (reading != query->handle)
+        query->further_readings[kind] = reading;
     mqs_taddr_t value = 0;
     code = find_value(query, reading, search, &value, error);
     if (code == MPIDBG_SUCCESS) {
@@ -200,8 +204,6 @@ static int read_on_demand(const struct plugin_query *query, struct process_searc
             code = mpidbg->object_query(&process->image, process->image.info, process,
                                         process->info, kind, value, &search->object);
     }
-    if (reading != query->handle)
-        mpidbg->process_handle_free(reading);
     if (code != MPIDBG_SUCCESS)
         search->object = NULL;
     return code;

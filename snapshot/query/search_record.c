@@ -146,7 +146,7 @@ bool find_by_given_name(const struct record_search *search)
 {
     const char *name = search->sought->value;
     enum mpidbg_object_kind_t kind = search->sought->kind;
-    if ((kind != MPIDBG_OBJECT_COMM && !is_on_demand_kind(kind)) || !*name)
+    if (!handle_kinds[kind].can_be_named || !*name)
         return false;
     struct any_object object, found = {0};
     for (size_t i = 0; listed_at(search->record, kind, i, &object); i++) {

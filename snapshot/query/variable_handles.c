@@ -85,11 +85,11 @@ static struct address number_in(const struct variable_record *variable,
     return known_address(number < 0 && number >= INT32_MIN ? (uint32_t)number : (uint64_t)number);
 }
 
-/* A local of another type must not hide a communicator that the program has given the same name. */
+/* A local of another type must not hide an object that the program has given the same name. */
 static bool may_be_a_name(const struct handle_query *sought, const struct variable_record *variable,
                           const struct value_record *value)
 {
-    return sought->kind == MPIDBG_OBJECT_COMM && !strpbrk(sought->value, "[(.%>*:") &&
+    return handle_kinds[sought->kind].can_be_named && !strpbrk(sought->value, "[(.%>*:") &&
            !value->handle && !value->problem &&
            !(value->kind == KIND_INTEGER && (variable->fortran || sought->fortran)) &&
            variable->binding == BINDING_LOCAL;
