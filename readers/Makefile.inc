@@ -19,6 +19,9 @@ readers_libreaders_la_SOURCES = \
 	readers/mpich/mpich.h readers/mpich/own_lists.c readers/mpich/pools.c \
 	readers/mpich/process.h readers/mpich/queues.c readers/mpich/reader.c \
 	readers/mpich/requests.c readers/mpich/shared_memory.c \
+	readers/mpich/datatype_names.c readers/mpich/files.c readers/mpich/infos.c \
+	readers/mpich/messages.c readers/mpich/objects.c readers/mpich/objects.h \
+	readers/mpich/ops.c readers/mpich/sessions.c readers/mpich/windows.c \
 	readers/mpich/over_ofi.c readers/mpich/over_ofi.h readers/mpich/over_ofi_state.c \
 	readers/ofi/completions.c readers/ofi/containers.c readers/ofi/ofi.h \
 	readers/ofi/operations.c readers/ofi/providers.c readers/ofi/reading.h readers/ofi/rxm.c \
@@ -64,6 +67,9 @@ tests_unit_test_damage_LDADD = $(PLUGIN_TEST_LIBS) $(CMOCKA_LIBS)
 
 UNIT_TESTS += tests/unit/test_model_objects
 tests_unit_test_model_objects_LDADD = $(PLUGIN_TEST_LIBS) $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/test_mpich_objects
+tests_unit_test_mpich_objects_LDADD = $(PLUGIN_TEST_LIBS) $(CMOCKA_LIBS)
 
 UNIT_TESTS += tests/unit/test_mpich_reader
 tests_unit_test_mpich_reader_LDADD = $(PLUGIN_TEST_LIBS) $(CMOCKA_LIBS)

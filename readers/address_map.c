@@ -52,3 +52,11 @@ ptrdiff_t address_map_find_only(const address_map *map, mqs_taddr_t address)
     bool is_only = has_at(map, at, address) && !has_at(map, at + 1, address);
     return is_only ? (ptrdiff_t)map->items[at].position : -1;
 }
+
+size_t address_map_count(const address_map *map, mqs_taddr_t address)
+{
+    size_t first = first_not_below(map, address), end = first;
+    while (has_at(map, end, address))
+        end++;
+    return end - first;
+}

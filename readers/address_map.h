@@ -22,4 +22,7 @@ ptrdiff_t address_map_find(const address_map *map, mqs_taddr_t address);
 /* The same, but -1 also if the address was added more than once. */
 ptrdiff_t address_map_find_only(const address_map *map, mqs_taddr_t address);
 
+/* How many times the address was added. */
+size_t address_map_count(const address_map *map, mqs_taddr_t address);
+
 #endif

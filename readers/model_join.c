@@ -47,6 +47,11 @@ static void join_window(struct model_object *to, const struct model_object *from
     TAKE_NUMBER(window.flavor);
     TAKE_NUMBER(window.epochs);
     TAKE_LIST(locks);
+    /* MPICH keeps which ranks it has locked, but not in which mode. */
+    for (size_t i = 0; i < to->locks.count; i++)
+        for (size_t j = 0; to->locks.items[i].lock == MPIDBG_UNKNOWN && j < from->locks.count; j++)
+            if (from->locks.items[j].target == to->locks.items[i].target)
+                to->locks.items[i] = from->locks.items[j];
 }
 
 static void join_file(struct model_object *to, const struct model_object *from)

@@ -71,8 +71,7 @@ static enum problem read_topology(struct mpich *mpi, struct model_comm *comm, mq
 /* MPICH and its MPI-IO keep data of their own in attributes, and delete it with their own code. */
 static bool is_librarys(const struct mpich *mpi, struct view *keyval)
 {
-    mqs_taddr_t on_delete = view_pointer(keyval, KEYVAL_ON_DELETE);
-    return mpi->library && on_delete >= mpi->library && on_delete < mpi->statics &&
+    return mpich_owns_function(mpi, view_pointer(keyval, KEYVAL_ON_DELETE)) &&
            !view_pointer(keyval, KEYVAL_EXTRA_STATE);
 }
 
@@ -81,7 +80,7 @@ static enum problem read_attribute(struct mpich *mpi, struct model_comm *comm, s
     struct view keyval = view_at(mpi->target, view_pointer(view, ATTRIBUTE_KEYVAL), KEYVAL_SIZE);
     int handle = view_int(&keyval, MPICH_OBJECT_HANDLE);
     mqs_taddr_t value = view_pointer(view, ATTRIBUTE_VALUE);
-    view_require(&keyval, ((uint32_t)handle >> 26 & 0xf) == MPICH_KEYVAL);
+    view_require(&keyval, mpich_kind_of(handle) == MPICH_KEYVAL);
     if (view->error || keyval.error)
         return view->error ? view->error : keyval.error;
 

@@ -5,9 +5,6 @@
 
 enum { NAME_WIDTH = 128, KIND_INTER = 1 };
 
-/* What MPI_Comm_idup's communicator has until its members have agreed on a context id. */
-enum { CONTEXT_TO_COME = 32767 };
-
 struct mpich_comm *mpich_comm_at(const struct mpich *mpi, mqs_taddr_t address)
 {
     ptrdiff_t position = address_map_find(&mpi->comm_at, address);
@@ -99,7 +96,7 @@ static enum problem read_comm(struct mpich *mpi, struct view view)
         .owner = -1,
     };
     comm.is_inner = comm.receive_context & MPICH_CONTEXT_INNER;
-    if (comm.receive_context == CONTEXT_TO_COME)
+    if (comm.receive_context == MPICH_CONTEXT_TO_COME)
         return PROBLEM_NONE;
     view_require(&view, view_unsigned(&view, layout->comm.kind, 4) <= KIND_INTER &&
                             comm.send_context >= 0 && comm.receive_context >= 0);

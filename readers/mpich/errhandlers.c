@@ -69,22 +69,23 @@ static enum problem read_errhandler(struct mpich *mpi, struct view *view)
     return view->error;
 }
 
-/* A communicator that was never given a handler has none, and its errors are fatal. */
-static void read_handler_of(struct mpich *mpi, struct mpich_comm *comm)
+/* An object that was never given a handler has none, and its errors are fatal. */
+mqs_taddr_t mpich_errhandler_at(struct mpich *mpi, mqs_taddr_t address)
 {
-    mqs_taddr_t address = view_pointer(&comm->view, mpi->layout.comm.errhandler);
     struct view errhandler = view_at(mpi->target, address, 4);
     uint32_t handle = address ? view_unsigned(&errhandler, 0, 4) : MPICH_ERRORS_ARE_FATAL;
-    if ((handle >> 26 & 0xf) == MPICH_ERRHANDLER)
-        mpich_owner(mpi, comm)->errhandler = handle;
+    return mpich_kind_of(handle) == MPICH_ERRHANDLER ? handle : 0;
 }
 
 void mpich_read_errhandlers(struct mpich *mpi)
 {
     enum extent *extent = &mpi->model->errhandlers.extent;
-    for (size_t i = 0; i < mpi->comms.count; i++)
-        if (!mpi->comms.items[i].is_inner)
-            read_handler_of(mpi, &mpi->comms.items[i]);
+    for (size_t i = 0; i < mpi->comms.count; i++) {
+        struct mpich_comm *comm = &mpi->comms.items[i];
+        if (!comm->is_inner)
+            mpich_owner(mpi, comm)->errhandler =
+                mpich_errhandler_at(mpi, view_pointer(&comm->view, mpi->layout.comm.errhandler));
+    }
     add_predefined(mpi);
     view_list objects = {0};
     mqs_taddr_t pool = mpich_find_pool(mpi, "MPIR_Errhandler_mem", MPICH_ERRHANDLER, 0);

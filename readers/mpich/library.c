@@ -14,13 +14,18 @@ enum { TYPE_LOAD = 1, TYPE_READ_ONLY_AFTER_RELOCATION = 0x6474e552, FLAG_WRITABL
 
 enum { MAX_MODULES = 4096 };
 
-mqs_taddr_t mpich_exported_function(const struct target *target)
+mqs_taddr_t mpich_function(const struct target *target, const char *name)
 {
     const struct host *host = target->host;
     mqs_taddr_t address = 0;
-    int result = host->image_callbacks->mqs_find_function_fp(host->image, "MPII_Comm_get_attr",
-                                                             mqs_lang_c, &address);
+    int result = host->image_callbacks->mqs_find_function_fp(host->image, (char *)name, mqs_lang_c,
+                                                             &address);
     return result == mqs_ok ? address : 0;
+}
+
+mqs_taddr_t mpich_exported_function(const struct target *target)
+{
+    return mpich_function(target, "MPII_Comm_get_attr");
 }
 
 static enum problem read_segments(struct mpich *mpi, mqs_taddr_t header_address, mqs_taddr_t bias)
@@ -116,4 +121,20 @@ struct view mpich_symbol_or_statics(struct mpich *mpi, const char *symbol, size_
         return mpich_static_data(mpi);
     size_t left = mpi->statics + mpi->statics_size - address;
     return view_at(mpi->target, address, size < left ? size : left);
+}
+
+/* Other static data holds handles too, but has no small count of references behind them. These
+ * arrays are filled in at run time, and so lie in .bss. */
+mqs_taddr_t mpich_find_static(struct mpich *mpi, const char *symbol, uint32_t handle, int size)
+{
+    enum { MAX_REFERENCES = 1 << 24 };
+    struct view area = mpich_symbol_or_statics(mpi, symbol, (size_t)size * ((handle & 0xff) + 1));
+    int64_t start = area.address == mpi->statics ? (int64_t)mpi->data_size / 8 * 8 : 0;
+    for (int64_t at = start; size && at + size <= (int64_t)area.size && !area.error; at += 8) {
+        int references = view_int(&area, at + MPICH_OBJECT_REFERENCES);
+        if (view_unsigned(&area, at + MPICH_OBJECT_HANDLE, 4) == handle && references > 0 &&
+            references < MAX_REFERENCES)
+            return area.address + at;
+    }
+    return 0;
 }

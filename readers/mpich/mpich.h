@@ -10,15 +10,30 @@
 /* The kinds of object, as they stand in bits 26 to 29 of a handle. */
 enum mpich_kind {
     MPICH_COMM = 1,
+    MPICH_GROUP = 2,
     MPICH_DATATYPE = 3,
     MPICH_ERRHANDLER = 5,
+    MPICH_OP = 6,
+    MPICH_INFO = 7,
     MPICH_WINDOW = 8,
     MPICH_KEYVAL = 9,
     MPICH_REQUEST = 11,
     MPICH_SESSION = 14
 };
 
+static inline int mpich_kind_of(uint32_t handle)
+{
+    return (int)(handle >> 26 & 0xf);
+}
+
+/* Whether the handle's object is one of those that are outside the pools, and are never freed. */
+static inline bool mpich_is_builtin(uint32_t handle)
+{
+    return handle >> 30 == 1;
+}
+
 /* Values of mpi.h. */
+#define MPICH_FLOAT_INT UINT32_C(0x8c000000)
 enum {
     MPICH_COMM_NULL = 0x04000000,
     MPICH_COMM_WORLD = 0x44000000,
@@ -34,6 +49,9 @@ enum { MPICH_OBJECT_HANDLE = 0, MPICH_OBJECT_REFERENCES = 4 };
 
 /* The low bits of a context id mark collectives' messages and inner communicators. */
 enum { MPICH_CONTEXT_COLLECTIVE = 1, MPICH_CONTEXT_INNER = 14, MPICH_CONTEXT_SHIFT = 4 };
+
+/* What MPI_Comm_idup's communicator has until its members have agreed on a context id. */
+enum { MPICH_CONTEXT_TO_COME = 32767 };
 
 typedef LIST_OF(struct view) view_list;
 
@@ -117,10 +135,12 @@ struct mpich {
     /* ch4's posted receives, of which the first `own_posted_added` are in the model's queues. */
     LIST_OF(struct mpich_request *) own_posted;
     size_t own_posted_added;
-    int64_t cell_size;     /* of a message in shared memory, or 0 if unknown */
-    int unplaced_messages; /* unexpected, and for no communicator that exists here */
-    mqs_taddr_t datatype_pool;
-    bool has_sought_datatypes;
+    int64_t cell_size;                /* of a message in shared memory, or 0 if unknown */
+    int unplaced_messages;            /* unexpected, and for no communicator that exists here */
+    mqs_taddr_t datatype_pool, pairs; /* MPIR_Datatype_mem and, from 5.0, MPIR_Datatype_direct */
+    bool has_sought_datatypes, has_sought_pairs;
+    int after_mutex;         /* see mpich_offset_after_mutex; 0 until it is needed */
+    address_map held_groups; /* a group's address, once for each reference that MPICH holds */
     bool has_intercomms;
     int_list world_group;
     int map; /* the offset of a communicator's map of ranks, before 5.0 */
@@ -197,18 +217,33 @@ static inline void mpich_digest(struct mpich *mpi, uint64_t value)
 }
 
 /* library.c: sets `library` and the extent of the static data, from the ELF headers in memory. */
+mqs_taddr_t mpich_function(const struct target *target, const char *name);
 mqs_taddr_t mpich_exported_function(const struct target *target);
 enum problem mpich_find_library(struct mpich *mpi);
 
+/* Whether the function is MPICH's. It cannot be told if MPICH is linked into the executable. */
+static inline bool mpich_owns_function(const struct mpich *mpi, mqs_taddr_t function)
+{
+    return mpi->library && function >= mpi->library && function < mpi->statics;
+}
+
 /* The bytes at a symbol, if the library has it; or else all static data, to be searched. */
 struct view mpich_symbol_or_statics(struct mpich *mpi, const char *symbol, size_t size);
+
+/* The address of an object that lies in a static array of MPICH's, at the place that its handle
+ * gives; or 0. `size` is that of an object. */
+mqs_taddr_t mpich_find_static(struct mpich *mpi, const char *symbol, uint32_t handle, int size);
 
 /* build.c: finds a layout that agrees with the process, and with it the pools, the world and
  * MPIR_Process. It gives PROBLEM_UNINITIALIZED if MPI_Init has yet to set them up. */
 enum problem mpich_find_layout(struct mpich *mpi);
 
+/* reader.c: the level that the process was given, or MPIDBG_UNKNOWN. */
+int mpich_thread_level(struct mpich *mpi);
+
 /* pools.c. `size` is that of an object, or 0 for any. The result is 0 if there is no such pool. */
 mqs_taddr_t mpich_find_pool(struct mpich *mpi, const char *symbol, enum mpich_kind kind, int size);
+int mpich_object_size(struct mpich *mpi, mqs_taddr_t pool); /* 0 if it cannot be read */
 bool mpich_pool_was_used(struct mpich *mpi, mqs_taddr_t pool);
 bool mpich_pool_owns(struct mpich *mpi, mqs_taddr_t pool, mqs_taddr_t address);
 enum problem mpich_live_objects(struct mpich *mpi, mqs_taddr_t pool, view_list *objects);
@@ -229,9 +264,12 @@ void mpich_read_attributes(struct mpich *mpi, struct mpich_comm *comm);
 void mpich_name_errhandlers(struct mpich *mpi);
 void mpich_read_errhandlers(struct mpich *mpi);
 
-/* datatypes.c: sets the count, the datatype's name and the bytes. */
+/* The handle of the error handler that an object points to, or 0 if there is no such handler. */
+mqs_taddr_t mpich_errhandler_at(struct mpich *mpi, mqs_taddr_t address);
+
+/* datatypes.c: sets the count, the datatype's name or description, and the bytes. */
 void mpich_set_data(struct mpich *mpi, struct mpidbg_operation_t *operation, int64_t count,
-                    uint32_t datatype);
+                    uint32_t handle);
 
 /* requests.c: lists the live requests; and, once the layers have explained what they can, adds
  * them to the model. */
@@ -246,6 +284,8 @@ int mpich_public_rank(int rank);
 /* own_lists.c: ch4's lists of posted receives, unexpected messages and messages to oneself. */
 void mpich_read_own_lists(struct mpich *mpi);
 void mpich_explain_own_message(struct mpich *mpi, struct mpich_request *request);
+enum problem mpich_read_probed_from_self(struct mpich *mpi, struct mpich_request *probe,
+                                         struct mpich_envelope *envelope, int64_t *bytes);
 
 /* queues.c */
 void mpich_set_envelope(struct mpich *mpi, struct mpidbg_operation_t *operation,

@@ -1,5 +1,5 @@
 /* MPICH over UCX. It has a worker for each VCI, and packs each envelope into UCX's tag. */
-#include "readers/mpich/mpich.h"
+#include "readers/mpich/objects.h"
 #include "readers/ucx/ucx.h"
 
 #include <stdlib.h>
@@ -11,6 +11,7 @@ enum { CONTEXT_SHIFT = 48, USUAL_RANK_BITS = 16, MOST_RANK_BITS = 32, MOST_MARKS
 enum { LONGEST_CONFIGURATION = 4096 };
 
 enum { WORD = 8, REQUEST_SIZE = WORD }; /* MPIDI_UCX_ucp_request_t */
+static const struct ucx_use use = {.request_size = REQUEST_SIZE, .stacks = UCX_NO_STACK};
 
 /* MPIDIU_avt_manager, which usually lies within the beginning of MPIDI_global. */
 enum { MANAGER_CAPACITY = 0, MANAGER_COUNT = 4, MANAGER_FIRST = 16, MANAGER_ALL = 24 };
@@ -227,7 +228,6 @@ static bool fits_envelopes(const struct over_ucx *ucx, const network_operation_l
 
 static void read_worker(struct over_ucx *ucx, struct ucx_worker worker)
 {
-    static const struct ucx_use use = {.request_size = REQUEST_SIZE, .stacks = UCX_NO_STACK};
     struct network network = {0};
     ucx_read(ucx->mpi->target, worker, &use, true, &network);
     if (!fits_envelopes(ucx, &network.posted)) {
@@ -259,4 +259,22 @@ bool mpich_read_over_ucx(struct mpich *mpi)
     if (problem) /* There may be more workers. */
         mpich_add_network(mpi, &(struct network){.name = "UCX", .problem = problem});
     return ucx.workers.count > 0 || problem;
+}
+
+enum problem mpich_read_probed_over_ucx(struct mpich *mpi, struct mpich_request *probe,
+                                        struct mpich_envelope *envelope, int64_t *bytes)
+{
+    struct over_ucx ucx = {.mpi = mpi, .tag_bits = mpi->tag_bits};
+    enum problem problem = find_workers(&ucx);
+    if (ucx.workers.count == 0)
+        return problem ? problem : PROBLEM_NOT_FOUND;
+    ucx.rank_shift = CONTEXT_SHIFT - configured_rank_bits(mpi->target);
+    struct network_operation message;
+    problem = ucx_read_probed(mpi->target, ucx.workers.items[0], &use,
+                              view_pointer(&probe->view, mpi->layout.request.device), &message);
+    if (problem || !fits_envelopes(&ucx, &(network_operation_list){0}))
+        return problem ? problem : PROBLEM_UNKNOWN_BUILD;
+    *envelope = envelope_of(&ucx, MPICH_UNEXPECTED, &message);
+    *bytes = message.bytes;
+    return PROBLEM_NONE;
 }

@@ -14,6 +14,7 @@ enum { SENT_DATATYPE = -72, SENT_BYTES_LEFT = -64, SENT_BYTES = -56, RECEIVE_FRO
 
 /* MPIDI_self_request_t, counted from layout.request.device. */
 enum { SELF_BUFFER = 0, SELF_COUNT = 8, SELF_DATATYPE = 16, SELF_TAG = 20, SELF_CONTEXT = 24 };
+enum { SELF_PROBED_SEND = 32 };
 
 enum { PAGE = 4096 };
 
@@ -155,6 +156,23 @@ static enum problem read_self(struct mpich *mpi, struct mpich_request *request)
     mpich_set_envelope(mpi, &message, comm, envelope);
     mpich_enqueue(mpi, comm, mqs_unexpected_messages, &message);
     return PROBLEM_NONE;
+}
+
+enum problem mpich_read_probed_from_self(struct mpich *mpi, struct mpich_request *probe,
+                                         struct mpich_envelope *envelope, int64_t *bytes)
+{
+    int at = mpi->layout.request.device;
+    struct mpich_request *send =
+        mpich_request_at(mpi, view_pointer(&probe->view, at + SELF_PROBED_SEND));
+    if (!send || send->kind != MPICH_REQUEST_SEND)
+        return PROBLEM_DAMAGED;
+    struct mpidbg_operation_t sent = model_blank_operation();
+    mpich_set_data(mpi, &sent, view_signed(&send->view, at + SELF_COUNT, 8),
+                   view_unsigned(&send->view, at + SELF_DATATYPE, 4));
+    envelope->rank = 0;
+    envelope->tag = view_int(&send->view, at + SELF_TAG);
+    *bytes = sent.bytes;
+    return send->view.error;
 }
 
 typedef enum problem request_reader(struct mpich *mpi, struct mpich_request *request);

@@ -16,7 +16,7 @@ struct pool {
     int kind, object_size, array_length, block_count, block_length;
     int64_t in_use;
     mqs_taddr_t array, blocks;
-    address_map free_windows;
+    address_map free_objects; /* only if needs_free_list */
 };
 
 static struct pool pool_in(const struct mpich *mpi, struct view view, int64_t at)
@@ -66,6 +66,12 @@ mqs_taddr_t mpich_find_pool(struct mpich *mpi, const char *symbol, enum mpich_ki
     return 0;
 }
 
+int mpich_object_size(struct mpich *mpi, mqs_taddr_t address)
+{
+    struct pool pool = pool_at(mpi, address);
+    return pool.view.error ? 0 : pool.object_size;
+}
+
 bool mpich_pool_was_used(struct mpich *mpi, mqs_taddr_t pool)
 {
     struct view view = view_at(mpi->target, pool, POOL_READ_SIZE);
@@ -83,6 +89,31 @@ static bool is_handle_of(uint32_t handle, int kind, int place)
     return handle >> 26 == (uint32_t)(place << 4 | kind);
 }
 
+/* Some kinds count no references, and MPICH frees its own copies of datatypes with one left. */
+static bool needs_free_list(const struct mpich *mpi, const struct pool *pool)
+{
+    return pool->kind == MPICH_WINDOW || pool->kind == MPICH_INFO || pool->kind == MPICH_DATATYPE ||
+           (pool->kind == MPICH_SESSION && mpi->layout.series < 42);
+}
+
+/* 5.0 frees an inner communicator with its reference left. But the link of the free list, which is
+ * even, then overwrites the bit that marks it as inner. */
+static bool is_freed_inner_comm(const struct mpich *mpi, struct view *comm)
+{
+    enum { COMM_MARKS = 8, IS_INNER = 1, CONTEXT_FOR_NODES = 6 };
+    return mpi->layout.series >= 50 && !(view_int(comm, COMM_MARKS) & IS_INNER) &&
+           (view_int(comm, mpi->layout.comm.receive_context) & CONTEXT_FOR_NODES) &&
+           view_int(comm, mpi->layout.comm.receive_context) != MPICH_CONTEXT_TO_COME;
+}
+
+static bool is_free(const struct mpich *mpi, const struct pool *pool, struct view *object)
+{
+    if (needs_free_list(mpi, pool))
+        return address_map_find(&pool->free_objects, object->address) >= 0;
+    return view_int(object, MPICH_OBJECT_REFERENCES) == 0 ||
+           (pool->kind == MPICH_COMM && is_freed_inner_comm(mpi, object));
+}
+
 /* Adds the live objects of an array or a block, until `*missing` is 0. The free ones are used in
  * order, so in most processes that spares fetching nearly all of a block. */
 static enum problem add_live(struct mpich *mpi, const struct pool *pool, mqs_taddr_t address,
@@ -98,12 +129,10 @@ static enum problem add_live(struct mpich *mpi, const struct pool *pool, mqs_tad
         uint32_t handle = view_unsigned(&object, MPICH_OBJECT_HANDLE, 4);
         view_require(&object,
                      is_handle_of(handle, pool->kind, place) && (handle & 0xfff) == (uint32_t)i);
-        int references = view_int(&object, MPICH_OBJECT_REFERENCES);
-        view_require(&object, references >= 0);
+        view_require(&object, view_int(&object, MPICH_OBJECT_REFERENCES) >= 0);
         if (object.error)
             return object.error;
-        if (pool->kind == MPICH_WINDOW ? address_map_find(&pool->free_windows, address) >= 0
-                                       : references == 0)
+        if (is_free(mpi, pool, &object))
             continue;
         if (objects->count >= MODEL_MAX_OBJECTS)
             return PROBLEM_TOO_LARGE;
@@ -116,21 +145,28 @@ static enum problem add_live(struct mpich *mpi, const struct pool *pool, mqs_tad
     return PROBLEM_NONE;
 }
 
-/* Windows count no references, so only the free list tells which of them are live. */
-static enum problem list_free_windows(struct mpich *mpi, struct pool *pool)
+/* The list leads through most of a new block, so the blocks are fetched first, each at once. */
+static enum problem list_free_objects(struct mpich *mpi, struct pool *pool)
 {
-    enum { NEXT_FREE = 8, MAX_FREE_WINDOWS = 1 << 16 };
+    enum { NEXT_FREE = 8 };
+    struct view blocks = view_array(mpi->target, pool->blocks, pool->block_count, 8);
+    for (int i = 0; i < pool->block_count && !blocks.error; i++)
+        view_array(mpi->target, view_pointer(&blocks, INT64_C(8) * i), pool->block_length,
+                   pool->object_size);
     struct walk walk = {0};
     for (mqs_taddr_t address = view_pointer(&pool->view, POOL_FREE_LIST); address;) {
-        struct view window = view_at(mpi->target, address, NEXT_FREE + 8);
-        view_require(&window, walk_step(&walk, address) && walk.steps < MAX_FREE_WINDOWS);
-        if (window.error)
-            return window.error;
-        address_map_add(&mpi->target->scratch, &pool->free_windows, address, 0);
-        address = view_pointer(&window, NEXT_FREE);
+        struct view object = view_at(mpi->target, address, NEXT_FREE + 8);
+        view_require(&object, walk_step(&walk, address) && walk.steps < MODEL_MAX_OBJECTS);
+        if (object.error)
+            return object.error;
+        address_map_add(&mpi->target->scratch, &pool->free_objects, address, 0);
+        address = view_pointer(&object, NEXT_FREE);
     }
-    address_map_seal(&pool->free_windows);
-    return PROBLEM_NONE;
+    address_map_seal(&pool->free_objects);
+    /* A list that ends early would bring free objects back to life. */
+    int64_t length = pool->array_length + (int64_t)pool->block_count * pool->block_length;
+    return length - (int64_t)pool->free_objects.count > pool->in_use + 1 ? PROBLEM_DAMAGED
+                                                                         : PROBLEM_NONE;
 }
 
 enum problem mpich_live_objects(struct mpich *mpi, mqs_taddr_t address, view_list *objects)
@@ -143,7 +179,7 @@ enum problem mpich_live_objects(struct mpich *mpi, mqs_taddr_t address, view_lis
     if (missing < 0)
         return PROBLEM_DAMAGED;
     enum problem problem =
-        pool.kind == MPICH_WINDOW && missing ? list_free_windows(mpi, &pool) : PROBLEM_NONE;
+        missing && needs_free_list(mpi, &pool) ? list_free_objects(mpi, &pool) : PROBLEM_NONE;
     if (!problem)
         problem = add_live(mpi, &pool, pool.array, HANDLE_IN_ARRAY, &missing, objects);
     struct view blocks = view_array(mpi->target, pool.blocks, missing ? pool.block_count : 0, 8);

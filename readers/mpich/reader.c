@@ -1,6 +1,7 @@
 /* The reader for MPICH 4.0 to 5.0 and MVAPICH 4: decides what a process can show, then reads each
  * part. */
 #include "readers/reader.h"
+#include "readers/mpich/objects.h"
 #include "readers/mpich/process.h"
 
 #include <stdio.h>
@@ -84,7 +85,7 @@ static bool begin(struct mpich *mpi, struct target *target, struct model *model)
 
 /* MPIR_ThreadInfo has the level, and then the main thread's pthread_t. In a stripped library it is
  * the only such pair just before MPIR_Process, which the same source file defines. */
-static bool may_have_thread_multiple(struct mpich *mpi)
+int mpich_thread_level(struct mpich *mpi)
 {
     enum { INFO_LEVEL = 0, INFO_MAIN_THREAD = 8, INFO_SIZE = 24 };
     mqs_taddr_t address = target_symbol(mpi->target, "MPIR_ThreadInfo");
@@ -92,7 +93,14 @@ static bool may_have_thread_multiple(struct mpich *mpi)
         mpi->target, address ? address : mpi->process - mpi->thread_info_distance, INFO_SIZE);
     if (!address)
         view_require(&info, !view_at(mpi->target, view_pointer(&info, INFO_MAIN_THREAD), 8).error);
-    if (view_unsigned(&info, INFO_LEVEL, 8) >= THREAD_MULTIPLE || info.error)
+    uint64_t level = view_unsigned(&info, INFO_LEVEL, 8);
+    return level > THREAD_MULTIPLE || info.error ? MPIDBG_UNKNOWN : (int)level;
+}
+
+static bool may_have_thread_multiple(struct mpich *mpi)
+{
+    int level = mpich_thread_level(mpi);
+    if (level == THREAD_MULTIPLE || level == MPIDBG_UNKNOWN)
         return true;
     /* A session may have asked for more than MPI_Init did. */
     mqs_taddr_t sessions = mpich_find_pool(mpi, "MPIR_Session_mem", MPICH_SESSION, 0);
@@ -229,6 +237,7 @@ static void read_details(struct mpich *mpi)
     for (size_t i = 0; i < mpi->comms.count; i++)
         if (!mpi->comms.items[i].is_inner)
             mpich_read_attributes(mpi, &mpi->comms.items[i]);
+    mpich_read_objects(mpi);
 }
 
 /* Whether there are queues depends on the requests and the network, so DEPTH_PROCESS reads them. */
@@ -277,4 +286,14 @@ static enum problem read_status_at(struct target *target, mqs_taddr_t address,
     return view.error ? view.error : plausible ? PROBLEM_NONE : PROBLEM_NOT_FOUND;
 }
 
-const struct reader mpich_reader = {is_present, read_model, read_status_at, NULL, NULL};
+/* Only files are in no list. Without all the communicators, a file cannot be told from garbage. */
+static enum problem read_unlisted_file(struct target *target, enum mpidbg_object_kind_t kind,
+                                       mqs_taddr_t handle, struct model *model)
+{
+    if (kind != MPIDBG_OBJECT_FILE || mpich_read_file(target, handle, model))
+        return PROBLEM_NONE;
+    return model->comms.extent == EXTENT_WHOLE ? PROBLEM_NOT_FOUND : PROBLEM_NONE;
+}
+
+const struct reader mpich_reader = {is_present, read_model, read_status_at, NULL,
+                                    read_unlisted_file};

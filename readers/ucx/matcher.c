@@ -181,3 +181,21 @@ void ucx_read_unexpected(struct ucx *ucx)
         problem = PROBLEM_DAMAGED;
     ucx_limit(ucx, &ucx->network->unexpected, problem);
 }
+
+enum problem ucx_read_probed(struct target *target, struct ucx_worker worker,
+                             const struct ucx_use *use, mqs_taddr_t handle,
+                             struct network_operation *message)
+{
+    struct network network = {0};
+    struct ucx ucx = {
+        .target = target, .network = &network, .use = *use, .context = worker.context};
+    if (!ucx_find_layout(&ucx, worker.address))
+        return PROBLEM_UNKNOWN_BUILD;
+    struct view descriptor = view_at(target, handle, ucx.layout.descriptor.size);
+    enum problem problem = read_message(&ucx, &descriptor);
+    if (!problem && network.unexpected.count == 0)
+        return PROBLEM_NO_MEMORY;
+    if (!problem)
+        *message = network.unexpected.items[0];
+    return problem;
+}

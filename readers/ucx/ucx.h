@@ -35,6 +35,11 @@ struct ucx_use {
 void ucx_read(struct target *target, struct ucx_worker worker, const struct ucx_use *use,
               bool with_operations, struct network *network);
 
+/* Reads a message that a probe has taken out of the worker's queue, from its ucp_tag_message_h. */
+enum problem ucx_read_probed(struct target *target, struct ucx_worker worker,
+                             const struct ucx_use *use, mqs_taddr_t handle,
+                             struct network_operation *message);
+
 /* The worker that an endpoint belongs to, or 0 if the address cannot be read. */
 mqs_taddr_t ucx_worker_of_endpoint(struct target *target, mqs_taddr_t endpoint);
 

@@ -236,6 +236,16 @@ def test_messages_to_oneself_are_listed(mpi):
 
 
 @on_each
+def test_freed_communicators_hide_no_later_one(mpi):
+    """MPICH 5.0 leaves a reference in the inner communicators that it frees."""
+    with in_state(mpi, "freed") as job:
+        records = mpiq_json("comms", *job.wait_for().target)["ranks"]
+    for record in records:
+        assert not record.get("problem")
+        assert [comm["name"] for comm in record["communicators"]][2:] == ["last"]
+
+
+@on_each
 def test_collectives_are_kept_apart_from_the_programs_messages(mpi):
     def rank_0_in_broadcast():
         record = records_of(job)[0]

@@ -61,6 +61,24 @@ OPENMPI = {
 }
 ROWS = []
 
+MPICH = {
+    "datatype": "names contents",
+    "group": "members",
+    "op": "contents",
+    "info": "contents",
+    "window": "names members contents",
+    "session": "",
+    "message": "contents",
+}
+# What its MPI-IO makes for an open file looks like the program's.
+NOT_KEPT_BY_MPICH = ("datatype.internal", "info.internal", "window.communicator", "lock.mode")
+ROWS += [
+    Row("mpich stock ch4 shared-memory", MPICH, NOT_KEPT_BY_MPICH),
+    Row(
+        "mpich stock ucx shared-memory", MPICH, (*NOT_KEPT_BY_MPICH, "receive.datatype_description")
+    ),
+]
+
 
 def cases():
     for row in ROWS:
@@ -129,6 +147,9 @@ class Hung:
             elif member == "function":
                 assert {key: value[key] for key in wanted} == wanted, where
             elif member == "locks":
+                if "lock.mode" in self.row.unknown:
+                    unknown = [lock["target"] for lock in value if lock["mode"] is None]
+                    wanted = [w | {"mode": None} if w["target"] in unknown else w for w in wanted]
                 assert each_lock(value) == each_lock(wanted), where
             else:
                 assert value == wanted, where

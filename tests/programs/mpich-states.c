@@ -7,6 +7,7 @@
  *   self                   waits with a send and a receive on MPI_COMM_SELF that do not match;
  *   collectives            rank 0 has started a nonblocking barrier, and waits in a broadcast;
  *   threads, session       stands still with MPI_THREAD_MULTIPLE, or with a session besides;
+ *   freed                  has freed two of three duplicates of the world, and kept "last";
  *   finalize               rank 0 is in MPI_Finalize, and rank 1 waits for it;
  *   callback               rank 0 is in MPI_Finalize, in an attribute's delete function. */
 #include <mpi.h>
@@ -49,6 +50,18 @@ static void run_for_ever(const char *mode)
     }
 }
 
+static void keep_last_of_three(void)
+{
+    MPI_Comm comms[3];
+    for (int i = 0; i < 3; i++) {
+        MPI_Comm_dup(MPI_COMM_WORLD, &comms[i]);
+        MPI_Barrier(comms[i]);
+    }
+    MPI_Comm_set_name(comms[2], "last");
+    MPI_Comm_free(&comms[0]);
+    MPI_Comm_free(&comms[1]);
+}
+
 int main(int argc, char **argv)
 {
     const char *mode = argv[1];
@@ -73,6 +86,8 @@ int main(int argc, char **argv)
         MPI_Bcast(&in, 1, MPI_INT, 1, MPI_COMM_WORLD);
     } else if (strcmp(mode, "session") == 0) {
         MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &session);
+    } else if (strcmp(mode, "freed") == 0) {
+        keep_last_of_three();
     } else if (strcmp(mode, "finalize") == 0 && rank == 0) {
         ready();
         MPI_Finalize();
