@@ -352,5 +352,8 @@ void intake_request(struct intake *intake, const struct request_record *request)
         operation->step = (int)job->steps.count;
         *vector_append(&job->steps) = step;
         job->views.items[view].background_calls += is_incomplete(operation);
+        /* Between its rounds it may wait for another communicator's, with no message of its own. */
+        if (is_incomplete(operation) && strstr(step.name, "MPI_Comm_idup"))
+            job->views.items[view].background_node = UNKNOWN_NODE;
     }
 }

@@ -2,6 +2,7 @@
 noinst_LTLIBRARIES += readers/libreaders.la
 readers_libreaders_la_SOURCES = \
 	readers/address_map.c readers/address_map.h \
+	readers/address_set.c readers/address_set.h \
 	readers/arena.c readers/arena.h \
 	readers/layout.c readers/layout.h \
 	readers/model.c readers/model.h readers/model_index.c \
@@ -32,7 +33,12 @@ readers_libreaders_la_SOURCES = \
 	readers/openmpi/layout_tables_aarch64.c readers/openmpi/layout_tables_x86_64.c \
 	readers/openmpi/needs.def readers/openmpi/ob1_matching.c readers/openmpi/ob1_requests.c \
 	readers/openmpi/opal.c readers/openmpi/opal.h readers/openmpi/openmpi.h \
-	readers/openmpi/private_layout.c readers/openmpi/reader.c readers/openmpi/requests.c \
+	readers/openmpi/private_layout.c readers/openmpi/reader.c \
+	readers/openmpi/datatypes.c readers/openmpi/epochs.c readers/openmpi/files.c \
+	readers/openmpi/infos.c readers/openmpi/messages.c readers/openmpi/objects.c \
+	readers/openmpi/objects.h readers/openmpi/ops.c readers/openmpi/sessions.c \
+	readers/openmpi/windows.c \
+	readers/openmpi/request_pools.c readers/openmpi/requests.c \
 	readers/openmpi/topology.c readers/openmpi/unlisted.c readers/openmpi/waits.c \
 	readers/openmpi/over_ucx.c readers/openmpi/over_ucx.h readers/openmpi/over_ucx_persistent.c \
 	readers/mpich/over_ucx.c \
@@ -63,6 +69,8 @@ tests_unit_test_target_LDADD = $(PLUGIN_TEST_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_queues_interface_LDADD = $(PLUGIN_TEST_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_handles_interface_LDADD = $(PLUGIN_TEST_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_openmpi_reader_LDADD = $(PLUGIN_TEST_LIBS) $(CMOCKA_LIBS)
+UNIT_TESTS += tests/unit/test_openmpi_objects
+tests_unit_test_openmpi_objects_LDADD = $(PLUGIN_TEST_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_damage_LDADD = $(PLUGIN_TEST_LIBS) $(CMOCKA_LIBS)
 
 UNIT_TESTS += tests/unit/test_model_objects

@@ -1,4 +1,4 @@
-/* The attributes cached on a communicator. */
+/* The attributes cached on a communicator or a window. */
 #include "readers/openmpi/openmpi.h"
 #include "readers/sort.h"
 
@@ -19,8 +19,8 @@ static const char *predefined_name(const struct openmpi *mpi, int keyval)
     return (unsigned)keyval < sizeof names / sizeof *names ? names[keyval] : NULL;
 }
 
-static enum problem read_attribute(struct openmpi *mpi, struct model_comm *comm,
-                                   mqs_taddr_t address)
+enum problem openmpi_read_attribute(struct openmpi *mpi, mqs_taddr_t address,
+                                    struct openmpi_attribute *attribute)
 {
     const struct openmpi_layout *layout = mpi->layout;
     struct view view = opal_object(&mpi->opal, address, CLASS_ATTRIBUTE);
@@ -29,30 +29,41 @@ static enum problem read_attribute(struct openmpi *mpi, struct model_comm *comm,
         view = opal_object(&mpi->opal, address, CLASS_OLD_ATTRIBUTE);
     int origin = view_int(&view, is_old ? layout->old_attribute.origin : layout->attribute.origin);
     view_require(&view, origin >= SET_AS_POINTER && origin <= SET_AS_ADDRESS_INTEGER);
-    if (view.error)
-        return view.error;
-    struct model_attribute *attribute = list_append(&mpi->model->arena, &comm->attributes);
-    if (!attribute)
-        return PROBLEM_NO_MEMORY;
-
-    attribute->keyval = view_int(&view, layout->attribute.key);
-    attribute->name = predefined_name(mpi, attribute->keyval);
     /* The old layout keeps an int in the low half of a word; the new one in a union. */
     int word = mpi->target->pointer_size, width = origin == SET_AS_ADDRESS_INTEGER ? word : 4;
     int offset = layout->attribute.value + (is_old && mpi->target->big_endian ? word - width : 0);
-    mqs_taddr_t pointer = view_pointer(&view, layout->attribute.value);
-    if (origin == SET_AS_POINTER && !attribute->name) {
-        snprintf(attribute->value, sizeof attribute->value, "0x%lx", pointer);
-        return PROBLEM_NONE;
-    }
-    if (origin == SET_AS_POINTER) { /* a duplicate's copy points to the original's value */
-        view = view_at(mpi->target, pointer, width);
-        offset = 0;
-    }
-    snprintf(attribute->value, sizeof attribute->value, "%" PRId64,
-             view_signed(&view, offset, width));
-    comm->attributes.count -= view.error != PROBLEM_NONE;
+    *attribute = (struct openmpi_attribute){
+        .keyval = view_int(&view, layout->attribute.key),
+        .is_pointer = origin == SET_AS_POINTER,
+        .pointer = view_pointer(&view, layout->attribute.value),
+        .number = view_signed(&view, offset, width),
+    };
     return view.error;
+}
+
+static enum problem add_attribute(struct openmpi *mpi, struct model_comm *comm, mqs_taddr_t address)
+{
+    struct openmpi_attribute found;
+    enum problem problem = openmpi_read_attribute(mpi, address, &found);
+    const char *name = predefined_name(mpi, found.keyval);
+    /* A duplicate's copy of a predefined attribute points to the original's value. */
+    if (!problem && name && found.is_pointer) {
+        struct view original = view_at(mpi->target, found.pointer, 4);
+        found.number = view_int(&original, 0);
+        problem = original.error;
+    }
+    if (problem)
+        return problem;
+    struct model_attribute *attribute = list_append(&mpi->model->arena, &comm->attributes);
+    if (!attribute)
+        return PROBLEM_NO_MEMORY;
+    attribute->keyval = found.keyval;
+    attribute->name = name;
+    if (found.is_pointer && !name)
+        snprintf(attribute->value, sizeof attribute->value, "0x%lx", found.pointer);
+    else
+        snprintf(attribute->value, sizeof attribute->value, "%" PRId64, found.number);
+    return PROBLEM_NONE;
 }
 
 static int compare_keyvals(const void *first, const void *second)
@@ -69,18 +80,10 @@ void openmpi_read_attributes(struct openmpi *mpi, struct model_comm *comm)
     /* MPI_Comm_free deletes the attributes, and may leave a pointer to their freed table. */
     if (!address || (comm->flags & MPIDBG_COMM_INFO_FREED_HANDLE))
         return;
-    struct view table = opal_object(&mpi->opal, address, CLASS_HASH_TABLE);
-    int64_t capacity = (int64_t)view_size(&table, layout->hash_table.capacity);
-    struct view elements =
-        view_array(mpi->target, view_pointer(&table, layout->hash_table.elements), capacity,
-                   layout->hash_element.size);
-    openmpi_limit(mpi, &comm->attributes.extent, table.error ? table.error : elements.error);
-    for (int64_t i = 0; i < capacity && !elements.error; i++) {
-        int64_t element = i * layout->hash_element.size;
-        mqs_taddr_t value = view_pointer(&elements, element + layout->hash_element.value);
-        if (view_int(&elements, element + layout->hash_element.used))
-            openmpi_limit(mpi, &comm->attributes.extent, read_attribute(mpi, comm, value));
-    }
+    address_list values = {0};
+    openmpi_limit(mpi, &comm->attributes.extent, opal_hash_values(&mpi->opal, address, &values));
+    for (size_t i = 0; i < values.count; i++)
+        openmpi_limit(mpi, &comm->attributes.extent, add_attribute(mpi, comm, values.items[i]));
     sort_items(comm->attributes.items, comm->attributes.count, sizeof *comm->attributes.items,
                compare_keyvals);
 }

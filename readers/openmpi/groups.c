@@ -1,5 +1,5 @@
 /* Groups, as world ranks. */
-#include "readers/openmpi/openmpi.h"
+#include "readers/openmpi/objects.h"
 
 enum { GROUP_IS_DENSE = 0x04 };
 
@@ -78,8 +78,9 @@ enum problem openmpi_read_world(struct openmpi *mpi)
     return PROBLEM_NONE;
 }
 
-int_list openmpi_read_group(struct openmpi *mpi, mqs_taddr_t address)
+int_list openmpi_group_members(struct openmpi *mpi, mqs_taddr_t address, enum problem *problem)
 {
+    *problem = PROBLEM_NONE;
     if (address && address == mpi->latest_group) /* duplicates share their group */
         return mpi->latest_group_ranks;
     int count;
@@ -90,9 +91,77 @@ int_list openmpi_read_group(struct openmpi *mpi, mqs_taddr_t address)
         mqs_taddr_t proc = view_pointer(&procs, (int64_t)i * mpi->target->pointer_size);
         ranks[i] = world_rank_of(mpi, proc, &procs);
     }
-    model_note_problem(mpi->model, procs.error, NULL);
+    *problem = procs.error;
     if (!ranks || procs.error)
         return (int_list){0};
     mpi->latest_group = address;
     return mpi->latest_group_ranks = (int_list){ranks, count, count, EXTENT_WHOLE};
+}
+
+int_list openmpi_read_group(struct openmpi *mpi, mqs_taddr_t address)
+{
+    enum problem problem;
+    int_list members = openmpi_group_members(mpi, address, &problem);
+    model_note_problem(mpi->model, problem, NULL);
+    return members;
+}
+
+static void read_group_object(struct openmpi *mpi, struct view *view, struct model_object *group)
+{
+    enum { EMPTY_GROUP_INDEX = 1 };
+    enum problem problem;
+    group->members = openmpi_group_members(mpi, view->address, &problem);
+    if (group->members.extent != EXTENT_WHOLE)
+        mpi->model->capabilities[MPIDBG_OBJECT_GROUP] &= ~MPIDBG_OBJECT_CAP_PROCS;
+    if (group->fortran_handle == EMPTY_GROUP_INDEX)
+        openmpi_name_predefined(mpi, MPIDBG_OBJECT_GROUP, group, "MPI_GROUP_EMPTY");
+}
+
+/* The group of each reference that a communicator or a window has, and the one in which Open MPI 5
+ * collects the processes that have failed. */
+static address_map list_holders(struct openmpi *mpi)
+{
+    const struct openmpi_layout *layout = mpi->layout;
+    struct plugin_arena *scratch = &mpi->target->scratch;
+    address_map held = {0};
+    for (size_t i = 0; i < mpi->model->comms.count; i++) {
+        struct view *comm = &mpi->notes.items[i].view;
+        address_map_add(scratch, &held, view_pointer(comm, layout->comm.local_group), 0);
+        address_map_add(scratch, &held, view_pointer(comm, layout->comm.remote_group), 0);
+    }
+    struct opal_array windows = opal_array(&mpi->opal, "ompi_mpi_windows");
+    for (size_t i = 1; i < windows.length; i++) {
+        struct view window = opal_object(&mpi->opal, opal_array_item(&windows, i), CLASS_WINDOW);
+        address_map_add(scratch, &held, view_pointer(&window, layout->window.group), 0);
+    }
+    struct view failed =
+        view_at(mpi->target, target_symbol(mpi->target, "ompi_group_all_failed_procs"),
+                mpi->target->pointer_size);
+    address_map_add(scratch, &held, view_pointer(&failed, 0), 0);
+    address_map_seal(&held);
+    return held;
+}
+
+/* MPI_Comm_group hands out the communicator's own group, with one more reference. So the program
+ * has no handle to a group whose references are all of communicators and windows. */
+void openmpi_read_groups(struct openmpi *mpi)
+{
+    const struct object_table table = {
+        .kind = MPIDBG_OBJECT_GROUP,
+        .capabilities = MPIDBG_OBJECT_CAP_PROCS,
+        .symbol = "ompi_group_f_to_c_table",
+        .null_name = "MPI_GROUP_NULL",
+        .class_ = CLASS_GROUP,
+        .fortran = mpi->layout->group.fortran,
+        .read = read_group_object,
+    };
+    openmpi_read_table(mpi, &table);
+    address_map held = list_holders(mpi);
+    object_list *groups = &mpi->model->objects[MPIDBG_OBJECT_GROUP];
+    for (size_t i = 0; i < groups->count; i++) {
+        struct model_object *group = &groups->items[i];
+        if (!(group->flags & MPIDBG_OBJECT_INFO_PREDEFINED) &&
+            openmpi_is_held_only_by(mpi, group->handle, &held))
+            group->flags |= MPIDBG_OBJECT_INFO_INTERNAL;
+    }
 }

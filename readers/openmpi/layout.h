@@ -4,6 +4,8 @@
 
 #include "readers/layout.h"
 
+enum { OPENMPI_NAME_WIDTH = 64 }; /* MPI_MAX_OBJECT_NAME */
+
 struct openmpi_layout {
     /* clang-format off */
 #define PART(part) struct {
@@ -30,6 +32,23 @@ struct openmpi_layout {
     struct { int size, key, value, origin; } attribute, old_attribute;
     struct { int size, file, comm; } ompio_file;
     struct { int requests; } nbc_component;
+    struct { int size, context; } comm_request;
+    struct { int size, comm; } idup_context;
+    struct { int size, link; } file_request;
+    struct { int size, internal; } rdma_request, pt2pt_request;
+    struct { int size, combiner, integer_count, address_count, part_count, integers, addresses,
+             parts; } type_arguments;
+    struct { int size, name, flags, fortran, function; } op;
+    struct { int size, key, value; } info_entry;
+    struct { int size, text; } string;
+    struct { int size, fortran, errhandler; } session;
+    struct { int size, fortran, comm, request, peer, bytes; } message;
+    struct ompio_view_layout { int size, offset, displacement, representation, atomic, bytes_in_tile, tile_extent,
+             tile_bytes, etype, filetype, etype_bytes; } ompio_view, old_ompio_view;
+    struct { int size, flavor, bases, start_group, post_group, locks, own_state, states; } sm_module;
+    struct { int size, tickets, released, admitted; } sm_state;
+    struct { int size, module, type, target, lock; } rdma_epoch;
+    struct { int size, post_group, passive_epochs, lock_table, locks; } rdma_after_epoch;
     /* clang-format on */
 };
 

@@ -20,17 +20,13 @@ struct place {
 };
 typedef LIST_OF(struct place) place_list;
 
-static int64_t read_datatype(struct openmpi *mpi, struct view *request,
+static int64_t read_datatype(struct openmpi *mpi, struct view *request, bool has_reference,
                              struct mpidbg_operation_t *operation)
 {
-    const struct openmpi_layout *layout = mpi->layout;
-    mqs_taddr_t address = view_pointer(request, layout->pml_request.datatype);
-    struct view type = view_at(mpi->target, address, layout->datatype.size);
-    view_require(&type, !opal_object(&mpi->opal, address, CLASS_DATATYPE).error);
-    view_text(&type, layout->datatype.name, OPENMPI_NAME_WIDTH, operation->datatype,
-              sizeof operation->datatype);
-    int64_t size = (int64_t)view_size(&type, layout->base_datatype.bytes);
-    return type.error ? -1 : size;
+    mqs_taddr_t address = view_pointer(request, mpi->layout->pml_request.datatype);
+    if (has_reference && model_wants(mpi->model, MPIDBG_OBJECT_DATATYPE))
+        address_map_add(&mpi->target->scratch, &mpi->datatypes_in_use, address, 0);
+    return openmpi_describe_datatype(mpi, address, operation);
 }
 
 static uint32_t send_age(struct openmpi *mpi, struct model_comm *comm, int peer, uint64_t sequence)
@@ -52,7 +48,7 @@ static void read_send(struct openmpi *mpi, struct view *view, struct model_reque
                    (mode == MODE_BUFFERED ? MPIDBG_OP_INFO_BUFFERED : 0);
     send->bytes = (int64_t)view_size(view, layout->send.bytes);
     view_require(view, send->peer >= 0 && send->bytes >= 0);
-    read_datatype(mpi, view, send); /* an empty send holds no reference, so it may be gone */
+    read_datatype(mpi, view, send->count > 0, send); /* that of an empty send may be gone */
     if (send->state == MPIDBG_STATE_INACTIVE)
         return;
 
@@ -103,7 +99,7 @@ static void read_receive(struct openmpi *mpi, struct view *view, struct model_re
 {
     struct mpidbg_operation_t *receive = &request->operation;
     if (type == PML_RECEIVE) {
-        int64_t size = read_datatype(mpi, view, receive);
+        int64_t size = read_datatype(mpi, view, true, receive);
         request->kind = MPIDBG_REQUEST_RECEIVE;
         view_require(view,
                      size >= 0 && !__builtin_mul_overflow(size, receive->count, &receive->bytes));
@@ -276,4 +272,13 @@ void ob1_read_requests(struct openmpi *mpi)
     read_all(mpi, &sends, in_sends, mqs_pending_sends, &places);
     read_all(mpi, &receives, in_receives, mqs_pending_receives, &places);
     fill_queues(mpi, &places);
+}
+
+bool ob1_holds_message(struct openmpi *mpi, mqs_taddr_t address, struct mpidbg_status_t *status)
+{
+    struct view view = opal_object(&mpi->opal, address, CLASS_OB1_RECEIVE);
+    int type = view_int(&view, mpi->layout->pml_request.type);
+    *status = openmpi_status(mpi, &view, mpi->layout->request.status);
+    return openmpi_request_is_live(mpi, &view) && (type == PML_IMPROBE || type == PML_MPROBE) &&
+           status->source >= 0;
 }

@@ -7,10 +7,15 @@ enum { DEEPEST_CLASS = 12, LONGEST_CLASS_NAME = 48 };
 static const struct {
     const char *name;
     size_t size_slot;
+    bool may_be_larger;
 } classes[CLASS_COUNT] = {
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): a member designator */
-#define X(constant, name, part) [constant] = {#name, offsetof(struct openmpi_layout, part.size)},
+#define SIZE_SLOT(part) offsetof(struct openmpi_layout, part.size)
+#define X(constant, name, part) [constant] = {#name, SIZE_SLOT(part), false},
     OPAL_CLASSES(X)
+#undef X
+#define X(constant, name, part) [constant] = {#name, SIZE_SLOT(part), true},
+        OPAL_LARGER_CLASSES(X)
 #undef X
 };
 
@@ -34,7 +39,9 @@ bool opal_class_is(struct opal *opal, mqs_taddr_t class_address, enum opal_class
         if (target_string(opal->target, name_address, name, sizeof name))
             return false;
         if (strcmp(name, classes[expected].name) == 0) {
-            if (view_size(&class_, layout->class_.instance_size) != size_of(opal, expected))
+            uint64_t size = view_size(&class_, layout->class_.instance_size);
+            if (classes[expected].may_be_larger ? size < size_of(opal, expected)
+                                                : size != size_of(opal, expected))
                 return false;
             opal->verified[expected] = class_address;
             return true;
@@ -57,9 +64,23 @@ struct view opal_global(struct opal *opal, const char *symbol, enum opal_class e
     return opal_object(opal, target_symbol(opal->target, symbol), expected);
 }
 
+mqs_taddr_t opal_class_in_use(struct opal *opal, const char *symbol, enum problem *problem)
+{
+    mqs_taddr_t address = target_symbol(opal->target, symbol);
+    struct view class_ = view_at(opal->target, address, opal->layout.class_.size);
+    bool is_in_use = view_int(&class_, opal->layout.class_.initialized);
+    *problem = address ? class_.error : PROBLEM_NONE;
+    return is_in_use ? address : 0;
+}
+
 struct opal_array opal_array(struct opal *opal, const char *symbol)
 {
-    struct view header = opal_global(opal, symbol, CLASS_POINTER_ARRAY);
+    return opal_array_at(opal, target_symbol(opal->target, symbol));
+}
+
+struct opal_array opal_array_at(struct opal *opal, mqs_taddr_t address)
+{
+    struct view header = opal_object(opal, address, CLASS_POINTER_ARRAY);
     int length = view_int(&header, opal->layout.pointer_array.length);
     mqs_taddr_t items = view_pointer(&header, opal->layout.pointer_array.items);
     view_require(&header, length <= MODEL_MAX_OBJECTS);
@@ -102,6 +123,26 @@ void opal_list_advance(struct opal_list *list, struct view *item)
 {
     list->item = view_pointer(item, list->layout->list_item.next);
     list->error = item->error;
+}
+
+enum problem opal_hash_values(struct opal *opal, mqs_taddr_t address, address_list *values)
+{
+    const struct openmpi_layout *layout = &opal->layout;
+    struct view table = opal_object(opal, address, CLASS_HASH_TABLE);
+    int64_t capacity = (int64_t)view_size(&table, layout->hash_table.capacity);
+    struct view elements =
+        view_array(opal->target, view_pointer(&table, layout->hash_table.elements), capacity,
+                   layout->hash_element.size);
+    for (int64_t i = 0; i < capacity && !elements.error; i++) {
+        int64_t element = i * layout->hash_element.size;
+        if (!view_int(&elements, element + layout->hash_element.used))
+            continue;
+        mqs_taddr_t *value = list_append(&opal->target->scratch, values);
+        if (!value)
+            return PROBLEM_NO_MEMORY;
+        *value = view_pointer(&elements, element + layout->hash_element.value);
+    }
+    return table.error ? table.error : elements.error;
 }
 
 /* How an opal_free_list_t has laid out its items. */

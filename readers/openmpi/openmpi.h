@@ -4,8 +4,6 @@
 
 #include "readers/openmpi/opal.h"
 
-enum { OPENMPI_NAME_WIDTH = 64 }; /* MPI_MAX_OBJECT_NAME */
-
 /* What the reader knows of a communicator besides its model_comm, at the same position. */
 struct comm_notes {
     struct view view;
@@ -32,9 +30,10 @@ struct openmpi {
     int_list latest_group_ranks;
 
     LIST_OF(struct comm_notes) notes;
-    address_map comms;  /* handle -> position in model->comms and in notes */
-    address_map posted; /* the receives that are in ob1's matching lists */
-    address_map waited; /* ompi_wait_sync_t -> position in model->requests */
+    address_map comms;            /* handle -> position in model->comms and in notes */
+    address_map posted;           /* the receives that are in ob1's matching lists */
+    address_map waited;           /* ompi_wait_sync_t -> position in model->requests */
+    address_map datatypes_in_use; /* each reference of ob1's requests, if datatypes are wanted */
 };
 
 /* Notes a problem in the model; gives the extent of a list whose reading ended with it. */
@@ -73,6 +72,12 @@ bool openmpi_fits_ob1(struct openmpi *mpi);
 /* groups.c */
 enum problem openmpi_read_world(struct openmpi *mpi);
 int_list openmpi_read_group(struct openmpi *mpi, mqs_taddr_t address);
+/* The same, but it gives the problem to the caller and not to the model. */
+int_list openmpi_group_members(struct openmpi *mpi, mqs_taddr_t address, enum problem *problem);
+
+/* datatypes.c: names or describes an operation's datatype. Gives its size, or -1. */
+int64_t openmpi_describe_datatype(struct openmpi *mpi, mqs_taddr_t address,
+                                  struct mpidbg_operation_t *operation);
 
 /* comms.c */
 void openmpi_read_comms(struct openmpi *mpi);
@@ -80,6 +85,16 @@ struct model_comm *openmpi_comm(const struct openmpi *mpi, mqs_taddr_t handle);
 struct comm_notes *openmpi_notes(const struct openmpi *mpi, const struct model_comm *comm);
 void openmpi_comm_name(struct openmpi *mpi, struct view *comm, char name[OPENMPI_NAME_WIDTH]);
 void openmpi_mark_freed_comms(struct openmpi *mpi);
+
+/* attributes.c: the value of one entry in a table of attributes. */
+struct openmpi_attribute {
+    int keyval;
+    bool is_pointer;
+    mqs_taddr_t pointer;
+    int64_t number;
+};
+enum problem openmpi_read_attribute(struct openmpi *mpi, mqs_taddr_t address,
+                                    struct openmpi_attribute *attribute);
 
 /* topology.c, attributes.c, derived.c, errhandlers.c */
 void openmpi_read_topology(struct openmpi *mpi, struct model_comm *comm);
@@ -92,6 +107,8 @@ void ob1_read_matching(struct openmpi *mpi);
 
 /* ob1_requests.c: sends and receives, as requests and as queues. It calls ob1_read_matching. */
 void ob1_read_requests(struct openmpi *mpi);
+/* Whether a request is a matched probe that holds a message; if so, it gives the status. */
+bool ob1_holds_message(struct openmpi *mpi, mqs_taddr_t address, struct mpidbg_status_t *status);
 
 /* requests.c: what all kinds of request share, and the kinds that are not ob1's. */
 bool openmpi_request_is_live(struct openmpi *mpi, struct view *request);
@@ -101,11 +118,19 @@ void openmpi_read_other_requests(struct openmpi *mpi);
 void openmpi_read_request_at(struct openmpi *mpi, mqs_taddr_t address);
 struct mpidbg_status_t openmpi_status(const struct openmpi *mpi, struct view *view, int offset);
 
-/* heap.c: adds the requests of a class that are in the main heap; false if some may be missing. */
-bool openmpi_search_heap(struct openmpi *mpi, mqs_taddr_t class_address, address_map *found);
+/* request_pools.c: adds the address of everything that may be a request and is not the
+ * point-to-point layer's. If some may be missing, it limits the extent of the model's requests. */
+void openmpi_find_requests(struct openmpi *mpi, address_map *found);
+
+/* heap.c: adds the objects of a class that are in the heaps and pass a test, which is given a
+ * view of `size` bytes. It returns false if some may be missing. */
+typedef bool heap_test(struct openmpi *mpi, struct view *object);
+bool openmpi_search_heap(struct openmpi *mpi, mqs_taddr_t class_address, size_t size,
+                         heap_test *test, address_map *found);
 
 /* unlisted.c: whether an incomplete request may exist that is not listed, and whether collectives
  * may go by other ways than point-to-point messages. */
+bool openmpi_may_have_windows(struct openmpi *mpi);
 bool openmpi_may_hide_requests(struct openmpi *mpi);
 bool openmpi_may_hide_collectives(struct openmpi *mpi);
 

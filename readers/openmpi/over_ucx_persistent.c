@@ -32,13 +32,8 @@ static mqs_taddr_t find_pool(struct over_ucx *ucx)
 static void read_datatype(struct openmpi *mpi, mqs_taddr_t address,
                           struct mpidbg_operation_t *operation)
 {
-    const struct openmpi_layout *layout = mpi->layout;
-    struct view type = view_at(mpi->target, address, layout->datatype.size);
-    view_require(&type, !opal_object(&mpi->opal, address, CLASS_DATATYPE).error);
-    view_text(&type, layout->datatype.name, OPENMPI_NAME_WIDTH, operation->datatype,
-              sizeof operation->datatype);
-    int64_t size = (int64_t)view_size(&type, layout->base_datatype.bytes), bytes;
-    if (!type.error && size >= 0 && !__builtin_mul_overflow(size, operation->count, &bytes))
+    int64_t size = openmpi_describe_datatype(mpi, address, operation), bytes;
+    if (size >= 0 && !__builtin_mul_overflow(size, operation->count, &bytes))
         operation->bytes = bytes;
 }
 

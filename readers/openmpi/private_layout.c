@@ -190,6 +190,200 @@ static void describe_components(struct openmpi_layout *layout, int word)
     layout->nbc_component.requests = round_up(next.end, is_aligned ? 2 * word : word);
 }
 
+/* ompi_comm_request_t and ompi_comm_idup_with_info_context_t; and the beginnings of
+ * mca_ompio_request_t, ompi_osc_rdma_request_t and ompi_osc_pt2pt_request_t */
+static void describe_other_requests(struct openmpi_layout *layout, int word)
+{
+    struct builder next = {layout->request.size, word};
+    layout->comm_request.context = pointer(&next);
+    member(&next, layout->list.size); /* schedule */
+    layout->comm_request.size = total(&next);
+
+    next = (struct builder){layout->object.size, word};
+    layout->idup_context.comm = pointer(&next);
+    pointer(&next); /* newcomp */
+    layout->idup_context.size = total(&next);
+
+    next = (struct builder){layout->request.size, word};
+    member(&next, 4); /* req_type */
+    pointer(&next);   /* req_data */
+    layout->file_request.link = member(&next, layout->list_item.size);
+    layout->file_request.size = total(&next);
+
+    next = (struct builder){layout->request.size, word};
+    member(&next, 2 * word); /* peer, cleanup */
+    member(&next, 4);        /* type */
+    member(&next, 3 * word); /* to_free, origin_addr, module */
+    member(&next, 4);        /* outstanding_requests */
+    layout->rdma_request.internal = member(&next, 1);
+    layout->rdma_request.size = total(&next);
+
+    next = (struct builder){layout->request.size, word};
+    member(&next, 4);        /* type */
+    pointer(&next);          /* origin_addr */
+    member(&next, 4);        /* origin_count */
+    member(&next, 2 * word); /* origin_dt, module */
+    member(&next, 4);        /* outstanding_requests */
+    layout->pt2pt_request.internal = member(&next, 1);
+    layout->pt2pt_request.size = total(&next);
+}
+
+/* ompi_datatype_args_t */
+static void describe_type_arguments(struct openmpi_layout *layout, int word)
+{
+    struct builder next = {0, word};
+    member(&next, 4); /* ref_count */
+    layout->type_arguments.combiner = member(&next, 4);
+    pointer(&next); /* total_pack_size */
+    layout->type_arguments.integer_count = member(&next, 4);
+    layout->type_arguments.address_count = member(&next, 4);
+    layout->type_arguments.part_count = member(&next, 4);
+    layout->type_arguments.integers = pointer(&next);
+    layout->type_arguments.addresses = pointer(&next);
+    layout->type_arguments.parts = pointer(&next);
+    layout->type_arguments.size = total(&next);
+}
+
+/* The beginning of ompi_op_t */
+static void describe_op(struct openmpi_layout *layout, int word)
+{
+    struct builder next = {layout->object.size, word};
+    layout->op.name = member(&next, OPENMPI_NAME_WIDTH);
+    member(&next, 4); /* op_type */
+    layout->op.flags = member(&next, 4);
+    layout->op.fortran = member(&next, 4);
+    layout->op.function = pointer(&next);
+    layout->op.size = total(&next);
+}
+
+/* The beginnings of opal_info_entry_t and of 5.0's opal_cstring_t. In 4.1 the key is an array. */
+static void describe_info_entry(struct openmpi_layout *layout, int word)
+{
+    struct builder next = {layout->list_item.size, word};
+    layout->info_entry.value = pointer(&next);
+    layout->info_entry.key = pointer(&next);
+    layout->info_entry.size = total(&next);
+
+    next = (struct builder){layout->object.size, word};
+    pointer(&next);   /* length */
+    member(&next, 1); /* _ignored */
+    layout->string.text = member(&next, 1);
+    layout->string.size = total(&next);
+}
+
+/* ompi_instance_t */
+static void describe_session(struct openmpi_layout *layout, int word)
+{
+    struct builder next = {layout->info_subscriber.size, word};
+    member(&next, layout->mutex.size); /* s_lock */
+    member(&next, 4);                  /* i_thread_level, which is never set */
+    next.end += OPENMPI_NAME_WIDTH;    /* i_name */
+    member(&next, 4);                  /* i_flags */
+    pointer(&next);                    /* i_keyhash */
+    layout->session.fortran = member(&next, 4);
+    layout->session.errhandler = pointer(&next);
+    member(&next, 4); /* errhandler_type */
+    layout->session.size = total(&next);
+}
+
+/* ompi_message_t */
+static void describe_message(struct openmpi_layout *layout, int word)
+{
+    struct builder next = {layout->free_list_item.size, word};
+    layout->message.fortran = member(&next, 4);
+    layout->message.comm = pointer(&next);
+    layout->message.request = pointer(&next);
+    layout->message.peer = member(&next, 4);
+    layout->message.bytes = pointer(&next);
+    layout->message.size = total(&next);
+}
+
+/* ompio_file_t, up to the end of its view. A tile is one repetition of the filetype. */
+static void describe_ompio_view(struct openmpi_layout *layout, int word, bool has_full_name)
+{
+    struct builder next = {layout->ompio_file.file + word, word};
+    layout->ompio_view.offset = member(&next, 8);
+    layout->ompio_view.displacement = member(&next, 8);
+    next.end = layout->ompio_file.size;
+    member(&next, (1 + has_full_name) * word); /* f_filename, f_fullfilename */
+    layout->ompio_view.representation = pointer(&next);
+    member(&next, 3 * word); /* f_mem_convertor, f_file_convertor, f_info */
+    member(&next, 4);        /* f_flags */
+    pointer(&next);          /* f_fs_ptr */
+    member(&next, 4);        /* f_fs_block_size */
+    layout->ompio_view.atomic = member(&next, 4);
+    pointer(&next);                                    /* f_stripe_size */
+    member(&next, 4);                                  /* f_stripe_count */
+    member(&next, 2 * word);                           /* f_cc_size, f_avg_view_size */
+    member(&next, 2 * 4);                              /* f_bytes_per_agg, f_fstype */
+    pointer(&next);                                    /* f_split_coll_req */
+    member(&next, 1);                                  /* f_split_coll_in_use */
+    member(&next, 2 * word);                           /* f_sharedfp_data, f_decoded_iov */
+    member(&next, 4);                                  /* f_iov_count */
+    member(&next, 2 * word);                           /* f_iov_type, f_position_in_file_view */
+    layout->ompio_view.bytes_in_tile = pointer(&next); /* f_total_bytes */
+    member(&next, 4);                                  /* f_index_in_file_view */
+    layout->ompio_view.tile_extent = pointer(&next);
+    layout->ompio_view.tile_bytes = pointer(&next);
+    layout->ompio_view.etype = pointer(&next);
+    pointer(&next);                               /* f_filetype */
+    layout->ompio_view.filetype = pointer(&next); /* f_orig_filetype */
+    layout->ompio_view.etype_bytes = pointer(&next);
+    layout->ompio_view.size = total(&next);
+}
+
+/* The beginning of ompi_osc_sm_module_t, and ompi_osc_sm_node_state_t */
+static void describe_sm_window(struct openmpi_layout *layout, int word)
+{
+    enum { PATH_WIDTH = 4097 };
+    struct builder next = {layout->window_module.size, word};
+    pointer(&next); /* comm */
+    layout->sm_module.flavor = member(&next, 4);
+    member(&next, 3 * 4);    /* seg_ds: seg_cpid, flags, seg_id */
+    member(&next, 2 * word); /* seg_size, seg_base_addr */
+    member(&next, PATH_WIDTH);
+    pointer(&next);   /* segment_base */
+    member(&next, 1); /* noncontig */
+    pointer(&next);   /* sizes */
+    layout->sm_module.bases = pointer(&next);
+    pointer(&next); /* disp_units */
+    layout->sm_module.start_group = pointer(&next);
+    layout->sm_module.post_group = pointer(&next);
+    member(&next, 4); /* my_sense */
+    layout->sm_module.locks = pointer(&next);
+    pointer(&next); /* global_state */
+    layout->sm_module.own_state = pointer(&next);
+    layout->sm_module.states = pointer(&next);
+    layout->sm_module.size = total(&next);
+
+    next = (struct builder){0, word};
+    member(&next, 4);                             /* complete_count */
+    layout->sm_state.tickets = member(&next, 4);  /* lock.counter */
+    layout->sm_state.released = member(&next, 4); /* lock.write */
+    layout->sm_state.admitted = member(&next, 4); /* lock.read */
+    member(&next, 4);                             /* accumulate_lock */
+    layout->sm_state.size = next.end;
+}
+
+/* The beginning of ompi_osc_rdma_sync_t, and what follows `all_sync` in ompi_osc_rdma_module_t */
+static void describe_rdma_window(struct openmpi_layout *layout, int word)
+{
+    struct builder next = {layout->object.size, word};
+    layout->rdma_epoch.module = pointer(&next);
+    layout->rdma_epoch.type = member(&next, 4);
+    layout->rdma_epoch.target = member(&next, 4 + 2 * 2); /* sync.lock */
+    layout->rdma_epoch.lock = layout->rdma_epoch.target + 4;
+    layout->rdma_epoch.size = total(&next);
+
+    next = (struct builder){0, word};
+    layout->rdma_after_epoch.post_group = pointer(&next);
+    member(&next, layout->list.size); /* pending_posts */
+    layout->rdma_after_epoch.passive_epochs = member(&next, 8);
+    layout->rdma_after_epoch.lock_table = member(&next, layout->hash_table.size);
+    layout->rdma_after_epoch.locks = pointer(&next);
+    layout->rdma_after_epoch.size = total(&next);
+}
+
 void describe_private_structures(struct openmpi_layout *layout, int pointer_size)
 {
     describe_ob1_comm(layout, pointer_size);
@@ -201,4 +395,15 @@ void describe_private_structures(struct openmpi_layout *layout, int pointer_size
     describe_generalized(layout, pointer_size);
     describe_attributes(layout, pointer_size);
     describe_components(layout, pointer_size);
+    describe_other_requests(layout, pointer_size);
+    describe_type_arguments(layout, pointer_size);
+    describe_op(layout, pointer_size);
+    describe_info_entry(layout, pointer_size);
+    describe_session(layout, pointer_size);
+    describe_message(layout, pointer_size);
+    describe_ompio_view(layout, pointer_size, false);
+    layout->old_ompio_view = layout->ompio_view;
+    describe_ompio_view(layout, pointer_size, true);
+    describe_sm_window(layout, pointer_size);
+    describe_rdma_window(layout, pointer_size);
 }

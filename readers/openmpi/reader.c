@@ -1,5 +1,6 @@
 /* The reader for Open MPI 4.1 and 5.0: decides what a process can show, then reads each part. */
 #include "readers/reader.h"
+#include "readers/openmpi/objects.h"
 #include "readers/openmpi/over_ucx.h"
 
 #include <stdio.h>
@@ -227,6 +228,7 @@ static void read_model(struct target *target, enum depth depth, struct model *mo
     if (depth == DEPTH_ALL)
         read_details(&mpi);
     model->has_progress = with_queues && !model->problem;
+    openmpi_read_objects(&mpi);
 }
 
 static void read_request(struct target *target, mqs_taddr_t handle, struct model *model)
@@ -239,6 +241,16 @@ static void read_request(struct target *target, mqs_taddr_t handle, struct model
     address_map_seal(&mpi.comms);
     mpi.is_over_ucx = model->flags & MPIDBG_PROCESS_INFO_SEES_QUEUES;
     openmpi_read_request_at(&mpi, handle);
+}
+
+/* Only the list of datatypes can be partial without damage. */
+static enum problem read_object(struct target *target, enum mpidbg_object_kind_t kind,
+                                mqs_taddr_t handle, struct model *model)
+{
+    struct openmpi mpi;
+    if (kind != MPIDBG_OBJECT_DATATYPE || !begin(&mpi, target, model))
+        return PROBLEM_DAMAGED;
+    return openmpi_read_datatype_at(&mpi, handle);
 }
 
 static enum problem decode_status(struct openmpi *mpi, mqs_taddr_t address,
@@ -266,4 +278,5 @@ static enum problem read_status_at(struct target *target, mqs_taddr_t address,
     return begin(&mpi, target, &model) ? decode_status(&mpi, address, status) : model.problem;
 }
 
-const struct reader openmpi_reader = {is_present, read_model, read_status_at, read_request, NULL};
+const struct reader openmpi_reader = {is_present, read_model, read_status_at, read_request,
+                                      read_object};

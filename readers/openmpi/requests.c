@@ -1,6 +1,8 @@
 /* What all of Open MPI's requests have in common, and the kinds that are not ob1's. */
 #include "readers/openmpi/openmpi.h"
 
+#include <stdio.h>
+
 /* ompi_request_type_t and ompi_request_state_t */
 enum {
     TYPE_PML,
@@ -82,10 +84,10 @@ static enum mpidbg_request_kind_t kind_of(const struct openmpi *mpi, int type)
 {
     static const enum mpidbg_request_kind_t kinds[] = {
         [TYPE_PML] = MPIDBG_REQUEST_OTHER, /* of another layer than ob1 */
-        [TYPE_FILE] = MPIDBG_REQUEST_FILE,       [TYPE_GENERALIZED] = MPIDBG_REQUEST_GENERALIZED,
-        [TYPE_WINDOW] = MPIDBG_REQUEST_WINDOW,   [TYPE_COLLECTIVE] = MPIDBG_REQUEST_COLLECTIVE,
-        [TYPE_NULL] = MPIDBG_REQUEST_NONE,       [TYPE_NO_OPERATION] = MPIDBG_REQUEST_NONE,
-        [TYPE_COMM] = MPIDBG_REQUEST_COLLECTIVE,
+        [TYPE_FILE] = MPIDBG_REQUEST_FILE,     [TYPE_GENERALIZED] = MPIDBG_REQUEST_GENERALIZED,
+        [TYPE_WINDOW] = MPIDBG_REQUEST_WINDOW, [TYPE_COLLECTIVE] = MPIDBG_REQUEST_COLLECTIVE,
+        [TYPE_NULL] = MPIDBG_REQUEST_NONE,     [TYPE_NO_OPERATION] = MPIDBG_REQUEST_NONE,
+        [TYPE_COMM] = MPIDBG_REQUEST_OTHER,
     };
     if (type == TYPE_PARTITIONED && is_openmpi_5(mpi->layout))
         return MPIDBG_REQUEST_PARTITIONED;
@@ -112,6 +114,49 @@ static void read_generalized(struct openmpi *mpi, struct model_request *request)
     model_note_problem(mpi->model, view.error, NULL);
 }
 
+static mqs_taddr_t context_of(struct openmpi *mpi, mqs_taddr_t request)
+{
+    struct view view = opal_object(&mpi->opal, request, CLASS_COMM_REQUEST);
+    return view_pointer(&view, mpi->layout->comm_request.context);
+}
+
+/* Open MPI agrees on a communicator's id in steps, each of which is a request of its own. */
+static bool is_step_of_agreement(struct openmpi *mpi, mqs_taddr_t request)
+{
+    mqs_taddr_t context = context_of(mpi, request);
+    return !opal_object(&mpi->opal, context, CLASS_ID_CONTEXT).error ||
+           !opal_object(&mpi->opal, context, CLASS_REDUCTION_CONTEXT).error;
+}
+
+/* MPI_Isendrecv has this type of request too. Only the context tells them apart. */
+static void read_comm_request(struct openmpi *mpi, struct model_request *request)
+{
+    struct view context =
+        opal_object(&mpi->opal, context_of(mpi, request->handle), CLASS_IDUP_CONTEXT);
+    mqs_taddr_t parent = view_pointer(&context, mpi->layout->idup_context.comm);
+    if (context.error)
+        return;
+    request->origin = plugin_arena_allocate(&mpi->model->arena, 1, sizeof *request->origin);
+    if (!request->origin)
+        return;
+    request->kind = MPIDBG_REQUEST_COLLECTIVE;
+    request->comm = openmpi_comm(mpi, parent) ? parent : 0;
+    *request->origin = model_blank_call();
+    request->origin->comm = request->comm;
+    snprintf(request->origin->name, sizeof request->origin->name, "MPI_Comm_idup");
+}
+
+static void read_window_request(struct openmpi *mpi, struct model_request *request,
+                                mqs_taddr_t window)
+{
+    struct view rdma = opal_object(&mpi->opal, request->handle, CLASS_RDMA_REQUEST);
+    struct view pt2pt = opal_object(&mpi->opal, request->handle, CLASS_PT2PT_REQUEST);
+    if (view_bool(&rdma, mpi->layout->rdma_request.internal) ||
+        view_bool(&pt2pt, mpi->layout->pt2pt_request.internal))
+        request->flags |= MPIDBG_REQUEST_INFO_INTERNAL;
+    model_add_pair(mpi->model, &request->vendor, "window", "0x%lx", window);
+}
+
 static enum problem read_other(struct openmpi *mpi, mqs_taddr_t address)
 {
     const struct openmpi_layout *layout = mpi->layout;
@@ -122,6 +167,8 @@ static enum problem read_other(struct openmpi *mpi, mqs_taddr_t address)
     /* Those that UCX has in use are listed already; the others in its pool still look active. */
     if (type == TYPE_PML && mpi->is_over_ucx)
         return PROBLEM_NONE;
+    if (type == TYPE_COMM && is_step_of_agreement(mpi, address))
+        return PROBLEM_NONE;
     struct model_request *request = openmpi_add_request(mpi, &view);
     if (!request)
         return PROBLEM_NO_MEMORY;
@@ -130,13 +177,20 @@ static enum problem read_other(struct openmpi *mpi, mqs_taddr_t address)
     const struct model_comm *comm = openmpi_comm(mpi, object);
     if (type == TYPE_GENERALIZED) {
         read_generalized(mpi, request);
-    } else if (comm) {
+    } else if (type == TYPE_COMM) {
+        read_comm_request(mpi, request);
+    } else if (type == TYPE_WINDOW) {
+        read_window_request(mpi, request, object);
+    } else if (comm && type != TYPE_FILE) {
         request->comm = object;
         if (comm->flags & MPIDBG_COMM_INFO_INTERNAL)
             request->flags |= MPIDBG_REQUEST_INFO_INTERNAL;
     }
-    if (request->kind == MPIDBG_REQUEST_COLLECTIVE) /* the members of its status are never set */
+    /* These cannot be cancelled, and leave most of their status unset. */
+    if (request->kind == MPIDBG_REQUEST_COLLECTIVE || type == TYPE_WINDOW || type == TYPE_FILE) {
         request->has_status = false;
+        request->flags &= ~MPIDBG_REQUEST_INFO_CANCELLED;
+    }
     openmpi_note_wait(mpi, &view);
     return PROBLEM_NONE;
 }
@@ -160,27 +214,6 @@ static void add_predefined(struct openmpi *mpi, struct opal_array *table, int in
                          (index == NULL_REQUEST_INDEX ? MPIDBG_REQUEST_INFO_REQUEST_NULL : 0);
 }
 
-static void add_pool(struct openmpi *mpi, const char *symbol, int offset, address_map *found)
-{
-    mqs_taddr_t address = target_symbol(mpi->target, symbol);
-    struct view pool = view_at(mpi->target, address + offset, mpi->layout->object.size);
-    if (address && view_pointer(&pool, mpi->layout->object.class_)) /* its component is in use */
-        openmpi_limit(mpi, &mpi->model->requests.extent,
-                      opal_free_list_items(&mpi->opal, pool.address, found));
-}
-
-/* Generalized requests are in no list, but their class shows whether any was ever made. */
-static void add_generalized(struct openmpi *mpi, address_map *found)
-{
-    mqs_taddr_t address = target_symbol(mpi->target, "ompi_grequest_t_class");
-    struct view class_ = view_at(mpi->target, address, mpi->layout->class_.size);
-    enum extent *extent = &mpi->model->requests.extent;
-    openmpi_limit(mpi, extent, class_.error);
-    if (view_int(&class_, mpi->layout->class_.initialized) &&
-        !openmpi_search_heap(mpi, address, found) && *extent == EXTENT_WHOLE)
-        *extent = EXTENT_PARTIAL;
-}
-
 void openmpi_read_other_requests(struct openmpi *mpi)
 {
     struct model *model = mpi->model;
@@ -196,10 +229,7 @@ void openmpi_read_other_requests(struct openmpi *mpi)
     for (size_t i = 0; i < table.length; i++)
         if (opal_array_item(&table, i))
             address_map_add(&mpi->target->scratch, &found, opal_array_item(&table, i), 0);
-    add_pool(mpi, "mca_coll_libnbc_component", mpi->layout->nbc_component.requests, &found);
-    add_pool(mpi, "mca_part_base_psend_requests", 0, &found);
-    add_pool(mpi, "mca_part_base_precv_requests", 0, &found);
-    add_generalized(mpi, &found);
+    openmpi_find_requests(mpi, &found);
     address_map_seal(&found);
     for (size_t i = 0; i < found.count; i++) {
         mqs_taddr_t address = found.items[i].address;

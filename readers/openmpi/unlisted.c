@@ -1,10 +1,10 @@
-/* What a process may be doing that the reader does not list. OPAL initialises a class when its
- * first object is made, so a class that is not initialised has never had one. */
+/* What a process may be doing that the reader does not list, or lists by a search that no proof
+ * should rest on. */
 #include "readers/openmpi/openmpi.h"
 
 #include <string.h>
 
-/* A component whose objects are in no list that the reader knows. If the component is loaded and
+/* A component that makes such objects. If the component is loaded and
  * its class cannot be seen, or is NULL, it may have some. */
 struct maker {
     const char *component, *class_;
@@ -24,7 +24,7 @@ static const struct maker window_requests[] = {
     {0},
 };
 
-/* ROMIO's requests are generalized ones. The search for those covers only the main heap. */
+/* ROMIO's requests are generalized ones. The search for those may miss some. */
 static const struct maker other_requests[] = {
     {"ompi_mpi_communicators", "ompi_grequest_t_class"},
     {"mca_coll_adapt_component", "ompi_coll_base_nbc_request_t_class"},
@@ -60,13 +60,9 @@ static bool may_have_made_any(struct openmpi *mpi, const struct maker *makers)
     for (const struct maker *maker = makers; maker->component; maker++) {
         if (!target_symbol(mpi->target, maker->component))
             continue;
-        mqs_taddr_t address = class_of(mpi, maker);
-        if (!address && !has_visible_class(mpi, makers, maker->component))
-            return true;
-        if (!address)
-            continue;
-        struct view class_ = view_at(mpi->target, address, mpi->layout->class_.size);
-        if (view_int(&class_, mpi->layout->class_.initialized) || class_.error)
+        enum problem problem;
+        if (!has_visible_class(mpi, makers, maker->component) ||
+            opal_class_in_use(&mpi->opal, maker->class_, &problem) || problem)
             return true;
     }
     return false;
@@ -91,6 +87,11 @@ static bool may_have_comm_request(struct openmpi *mpi)
     return view_bool(&active, 0) || active.error;
 }
 
+bool openmpi_may_have_windows(struct openmpi *mpi)
+{
+    return may_have_objects(mpi, "ompi_mpi_windows");
+}
+
 bool openmpi_may_hide_collectives(struct openmpi *mpi)
 {
     return may_have_made_any(mpi, other_collectives);
@@ -100,7 +101,7 @@ bool openmpi_may_hide_requests(struct openmpi *mpi)
 {
     return may_have_comm_request(mpi) || may_have_made_any(mpi, other_requests) ||
            openmpi_may_hide_collectives(mpi) ||
-           (may_have_objects(mpi, "ompi_mpi_windows") && may_have_made_any(mpi, window_requests)) ||
+           (openmpi_may_have_windows(mpi) && may_have_made_any(mpi, window_requests)) ||
            (may_have_objects(mpi, "ompi_file_f_to_c_table") &&
             may_have_made_any(mpi, file_requests));
 }

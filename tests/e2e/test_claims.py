@@ -82,7 +82,7 @@ def test_list_of_requests_is_called_whole_only_if_it_is(mpi, state, is_whole):
     assert "collective-messages" in record["sees"]
     assert not record.get("thread_multiple") and not record.get("unmodelled")
     (call,) = record["calls"]
-    assert (call["kind"], len(call["requests"])) == ("wait-any", 2 if is_whole else 1)
+    assert (call["kind"], len(call["requests"])) == ("wait-any", 1 if "file" in state else 2)
 
 
 @pytest.mark.parametrize("mpi", OPENMPIS[:1], ids=str)

@@ -59,7 +59,21 @@ OPENMPI = {
     "session": "",
     "message": "contents",
 }
-ROWS = []
+ROWS = [
+    Row("ob1 stock shared-memory", OPENMPI),
+    # ROMIO makes infos, ops and datatypes with the same calls as a program.
+    Row(
+        "ob1 stock tcp without-sessions",
+        OPENMPI | {"file": "names members contents"},
+        unknown=("file.atomic", "info.internal", "op.internal", "datatype.internal"),
+        env={"OMPI_MCA_osc": "sm,pt2pt", "OMPI_MCA_io": "romio321"},
+    ),
+    Row(
+        "openmpi ucx stock shared-memory",
+        OPENMPI | {"datatype": "names contents", "message": ""},
+        unknown=("receive.datatype_description",),
+    ),
+]
 
 MPICH = {
     "datatype": "names contents",

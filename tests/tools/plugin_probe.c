@@ -23,6 +23,12 @@ static mqs_taddr_t find_in_source(void *source, const char *name)
     return process_find_symbol(source, name, &address, NULL) ? address : 0;
 }
 
+/* A search of the heap would put all of it in the capture, with whatever else it holds. */
+static mqs_taddr_t find_all_but_heap(void *source, const char *name)
+{
+    return strcmp(name, "__curbrk") == 0 ? 0 : find_in_source(source, name);
+}
+
 static void print_progress(struct fake_process *process)
 {
     struct model *model = read_process(&process->host, DEPTH_QUEUES);
@@ -37,7 +43,7 @@ static bool look(struct process *live, const char *mode, struct error *error)
     fake_init(&process);
     process.source = live;
     process.source_read = read_source;
-    process.source_symbol = find_in_source;
+    process.source_symbol = strcmp(mode, "capture") == 0 ? find_all_but_heap : find_in_source;
     if (!process_stop(live, error))
         return false;
     char *queues = drive_queues(&process);
