@@ -46,8 +46,7 @@ static bool is_held_up_by(const struct job *job, const struct call *call, int op
     return false;
 }
 
-/* A send with a wrong argument blocks although its receive has been posted in good time. A receive
- * from any source may be meant to stay posted. */
+/* A send with a wrong argument blocks although its receive has been posted in good time. */
 static void examine_posted_receives(struct search *search, const struct call *call)
 {
     enum { EXAMINED_LIMIT = 32 };
@@ -56,13 +55,15 @@ static void examine_posted_receives(struct search *search, const struct call *ca
     FOR_SPAN (i, rank_at(job, call->rank)->operations) {
         const struct operation *receive = &job->operations.items[i];
         if (receive->kind != OP_RECEIVE || receive->internal || receive->cancelled ||
-            !is_unmatched(receive->state) || receive->peer < 0 || receive->tag == UNTOLD)
+            !is_unmatched(receive->state) || receive->tag == UNTOLD ||
+            (receive->peer < 0 && receive->peer != ANY))
             continue;
         if (examined++ == EXAMINED_LIMIT)
             return;
         const struct envelope *envelope = envelope_at(job, job->views.items[receive->view].id,
                                                       receive->rank, receive->peer, receive->tag);
-        if (envelope && !envelope->messages && !is_held_up_by(job, call, i))
+        bool has_no_message = receive->peer == ANY || (envelope && !envelope->messages);
+        if (has_no_message && !is_held_up_by(job, call, i))
             find_near_miss(search, receive, false);
     }
 }

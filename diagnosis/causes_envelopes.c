@@ -113,6 +113,12 @@ static void consider(const struct job *job, const struct operation *receive, boo
         /* A receive that nothing waits for yet usually has its send still to come. */
         if (!is_awaited && near.support == SUPPORT_LIKELY && near.send.kind != OUTLOOK_NEVER)
             near.support = SUPPORT_FITS;
+        /* One from any source may even be meant to stay posted. */
+        if (!is_awaited && receive->peer == ANY) {
+            if (near.receive.kind != OUTLOOK_NEVER || near.support < SUPPORT_FITS)
+                continue;
+            near.support = SUPPORT_FITS;
+        }
         /* A send and a receive that block each other's ranks face each other, whatever their sizes.
          */
         bool face_each_other = is_awaited && stray->holds_sender_up && stray->to == receive->rank &&

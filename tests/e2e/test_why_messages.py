@@ -124,6 +124,12 @@ def test_causes_that_the_evidence_does_not_tell_apart_are_listed(runtime, tmp_pa
         assert "Likely cause" not in report
 
 
+@pytest.mark.parametrize("runtime", first_of_each(STOCK), ids=str)
+def test_posted_wildcard_may_have_a_wrong_tag_or_be_meant_to_stay(runtime, tmp_path):
+    path = snapshot_of(runtime, "posted_wildcard_has_other_tag", "Barrier Ssend", tmp_path)
+    assert causes_in(why("--snapshot", path)) == ["undecided", "tag-mismatch", "missing-receive"]
+
+
 @pytest.mark.parametrize("runtime", first_of_each("ob1 recorded"), ids=str)
 def test_one_planted_mistake_of_each_kind_gets_no_wrong_cause(runtime, tmp_path):
     programs = [planted_program(seed) for seed in range(len(MISTAKES))]

@@ -76,6 +76,19 @@ static void posted_receive_has_other_tag(void)
     MPI_Wait(&request, IGNORE);
 }
 
+static void posted_wildcard_has_other_tag(void)
+{
+    MPI_Request request;
+    if (rank == 0) {
+        MPI_Irecv(in, 4, MPI_CHAR, MPI_ANY_SOURCE, REPLY, WORLD, &request);
+        MPI_Barrier(WORLD);
+        MPI_Wait(&request, IGNORE);
+    } else {
+        MPI_Ssend(out, 4, MPI_CHAR, 0, REQUEST, WORLD);
+        MPI_Barrier(WORLD);
+    }
+}
+
 static void receive_on_rotated_communicator(void)
 {
     MPI_Comm rotated;
@@ -185,6 +198,7 @@ int main(int argc, char **argv)
     MISTAKE(ring_of_sends_with_one_tag);
     MISTAKE(tags_received_in_other_order);
     MISTAKE(posted_receive_has_other_tag);
+    MISTAKE(posted_wildcard_has_other_tag);
     MISTAKE(receive_on_rotated_communicator);
     MISTAKE(wildcard_takes_named_message);
     MISTAKE(posted_wildcard_takes_message);
