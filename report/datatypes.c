@@ -224,10 +224,21 @@ void add_datatype(struct text_table *table, const struct object_record *type,
     add_chain(table, type);
     if (is_known(type->size))
         text_table_note(table, "%" PRId64 " B", type->size.value);
-    if (type->committed == TRUTH_NO)
-        text_table_note(table, "not committed");
+    if (type->committed == TRUTH_NO || (type->committed == TRUTH_YES && !is_basic(type)))
+        text_table_note(table, type->committed == TRUTH_NO ? "not committed" : "committed");
     if (type->error)
         text_table_note(table, "damaged");
+}
+
+/* Whether the first line has every argument, of a type that is built from one basic type. */
+static bool needs_no_tree(const struct object_record *type)
+{
+    struct call call = call_of(type);
+    for (size_t i = 0; i < call.count; i++)
+        if ((call.arguments[i].form & (BRIEF | ARRAY)) != BRIEF)
+            return false;
+    return is_basic(type) || (is_whole(type->datatypes) && type->datatypes.count == 1 &&
+                              is_basic(type->datatypes.items));
 }
 
 void add_datatype_details(struct text_table *table, const struct object_record *type)
@@ -236,13 +247,19 @@ void add_datatype_details(struct text_table *table, const struct object_record *
         add_field(table, "size");
         text_table_add(table, "cannot tell");
     }
+    struct phrase bounds = bounds_phrase(type->lower_bound, type->extent),
+                  true_bounds = bounds_phrase(type->true_lower_bound, type->true_extent);
     add_field(table, "extent");
-    text_table_add(table, "%s", bounds_phrase(type->lower_bound, type->extent).text);
-    add_field(table, "true extent");
-    text_table_add(table, "%s", bounds_phrase(type->true_lower_bound, type->true_extent).text);
-    add_field(table, "committed");
-    text_table_add(table, "%s", truth_phrase(type->committed));
-    if (is_basic(type))
+    text_table_add(table, "%s", bounds.text);
+    if (strcmp(true_bounds.text, bounds.text) != 0) {
+        add_field(table, "true extent");
+        text_table_add(table, "%s", true_bounds.text);
+    }
+    if (type->committed != TRUTH_YES && type->committed != TRUTH_NO) {
+        add_field(table, "committed");
+        text_table_add(table, "cannot tell");
+    }
+    if (needs_no_tree(type))
         return;
     text_table_line(table, 1);
     text_table_add(table, "built as");

@@ -226,11 +226,9 @@ static void add_what_is_not_listed(struct text_table *table, const struct rank_r
     }
 }
 
-/* Each kind has a table of its own, so that many of one do not push the others out of sight. */
-static void print_kind(FILE *out, const record_vector *records, int kind,
-                       const struct report_options *options)
+/* Each kind has a section, so that many of one do not push the others out of sight. */
+static void add_section(struct text_table *table, const record_vector *records, int kind)
 {
-    struct text_table *table = text_table_create(records, options);
     for (size_t i = 0; i < records->count; i++) {
         const struct rank_record *record = records->items[i];
         if (!record->objects[kind].count)
@@ -243,15 +241,15 @@ static void print_kind(FILE *out, const record_vector *records, int kind,
         }
         comm_index_deinit(&comms);
     }
-    text_table_finish(table, out);
+    text_table_end_section(table);
 }
 
 void report_objects(FILE *out, const record_vector *records, const struct report_options *options)
 {
     print_overview(out, records, "");
-    for (int kind = MPIDBG_OBJECT_WINDOW; kind < HANDLE_KIND_COUNT; kind++)
-        print_kind(out, records, kind, options);
     struct text_table *table = text_table_create(records, options);
+    for (int kind = MPIDBG_OBJECT_WINDOW; kind < HANDLE_KIND_COUNT; kind++)
+        add_section(table, records, kind);
     for (size_t i = 0; i < records->count; i++)
         if (!records->items[i]->error)
             add_what_is_not_listed(table, records->items[i], i);

@@ -129,17 +129,24 @@ void text_table_part(struct text_table *table)
     begin_draft(table, table->entry, table->entry->last_record);
 }
 
+void text_table_end_section(struct text_table *table)
+{
+    end_draft(table);
+    *vector_append(&table->section_ends) = table->root.parts.count;
+}
+
 static void text_table_destroy(struct text_table *table)
 {
     group_deinit(&table->root);
     hash_deinit(&table->latest_groups);
     text_pool_deinit(&table->layouts);
+    free(table->section_ends.items);
     free(table);
 }
 
 void text_table_finish(struct text_table *table, FILE *out)
 {
-    end_draft(table);
+    text_table_end_section(table);
     text_table_print(table, out);
     text_table_destroy(table);
 }

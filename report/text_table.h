@@ -26,6 +26,10 @@ void text_table_entry(struct text_table *table, size_t record);
  * other ranks'. It has lines only, and is left out if it gets none. */
 void text_table_part(struct text_table *table);
 
+/* Many entries are cut short in each section by itself. The next may begin at the first rank again.
+ */
+void text_table_end_section(struct text_table *table);
+
 void text_table_line(struct text_table *table, int depth);
 /* Moves to the line's next column. */
 void text_table_column(struct text_table *table);

@@ -135,33 +135,43 @@ static void print_parts(struct printer *printer, const struct group *entry)
                 headed - PARTS_SHOWN);
 }
 
-void text_table_print(const struct text_table *table, FILE *out)
+static void print_section(struct printer *printer, size_t first, size_t count)
 {
-    struct printer printer = {.table = table, .out = out};
-    size_t count = table->root.parts.count;
+    const struct text_table *table = printer->table;
+    FILE *out = printer->out;
     size_t shown = table->options.all || count < ENTRIES_SHOWN ? count : ENTRIES_SHOWN;
     bool was_long = true;
     for (size_t i = 0; i < shown; i++) {
-        const struct group *entry = table->root.parts.items[i];
-        char *text = expand(&printer, entry);
+        const struct group *entry = table->root.parts.items[first + i];
+        char *text = expand(printer, entry);
         bool is_long = strchr(text, '\n') || entry->parts.count;
         if (is_long || was_long)
             fputc('\n', out);
         was_long = is_long;
-        print_heading(&printer, entry);
+        print_heading(printer, entry);
         fputs(*text && *text != '\n' ? ": " : "", out);
         size_t title = strcspn(text, "\n");
         char *first_line = xasprintf("%.*s", (int)title, text);
         print_aligned(out, first_line, 0);
         free(first_line);
         print_aligned(out, text + title, 0);
-        print_parts(&printer, entry);
+        print_parts(printer, entry);
         fputc('\n', out);
         free(text);
     }
     if (shown < count)
         fprintf(out, "\n... %zu more entries; --all shows them, and --ranks picks some\n",
                 count - shown);
+}
+
+void text_table_print(const struct text_table *table, FILE *out)
+{
+    struct printer printer = {.table = table, .out = out};
+    size_t first = 0;
+    FOR_EACH_ITEM (end, table->section_ends) {
+        print_section(&printer, first, *end - first);
+        first = *end;
+    }
     if (printer.used_offsets || printer.dropped_handles)
         fputc('\n', out);
     if (printer.used_offsets)

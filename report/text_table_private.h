@@ -40,7 +40,8 @@ struct group_key {
 struct text_table {
     const record_vector *records;
     struct report_options options;
-    struct group root; /* its parts are the entries */
+    struct group root;              /* its parts are the entries */
+    VECTOR_OF(size_t) section_ends; /* among the entries */
     struct text_pool layouts;
     HASH_TABLE_OF(struct group_key, struct group *) latest_groups;
     struct group *entry; /* the group that the latest entry joined */

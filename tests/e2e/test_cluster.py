@@ -109,6 +109,13 @@ class TestDeadlockAcrossNodes:
             assert "*argv[ 1 ] = 'h' on ranks 0-3\n" in text
             assert '(*(argv))[0]@1 = "/" on ranks 0-3\n' in text
 
+    def test_objects_come_from_every_host(self, cluster, job):
+        def ranks(*words):
+            return json.loads(cluster.mpiq(*words, "--slurm", job, "--format=json").stdout)["ranks"]
+
+        assert [rank["windows"] for rank in ranks("objects")] == [[]] * 4
+        assert [rank["object"]["size"] for rank in ranks("handle", "datatype", "MPI_INT")] == [4] * 4
+
     def test_chosen_ranks_only(self, cluster, job):
         result = cluster.mpiq("queues", "--slurm", job, "--ranks=1,3", "--format=json")
         assert receives(result) == [RING[1], RING[3]]

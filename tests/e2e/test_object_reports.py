@@ -43,7 +43,6 @@ def test_a_datatype_is_shown_as_a_tree(saved):
         "  handle 0x20",
         "  extent 212 B, lower bound -8",
         "  true extent cannot tell",
-        "  committed no",
         "  built as",
         "    struct(count 2, blocklengths [1 3], displacements [0 -8])",
         "      MPI_INT",
@@ -117,6 +116,12 @@ def test_each_kind_is_put_in_words(saved, kind, members, lines):
     target = saved({kind + "s": [{"handle": "0x30", **members}]})
     for text in text_of("objects", *target), text_of("handle", kind, "0x30", *target):
         assert [line for line in lines if line not in text] == [], text
+
+
+def test_many_of_one_kind_do_not_hide_another(saved):
+    windows = [{"name": str(number)} for number in range(50)]
+    text = text_of("objects", *saved({"windows": windows, "groups": [{"members": [0]}]}))
+    assert "30 more entries" in text and "group of 1" in text
 
 
 def test_a_targets_text_cannot_drive_the_terminal(saved):

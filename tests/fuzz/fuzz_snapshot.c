@@ -54,7 +54,7 @@ static void show_handle(FILE *out, const record_vector *records,
         {MPIDBG_OBJECT_REQUEST, "0x5567e69a4ac0", false},
         {MPIDBG_OBJECT_ERRHANDLER, "MPI_ERRORS_ARE_FATAL", false},
         {MPIDBG_OBJECT_DATATYPE, "MPI_INT", false},
-        {MPIDBG_OBJECT_DATATYPE, "halo", false},
+        {MPIDBG_OBJECT_DATATYPE, "particle", false},
         {MPIDBG_OBJECT_WINDOW, "1", true},
     };
     FOR_EACH_ITEM (record, *records) {
