@@ -15,7 +15,7 @@ struct inferior_query {
 };
 
 static const struct report {
-    const char *command;
+    const char *subject;
     unsigned parts;
     void (*print)(FILE *out, const record_vector *records, const struct report_options *options);
 } reports[] = {
@@ -23,8 +23,18 @@ static const struct report {
     {"comms", PART_COMM_DETAILS, report_comms},
     {"requests", PART_REQUESTS, report_requests},
     {"errhandlers", PART_ERRHANDLERS, report_errhandlers},
-    {"handle", 0, report_handle},
+    {"objects", PART_OBJECTS, report_objects},
 };
+
+static struct report report_of(const char *subject)
+{
+    enum mpidbg_object_kind_t kind;
+    unsigned part = handle_kind_parse(subject, &kind) ? handle_kind_of(kind)->part : 0;
+    for (const struct report *report = reports; report < reports + COUNT_OF(reports); report++)
+        if (strcmp(report->subject, subject) == 0 || report->parts == part)
+            return *report;
+    return (struct report){subject, part, part ? report_objects : report_handle};
+}
 
 static struct plugin *plugin;
 
@@ -36,7 +46,19 @@ char *mpiq_gdb_load(const char *path)
     return plugin ? NULL : text_printable(error.message);
 }
 
-struct inferior_query *mpiq_gdb_query(const struct debuggee *debuggee, int pid)
+char *mpiq_gdb_kinds(void)
+{
+    char *text;
+    size_t length;
+    FILE *out = xopen_memstream(&text, &length);
+    for (const struct handle_kind *kind = handle_kinds; kind < handle_kinds + HANDLE_KIND_COUNT;
+         kind++)
+        fprintf(out, "%s %s %d\n", object_type_word(kind->type), kind->c_type, kind->listed);
+    fclose(out);
+    return text;
+}
+
+struct inferior_query *mpiq_gdb_query(const struct debuggee *debuggee, int pid, const char *subject)
 {
     struct rank_record *record = record_create();
     record->rank = UNKNOWN_NUMBER;
@@ -46,7 +68,8 @@ struct inferior_query *mpiq_gdb_query(const struct debuggee *debuggee, int pid)
 
     struct inferior_query *query = xcalloc(1, sizeof *query);
     query->record = record;
-    query->plugin_query = plugin_query_create(plugin, debuggee, HANDLE_PARTS, NULL);
+    query->plugin_query =
+        plugin_query_create(plugin, debuggee, HANDLE_PARTS | report_of(subject).parts, NULL);
     plugin_query_fill(query->plugin_query, record);
     return query;
 }
@@ -62,7 +85,7 @@ char *mpiq_gdb_find(struct inferior_query *query, const char *kind, const char *
                     unsigned flags)
 {
     if (!handle_kind_parse(kind, &query->kind))
-        return xstrdup("the kinds are comm, request, status and errhandler");
+        return xasprintf("a kind is %s", handle_kind_words());
     struct handle_query sought = {query->kind, value, flags & MPIQ_GDB_FORTRAN};
     plugin_query_find(query->plugin_query, &sought, query->record);
     return query->record->not_found ? text_printable(query->record->not_found) : NULL;
@@ -72,7 +95,7 @@ char *mpiq_gdb_line(const struct inferior_query *query)
 {
     const struct handle_kind *kind = handle_kind_of(query->kind);
     char *line = report_handle_line(query->record);
-    if (!line && kind->listed && !handle_doubt(query->record, query->kind))
+    if (!line && kind->listed && !query->record->may_exist)
         line = xasprintf("no live %s", kind->noun);
     return line;
 }
@@ -97,22 +120,20 @@ static record_vector records_of(struct inferior_query *const *queries, size_t co
     return records;
 }
 
-char *mpiq_gdb_report(const char *command, struct inferior_query *const *queries, size_t count,
+char *mpiq_gdb_report(const char *subject, struct inferior_query *const *queries, size_t count,
                       unsigned flags)
 {
-    const struct report *report = reports;
-    while (report < reports + COUNT_OF(reports) - 1 && strcmp(report->command, command) != 0)
-        report++;
-    record_vector records = records_of(queries, count, report->parts);
+    struct report report = report_of(subject);
+    record_vector records = records_of(queries, count, report.parts);
     char *text;
     size_t length;
     FILE *out = xopen_memstream(&text, &length);
     if (flags & MPIQ_GDB_JSON)
         report_json(out, &records);
     else
-        report->print(out, &records,
-                      &(struct report_options){.colour = flags & MPIQ_GDB_COLOUR,
-                                               .all = flags & MPIQ_GDB_ALL});
+        report.print(out, &records,
+                     &(struct report_options){.colour = flags & MPIQ_GDB_COLOUR,
+                                              .all = flags & MPIQ_GDB_ALL});
     fclose(out);
     free(records.items);
     return text;

@@ -18,8 +18,14 @@ enum mpiq_gdb_flag {
 /* NULL, or why the plugin cannot be loaded. Call it until it succeeds, before anything else. */
 char *mpiq_gdb_load(const char *plugin);
 
-/* The debuggee must outlive the query. */
-struct inferior_query *mpiq_gdb_query(const struct debuggee *debuggee, int pid);
+/* One line for each kind of handle: its word, its C type, and 1 if it can be listed or else 0. */
+char *mpiq_gdb_kinds(void);
+
+/* Reads what every report needs, and what the one with this subject needs besides. A subject is
+ * "queues", "comms", "requests", "errhandlers", "objects", "handle", or a kind's word for the list
+ * of that kind. The debuggee must outlive the query. */
+struct inferior_query *mpiq_gdb_query(const struct debuggee *debuggee, int pid,
+                                      const char *subject);
 void mpiq_gdb_forget(struct inferior_query *query);
 
 /* Finds the object that "handle" reports. NULL if it is found, and otherwise why not. */
@@ -28,8 +34,8 @@ char *mpiq_gdb_find(struct inferior_query *query, const char *kind, const char *
 /* That object in one line; NULL if the process cannot tell whether there is one. */
 char *mpiq_gdb_line(const struct inferior_query *query);
 
-/* "queues", "comms", "requests", "errhandlers" or "handle". It uses the queries up. */
-char *mpiq_gdb_report(const char *command, struct inferior_query *const *queries, size_t count,
+/* It uses the queries up. */
+char *mpiq_gdb_report(const char *subject, struct inferior_query *const *queries, size_t count,
                       unsigned flags);
 
 void mpiq_gdb_free(char *text);

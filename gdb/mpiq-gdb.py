@@ -15,7 +15,7 @@ import re
 from collections.abc import Callable, Iterator
 from ctypes import CFUNCTYPE, POINTER, c_bool, c_char, c_char_p, c_int, c_size_t, c_uint64, c_void_p
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import gdb
 import gdb.printing
@@ -24,7 +24,6 @@ import gdb.printing
 SCRIPT = Path((lambda: None).__code__.co_filename)
 MODULE_DIRECTORY = SCRIPT.resolve().parents[2] / "lib" / "mpiq"
 ALL, JSON, COLOUR, FORTRAN = 1, 2, 4, 8  # enum mpiq_gdb_flag
-KINDS = ("comm", "request", "status", "errhandler")
 
 # ---- The structures of debugger_shim/plugin/debuggee.h ----
 
@@ -81,7 +80,8 @@ def module() -> Any:
         ) from None
     for name, result, arguments in [
         ("load", c_void_p, [c_char_p]),
-        ("query", c_void_p, [POINTER(Debuggee), c_int]),
+        ("kinds", c_void_p, []),
+        ("query", c_void_p, [POINTER(Debuggee), c_int, c_char_p]),
         ("forget", None, [c_void_p]),
         ("find", c_void_p, [c_void_p, c_char_p, c_char_p, c_int]),
         ("line", c_void_p, [c_void_p]),
@@ -94,6 +94,23 @@ def module() -> Any:
     if failure := take_text(library, library.mpiq_gdb_load(plugin)):
         raise gdb.GdbError(f"mpiq: {failure}")
     return library
+
+
+class Kind(NamedTuple):
+    word: str
+    c_type: str
+    is_listed: bool
+
+
+@functools.cache
+def kinds() -> dict[str, Kind]:
+    """The module's table of the kinds of handle, by their words."""
+    rows = map(str.split, (take_text(module(), module().mpiq_gdb_kinds()) or "").splitlines())
+    return {row[0]: Kind(row[0], row[1], row[2] == "1") for row in rows}
+
+
+def listed_kinds() -> list[str]:
+    return [kind.word for kind in kinds().values() if kind.is_listed]
 
 
 # ---- One inferior, as the plugin sees it ----
@@ -137,7 +154,7 @@ class InferiorQuery:
     # The plugin is shown that copy in the first page, where no program has anything.
     COPY_ADDRESS = 0x100
 
-    def __init__(self) -> None:
+    def __init__(self, subject: str) -> None:
         self.inferior = gdb.selected_inferior()
         self.types: list[gdb.Type] = []
         self.copy = b""
@@ -151,7 +168,7 @@ class InferiorQuery:
             long_size=evaluate_in_c("sizeof(long)"),
             big_endian="big endian" in gdb.execute("show endian", to_string=True),
         )
-        self.handle = module().mpiq_gdb_query(self.debuggee, self.inferior.pid)
+        self.handle = module().mpiq_gdb_query(self.debuggee, self.inferior.pid, subject.encode())
         if self.failure:
             self.close()
             raise self.failure
@@ -290,10 +307,19 @@ def parse_options(text: str, known: dict[str, int]) -> tuple[int, list[gdb.Infer
     return flags, inferiors, option.sub("", text).strip()
 
 
-def write_report(command: str, queries: list[InferiorQuery], flags: int) -> None:
+def write_report(subject: str, queries: list[InferiorQuery], flags: int) -> None:
     handles = (c_void_p * len(queries))(*(query.handle for query in queries))
-    text = module().mpiq_gdb_report(command.encode(), handles, len(queries), flags)
+    text = module().mpiq_gdb_report(subject.encode(), handles, len(queries), flags)
     gdb.write(take_text(module(), text) or "")
+
+
+def write_list(subject: str, flags: int, inferiors: list[gdb.Inferior]) -> None:
+    with contextlib.ExitStack() as stack:
+        queries = []
+        for inferior in inferiors:
+            with selected(inferior):
+                queries.append(stack.enter_context(contextlib.closing(InferiorQuery(subject))))
+        write_report(subject, queries, flags)
 
 
 class ListCommand(gdb.Command):
@@ -311,18 +337,38 @@ Usage: mpi {name} [--all] [--json] [--inferiors]
         flags, inferiors, rest = parse_options(argument, {"--all": ALL, "--json": JSON})
         if rest:
             raise gdb.GdbError(f"mpiq: `mpi {self.name}` takes only options; see its help")
-        with contextlib.ExitStack() as stack:
-            queries = []
-            for inferior in inferiors:
-                with selected(inferior):
-                    queries.append(stack.enter_context(contextlib.closing(InferiorQuery())))
-            write_report(self.name, queries, flags)
+        write_list(self.name, flags, inferiors)
+
+
+class ObjectsCommand(gdb.Command):
+    """Show the program's datatypes, groups, ops, infos, windows, files and more.
+    Usage: mpi objects [KIND] [--all] [--json] [--inferiors]
+
+    KIND, such as datatype, keeps to one kind. The Tab key lists the kinds.
+
+      --all        cut no list short
+      --json       print rank records, as `mpiq objects --format json` does
+      --inferiors  read every inferior, not only the selected one"""
+
+    def __init__(self) -> None:
+        self.__doc__ = (self.__doc__ or "").replace("\n    ", "\n")
+        super().__init__("mpi objects", gdb.COMMAND_STATUS)
+
+    def complete(self, text: str, word: str | None) -> Any:
+        return [kind for kind in listed_kinds() if kind.startswith(word or "")]
+
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        flags, inferiors, kind = parse_options(argument, {"--all": ALL, "--json": JSON})
+        if kind and kind not in listed_kinds():
+            raise gdb.GdbError(f"Usage: mpi objects [{'|'.join(listed_kinds())}]")
+        write_list(kind or "objects", flags, inferiors)
 
 
 class HandleCommand(gdb.Command):
     """Show one MPI object.
-    Usage: mpi handle comm|request|status|errhandler [OPTIONS] EXPRESSION
+    Usage: mpi handle KIND [OPTIONS] EXPRESSION
 
+    KIND is comm, request, datatype or another kind of handle. The Tab key lists them.
     EXPRESSION gives a handle, a status or its address, or is a name such as MPI_COMM_WORLD.
 
       --fortran    it is a Fortran handle; this is assumed in a Fortran frame
@@ -337,20 +383,21 @@ class HandleCommand(gdb.Command):
     def complete(self, text: str, word: str | None) -> Any:
         if " " in text.lstrip():
             return gdb.COMPLETE_EXPRESSION
-        return [kind for kind in KINDS if kind.startswith(word or "")]
+        return [kind for kind in kinds() if kind.startswith(word or "")]
 
     def invoke(self, argument: str, from_tty: bool) -> None:
         known = {"--fortran": FORTRAN, "--all": ALL, "--json": JSON}
         flags, inferiors, rest = parse_options(argument, known)
         kind, _, expression = rest.partition(" ")
-        if kind not in KINDS or not expression:
-            raise gdb.GdbError(f"Usage: mpi handle {'|'.join(KINDS)} EXPRESSION")
+        if kind not in kinds() or not expression:
+            raise gdb.GdbError(f"Usage: mpi handle {'|'.join(kinds())} EXPRESSION")
         with contextlib.ExitStack() as stack:
             queries, reasons = [], []
             for inferior in inferiors:
                 with selected(inferior):
-                    queries.append(stack.enter_context(contextlib.closing(InferiorQuery())))
-                    reasons.append(self.find(queries[-1], kind, expression.strip(), flags))
+                    query = stack.enter_context(contextlib.closing(InferiorQuery("handle")))
+                    queries.append(query)
+                    reasons.append(self.find(query, kind, expression.strip(), flags))
             if all(reasons):
                 raise gdb.GdbError(f"mpiq: {reasons[0]}")
             write_report("handle", queries, flags)
@@ -400,11 +447,14 @@ class Described:
 class HandlePrinter(gdb.printing.PrettyPrinter):
     """Keeps one query for each inferior, so that an array of requests reads it only once."""
 
-    TYPES = {f"mpi_{kind}": kind for kind in KINDS} | {
-        "ompi_communicator_t *": "comm",
-        "ompi_request_t *": "request",
-        "ompi_status_public_t": "status",
-        "ompi_errhandler_t *": "errhandler",
+    # Inside Open MPI, handles go by the names of their structures.
+    SYNONYMS = {
+        "ompi_communicator_t *": "mpi_comm",
+        "ompi_status_public_t": "mpi_status",
+        "ompi_instance_t *": "mpi_session",
+    } | {
+        f"ompi_{name}_t *": f"mpi_{name}"
+        for name in "request errhandler datatype group op info win file message".split()
     }
     EVENTS = "cont stop exited memory_changed inferior_call new_thread new_objfile clear_objfiles"
 
@@ -418,27 +468,30 @@ class HandlePrinter(gdb.printing.PrettyPrinter):
         while self.queries:
             self.queries.popitem()[1].close()
 
-    def kind_of(self, layer: gdb.Type) -> str | None:
-        while layer.code == gdb.TYPE_CODE_TYPEDEF and layer.name.lower() not in self.TYPES:
-            layer = layer.target()
-        if layer.code == gdb.TYPE_CODE_PTR:
-            return self.TYPES.get(f"{layer.target().name} *")
-        return self.TYPES.get((layer.name or "").lower())
+    def kind_of(self, layer: gdb.Type) -> Kind | None:
+        """Fortran has the same names in lower case. Only such a name makes the module load."""
+        is_pointer = layer.code == gdb.TYPE_CODE_PTR
+        name = f"{layer.target().name} *" if is_pointer else (layer.name or "").lower()
+        name = self.SYNONYMS.get(name, name)
+        for kind in kinds().values() if name.startswith("mpi_") else ():
+            if kind.c_type.lower() == name:
+                return kind
+        return self.kind_of(layer.target()) if layer.code == gdb.TYPE_CODE_TYPEDEF else None
 
     def __call__(self, value: gdb.Value) -> Described | None:
-        kind = self.kind_of(value.type)
-        inferior = gdb.selected_inferior()
-        if not kind or value.is_optimized_out or why_unreadable(inferior):
-            return None
         try:
+            kind = self.kind_of(value.type)
+            inferior = gdb.selected_inferior()
+            if not kind or value.is_optimized_out or why_unreadable(inferior):
+                return None
             key = (inferior.num, inferior.pid)
             if key not in self.queries:
-                self.queries[key] = InferiorQuery()
-            self.queries[key].find(kind, value, 0)
+                self.queries[key] = InferiorQuery("handle")
+            self.queries[key].find(kind.word, value, 0)
             line = take_text(module(), module().mpiq_gdb_line(self.queries[key].handle))
             if line is None:
                 return None
-            if kind == "status":
+            if kind.word == "status":
                 return Described(f"{{{line}}}")
             return Described(f"{value.format_string(raw=True, symbols=False)} <{line}>")
         except (gdb.error, gdb.GdbError):
@@ -450,5 +503,6 @@ ListCommand("queues", "pending sends, pending receives and unexpected messages")
 ListCommand("comms", "every communicator")
 ListCommand("requests", "every request")
 ListCommand("errhandlers", "every error handler")
+ObjectsCommand()
 HandleCommand()
 gdb.printing.register_pretty_printer(None, HandlePrinter(), replace=True)

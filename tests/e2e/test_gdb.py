@@ -133,11 +133,24 @@ def test_nothing_is_stale_after_a_step(mpi):
         assert re.search(pattern, answer), (command, answer)
 
 
+IN_FORTRAN = {
+    "print column": r"<datatype vector\(count 4, blocklength 2, stride 8\) of MPI_INTEGER",
+    "mpi handle datatype plain_column": r"committed +no",
+    "print basic": r"<MPI_DOUBLE_PRECISION",
+    "print members": r"<group of 1",
+    "print total": r"<MPI_SUM>",
+    "print hints": r'<info with 1 key: colour = "red">',
+    "print halo": r'<window "halo"',
+    "print input": r'<file "input"',
+    "print none": r"<MPI_MESSAGE_NULL>",
+}
+
+
 @pytest.mark.skipif(not shutil.which("gfortran"), reason="needs gfortran")
-@pytest.mark.parametrize("mpi", [mpi for mpi in OPENMPIS if not mpi.prefix], ids=str)
+@pytest.mark.parametrize("mpi", [mpi for mpi in OPENMPIS + MPICHES if not mpi.prefix], ids=str)
 def test_fortran_handles_are_understood_in_a_fortran_frame(mpi):
     commands = ["frame function named_handles", "print ring", "mpi handle comm ring"]
-    commands += ["mpi handle comm plain", "mpi queues"]
+    commands += ["mpi handle comm plain", "mpi queues", *IN_FORTRAN]
     with Job(mpi, 1, build(mpi, "named-handles.f90")) as running:
         wait_until(
             lambda: "1 receive" in mpiq("queues", *running.target, status=None).stdout,
@@ -147,6 +160,8 @@ def test_fortran_handles_are_understood_in_a_fortran_frame(mpi):
     assert '<"ring", rank 0 of 1>' in answers[1]
     assert 'rank 0: "ring"' in answers[2] and 'rank 0: "ring"' in answers[3]
     assert re.search(r"receive +from rank 0 +tag 5", answers[4])
+    for pattern, answer in zip(IN_FORTRAN.values(), answers[5:], strict=True):
+        assert re.search(pattern, answer), (pattern, answer)
 
 
 @pytest.mark.parametrize("recorded", [True, False], ids=["recorded", "stock"])
