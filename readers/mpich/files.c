@@ -82,17 +82,27 @@ struct model_object *mpich_read_file(struct target *target, mqs_taddr_t address,
     return file;
 }
 
-/* ROMIO's one table has the files that were given Fortran handles. Its capacity and its last
- * position stand before it. A false find adds nothing, since each file must state its position. */
-static void read_fortran_table(struct mpich *mpi, struct view *area, int64_t at)
+/* Where ADIOI_Ftable, its last position and its capacity lie. Compilers differ in their order. */
+struct table_variables {
+    int table, last, capacity;
+};
+static const struct table_variables orders[] = {{0, 8, 12}, {8, 4, 0}};
+enum { VARIABLES_SIZE = 16 };
+
+/* ROMIO's one table has the files that were given Fortran handles. A false find adds nothing, since
+ * each file must state its position. */
+static void read_fortran_table(struct mpich *mpi, struct view *area, int64_t at,
+                               const struct table_variables *order)
 {
-    enum { CAPACITY = 0, LAST = 4, TABLE = 8, GROWTH = 1024, MAX_CAPACITY = 1 << 20 };
+    enum { GROWTH = 1024, MAX_CAPACITY = 1 << 20 };
     enum { RESERVED_FROM_5_0 = 4096 }; /* numbers that the standard ABI keeps for itself */
-    int capacity = view_int(area, at + CAPACITY), last = view_int(area, at + LAST);
-    if (capacity <= 0 || capacity > MAX_CAPACITY || capacity % GROWTH || last <= 0 ||
-        last >= capacity || capacity - last > GROWTH + 1)
+    int capacity = view_int(area, at + order->capacity);
+    if (capacity <= 0 || capacity > MAX_CAPACITY || capacity % GROWTH)
         return;
-    struct view table = view_array(mpi->target, view_pointer(area, at + TABLE), last + 1, 8);
+    int last = view_int(area, at + order->last);
+    if (last <= 0 || last >= capacity || capacity - last > GROWTH + 1)
+        return;
+    struct view table = view_array(mpi->target, view_pointer(area, at + order->table), last + 1, 8);
     for (int i = 1; i <= last && !table.error && !view_pointer(&table, 0); i++) {
         struct view view = view_at(mpi->target, view_pointer(&table, INT64_C(8) * i), FILE_SIZE);
         struct model_object *file = view_int(&view, FILE_POSITION_IN_TABLE) == i
@@ -105,9 +115,11 @@ static void read_fortran_table(struct mpich *mpi, struct view *area, int64_t at)
 
 void mpich_read_files(struct mpich *mpi)
 {
-    enum { VARIABLES_SIZE = 16 };
     mpich_add_predefined(mpi, MPIDBG_OBJECT_FILE, 0, "MPI_FILE_NULL", MPIDBG_OBJECT_INFO_NULL);
-    struct view area = mpich_symbol_or_statics(mpi, "ADIOI_Ftable_max", VARIABLES_SIZE);
+    mqs_taddr_t symbol = target_symbol(mpi->target, "ADIOI_Ftable");
+    struct view area =
+        symbol ? view_at(mpi->target, symbol - 8, VARIABLES_SIZE + 8) : mpich_static_data(mpi);
     for (int64_t at = 0; at + VARIABLES_SIZE <= (int64_t)area.size && !area.error; at += 8)
-        read_fortran_table(mpi, &area, at);
+        for (size_t i = 0; i < sizeof orders / sizeof *orders; i++)
+            read_fortran_table(mpi, &area, at, &orders[i]);
 }

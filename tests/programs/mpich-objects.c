@@ -71,10 +71,10 @@ int main(int argc, char **argv)
     make_datatypes();
     MPI_Win_create(data, 1000, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &contested);
     make_many();
-    probe_messages();
     if (rank == 0)
         MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, contested);
     MPI_Barrier(MPI_COMM_WORLD);
+    probe_messages(); /* after the barrier, which a large message may hold up in a socket */
     close_files();
     puts("ready");
     fflush(stdout);
