@@ -31,7 +31,8 @@ static void add_predefined(struct mpich *mpi)
 }
 
 /* From 4.3 the Fortran and C++ bindings pass a relay, whose state begins with the program's
- * function. Only a symbol tells a relay from a function that the program gave to MPIX_Op_create_x.
+ * function. Only a symbol tells a relay from what the program gave to MPIX_Op_create_x, so without
+ * Fortran's the function is unknown.
  */
 static void look_behind_relay(struct mpich *mpi, struct view *view, struct mpidbg_op_t *op)
 {
@@ -67,6 +68,8 @@ static enum problem read_op(struct mpich *mpi, struct view *view)
     if (!object)
         return PROBLEM_NO_MEMORY;
     object->op = op;
+    if (!op.function)
+        mpi->model->capabilities[MPIDBG_OBJECT_OP] &= ~MPIDBG_OBJECT_CAP_CONTENTS;
     if (mpich_owns_function(mpi, op.function))
         object->flags |= MPIDBG_OBJECT_INFO_INTERNAL;
     return PROBLEM_NONE;

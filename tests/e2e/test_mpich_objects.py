@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 
 import pytest
@@ -107,3 +108,12 @@ def test_files_are_found_by_handle_and_are_said_to_have_no_list(mpi):
         hung.check("file", file, expected)
         unknown = {member for member in expected if file[member] is None}
         assert unknown == {"communicator"} | ({"position"} if label == "some" else set())
+
+
+@pytest.mark.skipif(not shutil.which("gfortran"), reason="needs gfortran")
+@pytest.mark.parametrize("mpi", MPICHES, ids=str)
+def test_a_fortran_op_shows_the_programs_function_and_not_a_relay(mpi):
+    with start(mpi, 1, build(mpi, "fortran-op.f90", "-fc=gfortran")) as job:
+        (op,) = mpiq_json("objects", "op", *job.wait_for().target)["ranks"][0]["ops"]
+    assert op["function"]["name"].rstrip("_") == "keep_first" and op["commutes"] is False
+    assert op["language"] in ("Fortran", None)

@@ -251,6 +251,15 @@ TEST(window_whose_targets_loop_has_unknown_locks)
     unload();
 }
 
+TEST(aarch64_has_a_longer_mutex_and_the_same_datatypes)
+{
+    load("aarch64-mpich-4.0-known-queues");
+    assert_int_equal(mpich_offset_after_mutex(&mpi), 72);
+    assert_int_equal(model->objects[MPIDBG_OBJECT_DATATYPE].extent, EXTENT_WHOLE);
+    assert_int_equal(named(MPIDBG_OBJECT_DATATYPE, "MPI_DOUBLE_INT")->datatype.extent, 16);
+    unload();
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -261,6 +270,7 @@ int main(void)
             free_list_decides_what_is_live_and_is_not_believed_if_it_ends_early_or_loops),
         cmocka_unit_test(info_whose_list_loops_has_unknown_pairs),
         cmocka_unit_test(window_whose_targets_loop_has_unknown_locks),
+        cmocka_unit_test(aarch64_has_a_longer_mutex_and_the_same_datatypes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
