@@ -135,7 +135,7 @@ def test_nothing_is_stale_after_a_step(mpi):
 
 IN_FORTRAN = {
     "print column": r"<datatype vector\(count 4, blocklength 2, stride 8\) of MPI_INTEGER",
-    "mpi handle datatype plain_column": r"committed +no",
+    "mpi handle datatype plain_column": r"32 B, not committed",
     "print basic": r"<MPI_DOUBLE_PRECISION",
     "print members": r"<group of 1",
     "print total": r"<MPI_SUM>",

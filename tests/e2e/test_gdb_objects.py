@@ -12,7 +12,7 @@ from runtimes import first_of_each
 
 PRINTED = {
     "print some_datatype": r'<datatype "particle" = resized\(lb -8, extent 64\) of struct',
-    "print column": r"<datatype vector\(count 4, blocklength 2, stride 8\) of MPI_INT, 32 B>",
+    "print column": r"<datatype vector\(count 4, blocklength 2, stride 8\) of MPI_INT, 32 B",
     "print some_group": r"<group of 2, world ranks: 2,0>",
     "print some_op": r"<op add_up at objects.c:\d+, commutes>",
     "print some_info": r'<info with 2 keys: striping_factor = "16", access_style = "read_once">',
