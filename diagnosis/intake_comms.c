@@ -351,9 +351,9 @@ void intake_request(struct intake *intake, const struct request_record *request)
         note_step(job, view, &step);
         operation->step = (int)job->steps.count;
         *vector_append(&job->steps) = step;
-        job->views.items[view].background_calls += is_incomplete(operation);
-        /* Between its rounds it may wait for another communicator's, with no message of its own. */
-        if (is_incomplete(operation) && strstr(step.name, "MPI_Comm_idup"))
-            job->views.items[view].background_node = UNKNOWN_NODE;
+        if (strstr(step.name, "MPI_Comm_idup"))
+            job->views.items[view].is_being_duplicated |= is_incomplete(operation);
+        else
+            job->views.items[view].background_calls += is_incomplete(operation);
     }
 }

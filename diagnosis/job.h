@@ -95,8 +95,9 @@ struct view {
     struct span sources, destinations; /* positions or NOBODY, in job->numbers */
     enum lock lock;
     int lock_target;
-    struct span transfers; /* its sends and receives */
-    int background_calls;  /* incomplete nonblocking collectives */
+    struct span transfers;    /* its sends and receives */
+    int background_calls;     /* incomplete nonblocking collectives, other than MPI_Comm_idup */
+    bool is_being_duplicated; /* by an incomplete MPI_Comm_idup */
     int background_node;
     doubt_set background_doubts; /* about the transfers of those */
 };

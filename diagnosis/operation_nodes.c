@@ -67,6 +67,11 @@ int background_node(struct job *job, struct view *view)
     if (!tags.count || (int)tags.count < view->background_calls ||
         !rank_at(job, view->rank)->sees_collective_messages)
         node = UNKNOWN_NODE;
+    /* MPI_Comm_idup may wait for that of another communicator, with no message of its own. */
+    if (view->is_being_duplicated) {
+        view->background_doubts |= DOUBT(OPAQUE_CALL);
+        node = with_doubts(job, DOUBT(OPAQUE_CALL), node);
+    }
     hash_deinit(&tags);
     return view->background_node = node;
 }

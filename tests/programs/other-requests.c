@@ -36,7 +36,8 @@ int main(int argc, char **argv)
         MPI_Rget(data + 4, 1, MPI_INT, 1, 1, 1, MPI_INT, window, &request);
         show("window", request);
     }
-    MPI_Waitall(3, retired, MPI_STATUSES_IGNORE);
+    for (int i = 0; i < 3; i++) /* Open MPI 5.0.0 refuses these together in MPI_Waitall. */
+        MPI_Wait(&retired[i], MPI_STATUS_IGNORE);
     MPI_Comm_idup(MPI_COMM_WORLD, &unwaited, &request);
     for (int is_done = 0; !is_done;)
         MPI_Request_get_status(request, &is_done, MPI_STATUS_IGNORE);

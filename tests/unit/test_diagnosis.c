@@ -431,6 +431,24 @@ TEST(blocked_rank_still_drives_its_nonblocking_collective)
     expect("deadlock 0-2");
 }
 
+/* The message may be another thread's, while the duplication waits for something else. */
+TEST(messages_on_its_communicator_prove_nothing_about_a_pending_idup)
+{
+    for (int is_idup = 0; is_idup < 2; is_idup++) {
+        job_begin(OPEN_MPI, 2);
+        update(world_of(0), parse("{'internal_operations':{'sends':[],'unexpected':[],'receives':"
+                                  "[{'state':'pending','world_peer':1,'tag':-30}]}}"));
+        update(record_of(0), parse("{'requests':[{'handle':'0xc011','kind':'collective','state':"
+                                   "'pending','communicator':'0','origin':{'name':'%s'}}]}",
+                                   is_idup ? "MPI_Comm_idup" : "MPI_Ibarrier"));
+        json_t *request = parse("{'request':'0xc011'}");
+        enter(0, "MPI_Wait", request, NULL);
+        json_decref(request);
+        finalize(1);
+        expect(is_idup ? "probable 0-1" : "deadlock 0-1");
+    }
+}
+
 TEST(init_waits_for_ranks_that_have_not_called_it)
 {
     job_begin(OPEN_MPI, 3);
@@ -633,6 +651,7 @@ int main(void)
         cmocka_unit_test(barrier_is_met_by_one_that_is_counted_otherwise),
         cmocka_unit_test(lock_is_stuck_only_behind_a_holder),
         cmocka_unit_test(blocked_rank_still_drives_its_nonblocking_collective),
+        cmocka_unit_test(messages_on_its_communicator_prove_nothing_about_a_pending_idup),
         cmocka_unit_test(init_waits_for_ranks_that_have_not_called_it),
         cmocka_unit_test(function_that_the_table_lacks_is_opaque),
         cmocka_unit_test(verdict_rests_on_neutral_facts_and_not_on_the_names_of_frames),
