@@ -28,7 +28,7 @@ struct datum datum_missing(const struct vantage *vantage, const char *format, ..
 
 static bool is_compilers_doing(enum lack lack)
 {
-    return lack == LACK_OPTIMIZED_OUT || lack == LACK_REGISTER;
+    return lack == LACK_OPTIMIZED_OUT || lack == LACK_REGISTER || lack == LACK_FORMULA;
 }
 
 struct datum datum_lacking(const struct vantage *vantage, enum lack lack, struct storage storage)
@@ -36,6 +36,7 @@ struct datum datum_lacking(const struct vantage *vantage, enum lack lack, struct
     static const char *const problems[] = {
         [LACK_OPTIMIZED_OUT] = "optimised out",
         [LACK_REGISTER] = "optimised out: kept in a register whose value is not known",
+        [LACK_FORMULA] = "optimised out: only a doubtful formula for it is left",
         [LACK_UNWINDING] = "cannot tell: the place of its frame is not certain",
         [LACK_MEMORY] = "its memory cannot be read",
         [LACK_THREAD_LOCAL] = "cannot tell where this thread-local variable is",

@@ -72,7 +72,7 @@ static struct operand pop(struct machine *machine)
 {
     struct operand top = pop_any(machine);
     if (top.type & TYPE_IS_REAL)
-        note_lack(machine, LACK_NOT_UNDERSTOOD);
+        note_lack(machine, LACK_FORMULA);
     return top;
 }
 
@@ -94,13 +94,27 @@ static unsigned take_type(struct machine *machine)
 
 /* ---- Arithmetic ---- */
 
-/* GCC divides, shifts and compares an int as if the upper half of its register held its sign. So a
- * word that may be a negative int is not believed there, and nor is a large unsigned one. */
+/* Compilers compute with an int as if the upper half of its word held its sign, though a register
+ * or a product may have anything there. So where that half matters, a word is believed only if it
+ * is an int either way. */
 static bool has_doubtful_sign(struct operand operand)
 {
     if (!operand.type)
-        return operand.bits >> 31 == 1;
+        return operand.bits != sign_extended(operand.bits, sizeof(int32_t));
     return !(operand.type & TYPE_IS_SIGNED) && operand.bits >> 63;
+}
+
+/* A shift by 32 or more ends an extension, which has shifted the doubtful half out. */
+static bool shift_right(unsigned operation, struct operand left, uint64_t count, uint64_t *result)
+{
+    bool is_logical = operation == DW_OP_shr;
+    if (!left.type && count < 32 && (has_doubtful_sign(left) || (is_logical && left.bits >> 63)))
+        return false;
+    if (left.type)
+        left.bits =
+            (is_logical ? zero_extended : sign_extended)(left.bits, left.type & TYPE_SIZE_BITS);
+    return term_compute(is_logical ? TERM_SHIFT_RIGHT : TERM_SHIFT_RIGHT_SIGNED, left.bits, count,
+                        result);
 }
 
 static bool compute_signed(unsigned operation, int64_t left, int64_t right, uint64_t *result)
@@ -114,8 +128,6 @@ static bool compute_signed(unsigned operation, int64_t left, int64_t right, uint
     case DW_OP_le:
         *result = (left > right) == (operation == DW_OP_gt);
         return true;
-    case DW_OP_shra:
-        return term_compute(TERM_SHIFT_RIGHT_SIGNED, left, right, result);
     case DW_OP_div:
         return term_compute(TERM_DIVIDE_SIGNED, left, right, result);
     default:
@@ -139,14 +151,12 @@ static bool compute(unsigned operation, struct operand left, struct operand righ
     case DW_OP_xor:
         return term_compute(plain[operation], left.bits, right.bits, result);
     case DW_OP_shr:
-        return term_compute(TERM_SHIFT_RIGHT,
-                            left.type ? zero_extended(left.bits, left.type & TYPE_SIZE_BITS)
-                                      : left.bits,
-                            right.bits, result);
+    case DW_OP_shra:
+        return shift_right(operation, left, right.bits, result);
     case DW_OP_eq:
     case DW_OP_ne:
         *result = (left.bits == right.bits) == (operation == DW_OP_eq);
-        return true;
+        return left.type || left.bits == right.bits || (uint32_t)left.bits != (uint32_t)right.bits;
     default:
         return !has_doubtful_sign(left) && !has_doubtful_sign(right) &&
                compute_signed(operation, (int64_t)left.bits, (int64_t)right.bits, result);
@@ -158,7 +168,7 @@ static void apply_binary(struct machine *machine, unsigned operation)
     struct operand right = pop(machine), left = pop(machine);
     uint64_t result = 0;
     if (!compute(operation, left, right, &result))
-        note_lack(machine, LACK_NOT_UNDERSTOOD);
+        note_lack(machine, LACK_FORMULA);
     push_typed(machine, result, operation >= DW_OP_eq ? 0 : left.type);
 }
 
@@ -167,7 +177,7 @@ static void apply_unary(struct machine *machine, unsigned operation)
     struct operand operand = pop(machine);
     uint64_t bits = operand.bits;
     if (operation == DW_OP_abs && has_doubtful_sign(operand))
-        note_lack(machine, LACK_NOT_UNDERSTOOD);
+        note_lack(machine, LACK_FORMULA);
     if (operation == DW_OP_plus_uconst)
         bits += take_leb128(&machine->cursor, false);
     else if (operation == DW_OP_not)
@@ -181,7 +191,7 @@ static void convert(struct machine *machine)
 {
     unsigned type = take_type(machine);
     if (type & TYPE_IS_REAL)
-        note_lack(machine, LACK_NOT_UNDERSTOOD);
+        note_lack(machine, LACK_FORMULA);
     push_typed(machine, pop(machine).bits, type);
 }
 

@@ -12,6 +12,7 @@ enum lack {
     LACK_NONE,
     LACK_OPTIMIZED_OUT,
     LACK_REGISTER,  /* it is in one that the unwinder did not recover */
+    LACK_FORMULA,   /* the compiler has left only a formula, whose result would be doubtful */
     LACK_UNWINDING, /* the place of its frame is a guess */
     LACK_MEMORY,
     LACK_THREAD_LOCAL,

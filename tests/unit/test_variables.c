@@ -99,7 +99,11 @@ TEST(nothing_is_made_of_what_is_lost_or_doubtful)
     assert_int_equal(lack_at(LOCATE(DW_OP_lit0, DW_OP_deref), 0), LACK_MEMORY);
     assert_int_equal(
         lack_at(LOCATE(DW_OP_breg0 + NEGATIVE_INT, 0, DW_OP_lit2, DW_OP_div, DW_OP_stack_value), 0),
-        LACK_NOT_UNDERSTOOD);
+        LACK_FORMULA);
+    assert_int_equal(
+        lack_at(LOCATE(DW_OP_lit8, DW_OP_neg, DW_OP_lit2, DW_OP_shr, DW_OP_stack_value), 0),
+        LACK_FORMULA);
+    assert_int_equal(lack_at(LOCATE(DW_OP_lit1, DW_OP_lit0, DW_OP_div), 0), LACK_FORMULA);
 }
 
 TEST(damaged_code_is_not_understood)
@@ -110,7 +114,6 @@ TEST(damaged_code_is_not_understood)
         LOCATE(DW_OP_skip, 0xfd, 0xff), /* for ever */
         LOCATE(DW_OP_lit1, DW_OP_skip, 0xfc, 0xff),
         LOCATE(DW_OP_skip, 1, 0),
-        LOCATE(DW_OP_lit1, DW_OP_lit0, DW_OP_div),
         LOCATE(DW_OP_reg0 + KNOWN, DW_OP_deref),
         LOCATE(DW_OP_implicit_value, 2, 1, 2),
         LOCATE(DW_OP_lit1, 0xff),
