@@ -82,6 +82,13 @@ static size_t allocate_items(struct rank_record *record, struct value_record *va
     return value->items.count;
 }
 
+static bool has_parts(const struct datum *datum)
+{
+    struct datum contents = datum_contents(datum);
+    return contents.kind == DATUM_STRUCTURE ||
+           (contents.kind == DATUM_ARRAY && !datum_is_string(&contents));
+}
+
 /* A row needs room for its own elements, so there are fewer rows. */
 static size_t element_limit(const struct datum *array, size_t room)
 {
@@ -89,8 +96,7 @@ static size_t element_limit(const struct datum *array, size_t room)
     if (!array->dimensions->count)
         return 0;
     struct datum first = datum_element(array, 0, array->dimensions->first);
-    bool has_parts = first.kind == DATUM_ARRAY || first.kind == DATUM_STRUCTURE;
-    size_t limit = has_parts ? room / LEAST_FOR_A_ROW : room;
+    size_t limit = has_parts(&first) ? room / LEAST_FOR_A_ROW : room;
     if (limit < 4)
         limit = room < 4 ? room : 4;
     return limit < ELEMENT_LIMIT ? limit : ELEMENT_LIMIT;
@@ -128,7 +134,7 @@ static void fill_structure(struct rank_record *record, struct value_record *valu
     struct datum *members = xcalloc(count + 1, sizeof *members);
     for (size_t i = 0; i < count; i++) {
         members[i] = datum_of_part(structure, &parts.items[i]);
-        large += members[i].kind < DATUM_INTEGER || members[i].kind >= DATUM_POINTER;
+        large += has_parts(&members[i]);
     }
     for (size_t i = 0; i < count; i++) {
         value->items.items[i].name = record_text(record, parts.items[i].name);

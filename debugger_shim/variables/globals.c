@@ -27,12 +27,12 @@ struct global_search {
     global_list globals;
 };
 
-/* What is around an entry. */
+/* An entry that is being searched, and those around it. */
 struct surroundings {
-    const char *scope;
-    struct die common_block;
-    bool is_in_function, is_in_class;
-    int depth;
+    struct die die;
+    const struct surroundings *outer; /* NULL for the unit */
+    int tag, depth;
+    bool is_in_function;
 };
 
 struct global_index *global_index_create(void)
@@ -87,23 +87,41 @@ static struct global *entry_for(struct global_search *search, struct die die)
     return vector_append(&search->globals);
 }
 
-static void add_variable(struct global_search *search, struct die die, struct surroundings around)
+/* A common block has one name in all the functions that use it. */
+static const char *scope_of(struct global_index *index, const struct surroundings *around)
+{
+    if (!around->outer)
+        return "";
+    const char *outer = around->tag == DW_TAG_common_block ? "" : scope_of(index, around->outer);
+    const char *name = die_inherited_string(around->die, DW_AT_name);
+    if (!name)
+        return outer;
+    char *text = xasprintf("%s%s%s", outer, *outer ? "::" : "", name);
+    const char *scope = text_intern(&index->texts, text);
+    free(text);
+    return scope;
+}
+
+static void add_variable(struct global_search *search, struct die die,
+                         const struct surroundings *around)
 {
     enum { GLOBAL_LIMIT = 1024 };
+    if (around->is_in_function && !has_fixed_address(die))
+        return;
     bool is_named = die_has(die, DW_AT_name);
     const char *name =
         is_named ? die_string(die, DW_AT_name) : die_inherited_string(die, DW_AT_name);
     if (!name || strcasecmp(name, search->name) != 0 || search->globals.count == GLOBAL_LIMIT)
         return;
     bool is_fortran = is_declared_in_fortran(die);
-    if ((!is_fortran && strcmp(name, search->name) != 0) ||
-        (around.is_in_function && !has_fixed_address(die)))
+    if (!is_fortran && strcmp(name, search->name) != 0)
         return;
     struct global *global = entry_for(search, die);
     if (is_named || !global->scope) {
-        global->scope = around.scope;
-        global->is_in_function = around.is_in_function;
-        global->common_block = die_position(around.common_block);
+        global->scope = scope_of(search->index, around);
+        global->is_in_function = around->is_in_function;
+        if (around->tag == DW_TAG_common_block)
+            global->common_block = die_position(around->die);
     }
     if (is_named && global->variable.dwarf)
         return;
@@ -117,56 +135,33 @@ static void add_variable(struct global_search *search, struct die die, struct su
     global->is_fortran = is_fortran;
 }
 
-static void search_children(struct global_search *search, struct die parent,
-                            struct surroundings around);
-
-static void search_inside(struct global_search *search, struct die die, struct surroundings around)
+static bool is_class(int tag)
 {
-    int tag = die_tag(die);
-    bool is_common_block = tag == DW_TAG_common_block;
-    const char *name = tag == DW_TAG_lexical_block ? NULL : die_inherited_string(die, DW_AT_name);
-    if (name) {
-        bool nests = *around.scope && !is_common_block;
-        char *scope = xasprintf("%s%s%s", nests ? around.scope : "", nests ? "::" : "", name);
-        around.scope = text_intern(&search->index->texts, scope);
-        free(scope);
-    }
-    around.common_block = is_common_block ? die : (struct die){0};
-    around.is_in_function = !is_common_block && (around.is_in_function || tag == DW_TAG_subprogram);
-    around.is_in_class = tag == DW_TAG_structure_type || tag == DW_TAG_class_type;
-    around.depth++;
-    search_children(search, die, around);
+    return tag == DW_TAG_structure_type || tag == DW_TAG_class_type;
 }
 
-static void search_children(struct global_search *search, struct die parent,
-                            struct surroundings around)
+static bool may_have_globals(struct die die, int tag, int outer_tag)
 {
-    struct die die = around.depth < DWARF_DEPTH_LIMIT ? die_child(parent) : (struct die){0};
+    if (tag == DW_TAG_subprogram)
+        return !is_class(outer_tag) && !die_has(die, DW_AT_declaration);
+    return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_common_block ||
+           tag == DW_TAG_lexical_block || is_class(tag);
+}
+
+/* Before DWARF 5, a class's static variable is a member that is only declared. */
+static void search_children(struct global_search *search, const struct surroundings *around)
+{
+    struct die die = around->depth < DWARF_DEPTH_LIMIT ? die_child(around->die) : (struct die){0};
     for (; die.entry; die = die_next(die)) {
-        switch (die_tag(die)) {
-        case DW_TAG_member: /* before DWARF 5, a static one */
-            if (die_has(die, DW_AT_declaration))
-                add_variable(search, die, around);
-            break;
-        case DW_TAG_variable:
-        case DW_TAG_constant:
+        int tag = die_tag(die);
+        bool is_in_function =
+            tag == DW_TAG_subprogram || (around->is_in_function && tag != DW_TAG_common_block);
+        if (tag == DW_TAG_variable || tag == DW_TAG_constant ||
+            (tag == DW_TAG_member && die_has(die, DW_AT_declaration)))
             add_variable(search, die, around);
-            break;
-        case DW_TAG_subprogram:
-            if (!around.is_in_class && !die_has(die, DW_AT_declaration))
-                search_inside(search, die, around);
-            break;
-        case DW_TAG_namespace:
-        case DW_TAG_module:
-        case DW_TAG_common_block:
-        case DW_TAG_structure_type:
-        case DW_TAG_class_type:
-        case DW_TAG_lexical_block:
-            search_inside(search, die, around);
-            break;
-        default:
-            break;
-        }
+        else if (may_have_globals(die, tag, around->tag))
+            search_children(search, &(struct surroundings){die, around, tag, around->depth + 1,
+                                                           is_in_function});
     }
 }
 
@@ -198,7 +193,7 @@ static void search_file(struct global_search *search, struct dwarf *dwarf)
         for (size_t i = 0; i < COUNT_OF(spellings) && !may_have_it; i++)
             may_have_it = unit_may_use(&spellings[i], info, listed);
         if (may_have_it)
-            search_children(search, unit, (struct surroundings){.scope = ""});
+            search_children(search, &(struct surroundings){.die = unit});
         die_close(unit);
     }
     free(lower);

@@ -21,8 +21,11 @@ void names_init(struct names *names, struct process *process, const struct stack
     *names = (struct names){.base = {.process = process, call_sites, &names->arena},
                             .globals = globals,
                             .has_stacks = stacks};
-    if (stacks)
-        names->activations = activations_of(&names->base, stacks);
+    if (!stacks)
+        return;
+    names->activations = activations_of(&names->base, stacks);
+    FOR_EACH_ITEM (stack, stacks->threads)
+        names->runs_python |= stack->python.count > 0;
     if (names->activations.count)
         names->base.stack = names->activations.items[0].vantage.stack;
 }
@@ -253,6 +256,10 @@ static struct datum explain_absence(const struct names *names, const struct expr
         return datum_missing(&names->base,
                              "there is no variable %s in %s or its callers, nor a global one",
                              name->text, innermost->source->function);
+    if (names->runs_python)
+        return datum_missing(&names->base,
+                             "mpiq does not read Python's variables, and no compiled code has %s",
+                             name->text);
     return datum_missing(&names->base, "no global variable %s is known, and %s", name->text,
                          names->has_stacks
                              ? "the rank is in no function of yours that was compiled with -g"

@@ -12,7 +12,7 @@ struct names {
     struct vantage base; /* of no module */
     struct global_index *globals;
     activation_list activations;
-    bool has_stacks;
+    bool has_stacks, runs_python;
 };
 
 /* `stacks` is NULL if they could not be had. The arguments must outlive the names. */
