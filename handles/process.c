@@ -131,14 +131,18 @@ int mpidbg_process_query_fortran(struct mpidbg_process_handle_t *handle,
     REQUIRE_HANDLE(self, handle, HANDLE_PROCESS);
     enum extent extent;
     size_t total = model_count(self->model, kind, &extent);
+    /* A reader that cannot tell even the null handle's number can tell none. */
+    bool lacks_numbers = false;
     for (size_t i = 0; i < total && fortran_handle != MPIDBG_UNKNOWN; i++) {
         struct model_entry candidate = model_entry_at(self->model, kind, i);
+        lacks_numbers |= !candidate.is_listed && candidate.fortran_handle == MPIDBG_UNKNOWN;
         if (candidate.fortran_handle == fortran_handle) {
             *object = candidate.handle;
             return MPIDBG_SUCCESS;
         }
     }
-    bool may_exist = is_on_demand(kind) ? extent != EXTENT_WHOLE : extent == EXTENT_UNKNOWN;
+    bool may_exist =
+        is_on_demand(kind) ? extent != EXTENT_WHOLE || lacks_numbers : extent == EXTENT_UNKNOWN;
     return may_exist ? MPIDBG_ERR_UNAVAILABLE : MPIDBG_ERR_NOT_FOUND;
 }
 

@@ -71,10 +71,12 @@ static MPI_Fint to_fortran(struct call *call, enum mpidbg_object_kind_t kind, vo
 
 static void *from_fortran(struct call *call, enum mpidbg_object_kind_t kind, MPI_Fint number)
 {
-    struct mpiq_link *null = catalog.objects[kind].first, *link = null;
-    while (link && ((struct mpiq_object *)link)->fortran_handle != number)
-        link = link->next;
-    uintptr_t handle = ((struct mpiq_object *)(link ? link : null))->handle;
+    uintptr_t handle = 0;
+    for (struct mpiq_link *link = catalog.objects[kind].first; link; link = link->next) {
+        const struct mpiq_object *object = (struct mpiq_object *)link;
+        if (object->fortran_handle == number || object->flags & MPIDBG_OBJECT_INFO_NULL)
+            handle = object->handle;
+    }
     leave(call);
     return (void *)handle;
 }

@@ -14,7 +14,19 @@ import os
 import sys
 from dataclasses import dataclass
 
-from harness import BUILD, MPICHES, MPIS, OPENMPIS, PLUGIN, PROGRAMS, SAMPLE, SCRATCH, Job, Mpi, build
+from harness import (
+    BUILD,
+    MPICHES,
+    MPIS,
+    OPENMPIS,
+    PLUGIN,
+    PROGRAMS,
+    SAMPLE,
+    SCRATCH,
+    Job,
+    Mpi,
+    build,
+)
 
 TRAITS = {"openmpi", "mpich", "sample", "ob1", "ucx", "ch4", "stock", "recorded"}
 TRAITS |= {"shared-memory", "tcp", "without-sessions"}

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import pytest
 from harness import mpiq, mpiq_json
-from runtimes import RUNTIMES, Runtime
+from runtimes import RUNTIMES, Runtime, plugin_without_native_readers
 
 RANKS = 3
 
@@ -47,6 +47,7 @@ class Row:
     unknown: tuple = ()  # members that no capability covers, and that may be null: "file.atomic"
     left_out: tuple = ()  # kinds that the program is not to make
     env: dict = field(default_factory=dict)
+    records_only: bool = False  # as if the plugin could not read the MPI itself
 
 
 OPENMPI = {
@@ -93,6 +94,19 @@ ROWS += [
     ),
 ]
 
+EVERYTHING = {kind: " ".join([*PROMISES[kind], "freed"]) for kind in KINDS}
+ROWS += [
+    Row("sample", {kind: EVERYTHING[kind] for kind in ("datatype", "group", "op")}),
+    Row("ch4 recorded", EVERYTHING, ("file.fortran_handle",)),
+    Row("mpich ucx recorded", EVERYTHING, ("file.fortran_handle",), records_only=True),
+    Row(
+        "openmpi ucx recorded",
+        EVERYTHING,
+        tuple(f"{kind}.fortran_handle" for kind in KINDS),
+        records_only=True,
+    ),
+]
+
 
 def cases():
     for row in ROWS:
@@ -116,7 +130,10 @@ class Hung:
         for pid in job.wait_for().pids():  # so that they do not spin through all the tests
             os.kill(pid, signal.SIGSTOP)
         answers = [{} for _ in range(RANKS)]
-        for record in mpiq_json("comms", *job.target)["ranks"]:
+        target = job.target
+        if row.records_only:
+            target = (*target, "--plugin", plugin_without_native_readers())
+        for record in mpiq_json("comms", *target)["ranks"]:
             ids = {comm["handle"]: comm["id"] for comm in record["communicators"]}
             lines = (job.directory / f"answers.{record['rank']}").read_text().splitlines()
             for answer in map(json.loads, lines):
@@ -124,7 +141,7 @@ class Hung:
                     answer["communicator"] = ids[answer.pop("comm_handle")]
                 of_kind = answers[record["rank"]].setdefault(answer.pop("type"), {})
                 of_kind[answer.pop("label")] = answer
-        return cls(runtime, row, job.target, answers, mpiq_json("objects", *job.target)["ranks"])
+        return cls(runtime, row, target, answers, mpiq_json("objects", *target)["ranks"])
 
     def capabilities(self, kind, rank=0):
         return set(self.records[rank]["capabilities"].get(kind) or ())
