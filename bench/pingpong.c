@@ -1,9 +1,9 @@
 /* ranks: 2
  * usage: pingpong latency | pingpong memory MESSAGES
  *
- * latency  For each way to exchange 8 bytes, prints its name and pairs of one-way nanoseconds: by
- *          the MPI library's own functions, then by the names that the recorder takes over. The two
- *          alternate within a time slice, so that both see the same machine.
+ * latency  For each way to exchange, prints its name and pairs of nanoseconds for one message or
+ * one halo step: by the MPI library's own functions, then by the names that the recorder takes
+ *          over. The two alternate within a time slice, so that both see the same machine.
  * memory   Prints each rank's heap and resident bytes after the first 1% of the messages, and after
  *          all of them. */
 #define _GNU_SOURCE
@@ -24,15 +24,16 @@ struct entries {
     __typeof__(MPI_Isend) *isend;
     __typeof__(MPI_Irecv) *irecv;
     __typeof__(MPI_Wait) *wait;
+    __typeof__(MPI_Waitall) *waitall;
 };
 
 static int rank;
 
 static struct entries entries_in(void *library)
 {
-    return (struct entries){dlsym(library, "MPI_Send"), dlsym(library, "MPI_Recv"),
+    return (struct entries){dlsym(library, "MPI_Send"),  dlsym(library, "MPI_Recv"),
                             dlsym(library, "MPI_Isend"), dlsym(library, "MPI_Irecv"),
-                            dlsym(library, "MPI_Wait")};
+                            dlsym(library, "MPI_Wait"),  dlsym(library, "MPI_Waitall")};
 }
 
 /* Found by a function that the recorder leaves alone. */
@@ -70,17 +71,26 @@ static void blocking(const struct entries *mpi, int sends)
     exchange_one(mpi, sends, 1, 8);
 }
 
-static void changing_tags(const struct entries *mpi, int sends)
+static void changing(const struct entries *mpi, int sends)
 {
     static unsigned calls;
-    exchange_one(mpi, sends, (int)(calls++ % 1024), 8);
+    exchange_one(mpi, sends, (int)(calls % 1024), 8 - (int)(calls / 2 % 2));
+    calls++;
 }
 
-/* No call repeats the one before. */
-static void changing_sizes(const struct entries *mpi, int sends)
+/* Both ranks send two messages and receive two, with tags and sizes that change. */
+static void halo(const struct entries *mpi, int sends)
 {
-    static unsigned calls;
-    exchange_one(mpi, sends, 1, 8 - (int)(calls++ / 2 % 2));
+    static unsigned steps;
+    static double in[2][8], out[2][8];
+    MPI_Request requests[4];
+    int tag = (int)(steps % 1024), count = 1 + (int)(steps % 8);
+    steps++;
+    for (int i = 0; i < 2; i++)
+        mpi->irecv(in[i], count, MPI_DOUBLE, !rank, tag + i, MPI_COMM_WORLD, &requests[i]);
+    for (int i = 0; i < 2; i++)
+        mpi->isend(out[i], count, MPI_DOUBLE, !rank, tag + i, MPI_COMM_WORLD, &requests[2 + i]);
+    mpi->waitall(4, requests, MPI_STATUSES_IGNORE);
 }
 
 static void nonblocking(const struct entries *mpi, int sends)
@@ -159,9 +169,9 @@ int main(int argc, char **argv)
         print_memory("late");
     } else {
         measure_latency("blocking", blocking);
-        measure_latency("changing-tags", changing_tags);
-        measure_latency("changing-sizes", changing_sizes);
+        measure_latency("changing", changing);
         measure_latency("nonblocking", nonblocking);
+        measure_latency("halo", halo);
     }
     return MPI_Finalize();
 }

@@ -1,4 +1,4 @@
-"""What the recorder costs: 8-byte ping-pong latency, and memory over 10^8 messages.
+"""What the recorder costs: latency between two ranks, and memory over 10^8 messages.
 
 Needs two idle cores. Usage: recorder_overhead.py [latency|memory] [MPI...]
 """

@@ -84,6 +84,10 @@ enum caller classify_caller(struct thread *thread, const void *address)
     if (module.caller == CALLER_PROGRAM) {
         thread->program = module.start;
         thread->program_size = module.size;
+        /* In this order, since another thread may be in become_careful. */
+        __atomic_store_n(&thread->quick_size, module.size, __ATOMIC_SEQ_CST);
+        if (__atomic_load_n(&recorder.careful, __ATOMIC_SEQ_CST))
+            thread->quick_size = 0;
     }
     return module.caller;
 }

@@ -81,6 +81,8 @@ struct scratch {
 /* The operations that a blocking call may have. */
 enum { SENT, RECEIVED, PROBED, FRAME_OPERATIONS };
 
+enum { MOST_HOT_ARGUMENTS = 7 };
+
 /* One call in progress. It is not on the stack, which an error handler may unwind without us. */
 struct frame {
     struct mpiq_call call;
@@ -93,6 +95,7 @@ struct frame {
     struct mpiq_request *one_request; /* what MPI_Wait or MPI_Test was given */
     MPI_Status status;                /* for a status that only we need */
     struct scratch requests, statuses;
+    word arguments[MOST_HOT_ARGUMENTS]; /* see SET_ASIDE */
     bool abandoned;
 };
 
@@ -101,6 +104,7 @@ struct thread {
     struct mpiq_thread record;
     struct frame *idle;         /* `base`, unless a call is in progress */
     word program, program_size; /* the code that the last call came from, unless it was a binding */
+    word quick_size;            /* that size, or 0 once calls must be careful */
     struct frame *base;
     struct frame *nested; /* the innermost call, if it is not `base` */
     bool handler_ran;     /* an error handler has returned into the call in progress */
@@ -110,12 +114,14 @@ struct thread {
     struct mpiq_call failed_call; /* shown while an error handler runs */
 };
 
+/* A thread that has no record yet has `no_thread`, which is never idle and never changes. */
+extern struct thread no_thread __attribute__((visibility("hidden")));
 extern _Thread_local struct thread *this_thread __attribute__((tls_model("initial-exec")));
 
 struct recorder {
     bool recording;
     bool threaded;
-    bool careful; /* see FORWARD_AND_END; it is never cleared */
+    bool careful; /* see may_end_quickly; it is never cleared */
     bool locked;
     bool sync_sends;
     int standard_mode; /* of sends that name no mode: enum mpidbg_operation_info_bitmap_t */
@@ -163,6 +169,9 @@ struct frame *frame_begin_slowly(const struct function *function, const void *si
 COLD void frame_end_slowly(struct frame *frame);
 COLD void *scratch_grow(struct scratch *scratch, size_t size);
 COLD void lock_slowly(void);
+
+/* From now on, every call is careful. */
+COLD void become_careful(void);
 
 /* From now on the records prove nothing. */
 COLD void give_up_proofs(void);
@@ -277,8 +286,13 @@ INLINE struct frame *frame_start(struct thread *thread, struct frame *frame,
 /* Whether a call comes straight from the program, on a thread that is in no other call. */
 INLINE bool is_outermost_call(const struct thread *thread, const void *site)
 {
-    return LIKELY(thread) && LIKELY(thread->idle) &&
-           LIKELY((word)site - thread->program < thread->program_size);
+    return LIKELY(thread->idle) && LIKELY((word)site - thread->program < thread->program_size);
+}
+
+/* The same, and that it need not be careful. */
+INLINE bool is_quick_call(const struct thread *thread, const void *site)
+{
+    return LIKELY(thread->idle) && LIKELY((word)site - thread->program < thread->quick_size);
 }
 
 /* For such a call. */
@@ -354,16 +368,42 @@ INLINE int end_call(struct frame *frame, int result, bool careful)
 /* The handlers of the calls that programs make by the million are compiled twice. The careful copy
  * serves every call. The other leaves out the checks for what is known not to be so: threads, an
  * outer call, a failure, an error handler that has run, or a call that was left by a jump. Whatever
- * may bring one of those about during a call sets recorder.careful.
- *
- * This makes the call, and gives end(frame, function, ..., its result, whether to be careful). */
+ * may bring one of those about during a call uses become_careful. */
+INLINE bool may_end_quickly(const struct function *function, int result)
+{
+    return !function->careful && LIKELY(result == MPI_SUCCESS) && LIKELY(!recorder.careful);
+}
+
+/* Makes the call, and leaves it to the caller to find its true result. */
+INLINE int call_real(const struct function *function, const word *arguments)
+{
+    return call_with(function->binding->real, function->arity, arguments);
+}
+
+/* Makes the call, and gives end(frame, function, ..., its result, whether to be careful). */
 #define FORWARD_AND_END(end, frame, function, arguments, ...)                                      \
     ({                                                                                             \
-        int result_ = call_with((function)->binding->real, (function)->arity, arguments);          \
-        !(function)->careful &&LIKELY(result_ == MPI_SUCCESS) && LIKELY(!recorder.careful)         \
+        int result_ = call_real(function, arguments);                                              \
+        may_end_quickly(function, result_)                                                         \
             ? end(frame, function, __VA_ARGS__, MPI_SUCCESS, false)                                \
             : end(frame, function, __VA_ARGS__, true_result(result_), true);                       \
     })
+
+/* Runs a statement that is seldom needed with the call's arguments in its frame. The compiler would
+ * otherwise keep them, on every path, in registers that it must first save. */
+#define SET_ASIDE(frame, function, arguments, statement)                                           \
+    do {                                                                                           \
+        copy_arguments((frame)->arguments, arguments, (function)->arity);                          \
+        statement;                                                                                 \
+        copy_arguments(arguments, (frame)->arguments, (function)->arity);                          \
+    } while (0)
+
+INLINE void copy_arguments(word *to, const word *from, int count)
+{
+#pragma GCC unroll 7
+    for (int i = 0; i < count; i++)
+        to[i] = from[i];
+}
 
 INLINE void *scratch_room(struct scratch *scratch, size_t size)
 {

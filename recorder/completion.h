@@ -41,22 +41,31 @@ INLINE bool is_test(const struct function *function)
     return function->mode == COMPLETION_TESTS;
 }
 
-/* Needs the records open. */
-INLINE void claim(const struct frame *frame, struct batch *batch)
+/* Needs the records open. For a handle whose record, if it has one, needs a closer look. */
+INLINE struct request *examine(const struct frame *frame, struct batch *batch,
+                               struct request *request, word handle)
 {
+    if (request && request->form == FORM_UNUSED)
+        request = NULL;
+    if (request && request->form == FORM_WILDCARD)
+        batch->findings |= has_wildcard(&request->record) ? NEEDS_STATUS : 0;
+    else if (handle != recorder.null_request)
+        batch->findings |= examine_request(frame, request, handle);
+    return request;
+}
+
+/* Needs the records open. A test, or a wait for any or some, is often given null requests. */
+INLINE void claim(const struct frame *frame, const struct function *function, struct batch *batch)
+{
+    bool expects_nulls =
+        is_test(function) || function->kind == COMPLETE_ANY || function->kind == COMPLETE_SOME;
     for (int64_t i = 0; i < batch->count; i++) {
         word handle = batch->handles[i];
         struct request *request = NULL;
-        if (handle != recorder.null_request) {
+        if (!expects_nulls || handle != recorder.null_request) {
             request = INDEX_FIND(&requests_by_handle, handle, struct request);
-            if (UNLIKELY(!request || request->form < FORM_SHARED)) {
-                if (request && request->form == FORM_UNUSED)
-                    request = NULL;
-                if (request && request->form == FORM_WILDCARD)
-                    batch->findings |= NEEDS_STATUS;
-                else
-                    batch->findings |= examine_request(frame, request, handle);
-            }
+            if (UNLIKELY(!request || request->form < FORM_SHARED))
+                request = examine(frame, batch, request, handle);
             if (request)
                 request->claims++;
         }
@@ -80,8 +89,10 @@ INLINE void retire(struct frame *frame, const struct function *function, const s
         retire_any_request(frame, request, status_at(batch, status_index));
     } else {
         struct comm *comm = comm_of(&request->record);
-        if (request->form != FORM_SEND)
-            count_receive(comm, &request->record, status_at(batch, status_index));
+        if (request->form == FORM_RECEIVE)
+            count_named_receive(comm, &request->record, status_at(batch, status_index));
+        else if (request->form == FORM_WILDCARD)
+            count_receive_apart(comm, &request->record, status_at(batch, status_index));
         dequeue(&request->record);
         request->claims = 0;
         request->form = FORM_UNUSED;
@@ -167,7 +178,7 @@ INLINE int record_completion(struct frame *frame, const struct function *functio
         return complete_unrecorded(frame, function, arguments, has_requests);
 
     records_open_if(function->careful);
-    claim(frame, &batch);
+    claim(frame, function, &batch);
     enum mpidbg_call_kind_t kind =
         one || function->kind == COMPLETE_ALL ? MPIDBG_CALL_WAIT_ALL : MPIDBG_CALL_WAIT_ANY;
     if (is_test(function))

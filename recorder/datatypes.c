@@ -222,17 +222,17 @@ static const char *keep_description(const struct mpiq_datatype *datatype)
     return kept ? kept : keep_label(&descriptions, brief, &record, true);
 }
 
-void datatype_describe(struct datatype *datatype, word handle)
+struct datatype *datatype_describe(struct datatype *datatype, word handle)
 {
     *datatype = (struct datatype){
         handle, __atomic_load_n(&recorder.datatype_epoch, __ATOMIC_RELAXED), MPIDBG_UNKNOWN, NULL};
     /* Asking about a bad type would raise its error on another handler than the program expects. */
     if (!recorder.recording || !may_be_datatype(handle))
-        return;
+        return datatype;
     MPI_Count size;
     char name[LONGEST_NAME];
     if (MPI(Type_size_x)(AS(MPI_Datatype, handle), &size) != MPI_SUCCESS || size < 0)
-        return;
+        return datatype;
     datatype->size = size;
     ask_for_name(handle, name);
     if (strncmp(name, "MPI_", 4) == 0)
@@ -244,6 +244,7 @@ void datatype_describe(struct datatype *datatype, word handle)
     else if (object && object->datatype.combiner > MPIDBG_COMBINER_NAMED)
         datatype->name = keep_description(&object->datatype);
     catalog_unlock();
+    return datatype;
 }
 
 /* ---- Calls ---- */

@@ -7,7 +7,8 @@
 #include <string.h>
 
 struct recorder recorder = {.datatype_epoch = 1};
-_Thread_local struct thread *this_thread;
+struct thread no_thread;
+_Thread_local struct thread *this_thread = &no_thread;
 
 /* Threads end outside MPI's rules for who may call when, so their list has a lock of its own. */
 static pthread_mutex_t thread_list = PTHREAD_MUTEX_INITIALIZER;
@@ -18,6 +19,15 @@ void lock_slowly(void)
     for (unsigned tries = 0; __atomic_test_and_set(&recorder.locked, __ATOMIC_ACQUIRE); tries++)
         if (tries > 64)
             sched_yield();
+}
+
+void become_careful(void)
+{
+    pthread_mutex_lock(&thread_list);
+    __atomic_store_n(&recorder.careful, true, __ATOMIC_SEQ_CST);
+    for (struct mpiq_link *link = mpiq_registry.threads.first; link; link = link->next)
+        ((struct thread *)((char *)link - offsetof(struct thread, record)))->quick_size = 0;
+    pthread_mutex_unlock(&thread_list);
 }
 
 void give_up_proofs(void)
@@ -88,7 +98,7 @@ static void abandon_innermost(struct thread *thread)
 {
     struct frame *frame = innermost(thread);
     give_up_proofs();
-    recorder.careful = true;
+    become_careful();
     records_open();
     hide_call(frame);
     for (int i = 0; i < FRAME_OPERATIONS; i++)
@@ -108,7 +118,7 @@ static void abandon_innermost(struct thread *thread)
 static void thread_destroy(void *data)
 {
     struct thread *thread = data;
-    this_thread = NULL;
+    this_thread = &no_thread;
     while (innermost(thread))
         abandon_innermost(thread);
     pthread_mutex_lock(&thread_list);
@@ -176,7 +186,7 @@ begin_any_frame(const struct function *function, const void *site, const void *s
         bind_function(function);
     if (!function->binding->real || !library_is_ours())
         return NULL;
-    struct thread *thread = this_thread ? this_thread : thread_create();
+    struct thread *thread = this_thread != &no_thread ? this_thread : thread_create();
     struct frame *frame = NULL;
     if (thread) {
         enum caller caller = classify_caller(thread, site);
@@ -198,7 +208,7 @@ struct frame *frame_begin_slowly(const struct function *function, const void *si
                                  const void *stack, bool profiled)
 {
     struct thread *thread = this_thread;
-    struct frame *frame = thread && is_bound(function) ? thread->idle : NULL;
+    struct frame *frame = is_bound(function) ? thread->idle : NULL;
     const void *own_site = frame ? known_site_behind_binding(thread, site, stack) : NULL;
     if (!own_site)
         return begin_any_frame(function, site, stack, profiled);

@@ -59,6 +59,11 @@ void comm_destroy(struct comm *comm)
 
 void comm_forget(struct comm *comm)
 {
+    /* A callback frees the communicator of a blocking call, which must then see to its end. */
+    const struct mpiq_request *operations = this_thread->first_frame.operations;
+    for (int i = 0; i < FRAME_OPERATIONS; i++)
+        if (operations[i].link.list && comm_of(&operations[i]) == comm)
+            become_careful();
     forget_latest_comm();
     index_remove(&comms_by_handle, &comm->entry);
     index_add(&freed_by_handle, &comm->entry, comm->record.handle);

@@ -19,14 +19,16 @@ static void show_as_failed(struct thread *thread, const struct mpiq_call *call)
 static void relay(int index, word object, word code, word extra)
 {
     struct thread *thread = this_thread;
-    const struct mpiq_call *failed = thread ? thread->record.call : NULL;
+    const struct mpiq_call *failed = thread->record.call;
     if (failed)
         show_as_failed(thread, failed);
     ((void (*)(word, word, ...))AS(void *, callbacks[index]))(object, code, extra);
     if (failed)
         mpiq_set_call(&thread->record, failed);
-    if (thread && !thread->idle)
-        thread->handler_ran = recorder.careful = true;
+    if (thread != &no_thread && !thread->idle) {
+        thread->handler_ran = true;
+        become_careful();
+    }
 }
 
 #define EACH_RELAY(X)                                                                              \

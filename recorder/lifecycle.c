@@ -74,7 +74,8 @@ static void describe_recorder(void)
 
 void expect_threads(void)
 {
-    recorder.threaded = recorder.careful = true;
+    recorder.threaded = true;
+    become_careful();
     __atomic_or_fetch(&mpiq_registry.flags, MPIDBG_PROCESS_INFO_THREAD_MULTIPLE, __ATOMIC_RELAXED);
 }
 

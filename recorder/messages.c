@@ -49,22 +49,58 @@ struct comm *comm_prepare_for_messages(word handle)
     return NULL;
 }
 
-/* ---- Nonblocking, combined and persistent calls ---- */
+/* ---- What the hot handlers do apart ---- */
 
-void list_new_request(struct frame *frame, const struct function *function, const word *arguments,
-                      int64_t bytes, int64_t sequence, const char *datatype)
+void count_receive_apart(struct comm *comm, const struct mpiq_request *operation,
+                         const MPI_Status *status)
+{
+    count_receive(comm, operation, status);
+}
+
+struct comm *count_send_apart(struct comm *comm, struct frame *frame, int mode)
+{
+    struct mpiq_request *send = &frame->operations[SENT];
+    struct mpiq_message message = {0, send->bytes, (word)frame->call.call_site, send->peer,
+                                   send->tag};
+    send->sequence = count_send(comm, message, mode);
+    return comm;
+}
+
+int end_blocking_apart(struct frame *frame, const struct function *function,
+                       const MPI_Status *status, int result)
+{
+    return end_blocking(frame, function, status, false, true_result(result), true);
+}
+
+int end_nonblocking_apart(struct frame *frame, const struct function *function, word communicator,
+                          word handle_pointer, int result)
+{
+    return end_nonblocking(frame, function, communicator, handle_pointer, true_result(result),
+                           true);
+}
+
+void list_request_apart(struct frame *frame, const struct function *function, word communicator,
+                        word handle_pointer)
 {
     enum { MOST_KEPT = 1024 };
-    struct comm *comm = comm_for_messages(arguments[COMM]);
-    struct request *request = comm ? request_create(frame, function->kind, comm) : NULL;
-    if (!request)
+    struct comm *comm = comm_for_messages(communicator);
+    if (!comm)
         return;
-    describe_request(request, function, comm, arguments,
-                     (struct described_message){bytes, sequence, datatype});
-    if (requests_by_handle.count >= MOST_KEPT)
+    struct request *request =
+        INDEX_FIND(&requests_by_handle, handle_at(handle_pointer), struct request);
+    bool is_new = !request || request->form != FORM_UNUSED;
+    if (!is_new)
+        request_begin(request, frame, function->kind, comm);
+    else if (!(request = request_create(frame, function->kind, comm)))
+        return;
+    describe_request(request, function, comm, draft_of(frame, function));
+    if (is_new && requests_by_handle.count >= MOST_KEPT)
         request->form = FORM_OTHER; /* Its record then ends with it. */
-    request_publish(request, MPI_SUCCESS, arguments[REQUEST]);
+    if (is_new)
+        request_publish(request, MPI_SUCCESS, handle_pointer);
 }
+
+/* ---- Combined and persistent calls ---- */
 
 /* Where the arguments of a combined send and receive are. The send's come first. */
 struct exchange {

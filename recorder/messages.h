@@ -105,6 +105,17 @@ INLINE int64_t count_send(struct comm *comm, struct mpiq_message message, int mo
     return message.sequence;
 }
 
+INLINE void count_envelope(struct comm *comm, const struct mpiq_request *operation, int peer,
+                           int tag, const MPI_Status *status, int wildcards)
+{
+    ASSUME(comm->record.traffic);
+    remember(&comm->record.received,
+             (struct mpiq_message){mpiq_count_received(&comm->record, peer, tag),
+                                   status ? status_bytes(status) : MPIDBG_UNKNOWN,
+                                   (word)operation->call_site, peer, tag},
+             wildcards);
+}
+
 /* `status` may be NULL, unless the receive has a wildcard. */
 INLINE void count_receive(struct comm *comm, const struct mpiq_request *operation,
                           const MPI_Status *status)
@@ -121,12 +132,32 @@ INLINE void count_receive(struct comm *comm, const struct mpiq_request *operatio
         peer = status->MPI_SOURCE;
         tag = status->MPI_TAG;
     }
-    ASSUME(comm->record.traffic);
-    remember(&comm->record.received,
-             (struct mpiq_message){mpiq_count_received(&comm->record, peer, tag),
-                                   status ? status_bytes(status) : MPIDBG_UNKNOWN,
-                                   (word)operation->call_site, peer, tag},
-             wildcards);
+    count_envelope(comm, operation, peer, tag, status, wildcards);
+}
+
+/* ---- The same for the hot handlers. What is rare is done apart, out of line: if it were inlined,
+ * every call would save and restore the registers that it needs. ---- */
+
+/* Whether the counters for a named peer have been made. */
+INLINE bool has_counters(const struct comm *comm, int peer)
+{
+    return LIKELY(comm->record.traffic[(unsigned)peer / MPIQ_TRAFFIC_BLOCK]);
+}
+
+void count_receive_apart(struct comm *comm, const struct mpiq_request *operation,
+                         const MPI_Status *status);
+
+/* For the frame's send, whose data, peer and tag are described and named. Gives `comm` back. */
+COLD struct comm *count_send_apart(struct comm *comm, struct frame *frame, int mode);
+
+/* For a receive whose peer and tag are named. `status` may be NULL. */
+INLINE void count_named_receive(struct comm *comm, const struct mpiq_request *operation,
+                                const MPI_Status *status)
+{
+    if (has_counters(comm, operation->peer))
+        count_envelope(comm, operation, operation->peer, operation->tag, status, 0);
+    else
+        count_receive_apart(comm, operation, status);
 }
 
 /* ---- Queues. All of these need the records open.
@@ -190,19 +221,29 @@ INLINE void post(struct mpiq_request *operation, struct comm *comm, bool is_send
     enqueue(operation, comm, is_send);
 }
 
-/* Posts the frame's operation of that role, whose data are described. Only a send has a mode. */
+/* Gives the frame's operation of that role its communicator, origin and envelope, and gives
+ * is_named. Only a send has a mode. */
+INLINE bool describe_blocking(struct frame *frame, const struct function *function, int role,
+                              struct comm *comm, int mode, word peer, word tag)
+{
+    struct mpiq_request *operation = &frame->operations[role];
+    operation->comm = &comm->record;
+    operation->origin = function->name;
+    operation->call_site = frame->call.call_site;
+    if (role == SENT)
+        operation->operation_flags = mode | MPIDBG_OP_INFO_BLOCKING;
+    return describe_envelope(operation, comm, peer, tag);
+}
+
+/* Posts the frame's operation of that role, whose data are described. */
 INLINE void post_blocking(struct frame *frame, const struct function *function, int role,
                           struct comm *comm, int mode, word peer, word tag)
 {
     struct mpiq_request *operation = &frame->operations[role];
-    const void *site = frame->call.call_site;
-    operation->comm = &comm->record;
-    operation->origin = function->name;
-    operation->call_site = site;
-    bool named = describe_envelope(operation, comm, peer, tag);
+    bool named = describe_blocking(frame, function, role, comm, mode, peer, tag);
     if (role == SENT) {
-        struct mpiq_message message = {0, operation->bytes, (word)site, (int)peer, (int)tag};
-        operation->operation_flags = mode | MPIDBG_OP_INFO_BLOCKING;
+        struct mpiq_message message = {0, operation->bytes, (word)operation->call_site, (int)peer,
+                                       (int)tag};
         operation->sequence = named ? count_send(comm, message, mode) : MPIDBG_UNKNOWN;
     }
     enqueue(operation, comm, role == SENT);

@@ -31,7 +31,7 @@ struct message_ring {
 enum request_form {
     FORM_OTHER,    /* any that is none of the following */
     FORM_UNUSED,   /* it has ended, and stays in the index for the next one that gets its handle */
-    FORM_WILDCARD, /* as FORM_RECEIVE, with a wildcard */
+    FORM_WILDCARD, /* as FORM_RECEIVE, with a wildcard or MPI_PROC_NULL */
     FORM_SHARED,   /* it stands for all the finished operations with its handle */
     FORM_SEND,     /* from MPI_Isend or one of its modes, and not cancelled */
     FORM_RECEIVE   /* likewise from MPI_Irecv */
@@ -65,27 +65,34 @@ int forward_locally(struct frame *frame, const struct function *function, const 
 
 /* ---- datatypes.c ---- */
 
-COLD void datatype_describe(struct datatype *datatype, word handle);
+/* Fills in `datatype`, and gives it back. */
+COLD struct datatype *datatype_describe(struct datatype *datatype, word handle);
 bool is_predefined_datatype(word handle);
 
-/* Where several threads may be in MPI, each has a cache of its own, and checks its age. */
-INLINE const struct datatype *datatype_of_if(struct thread *thread, word argument, bool careful)
+/* Where a datatype belongs in the cache. Where several threads may be in MPI, each has a cache of
+ * its own, and checks its age. */
+INLINE struct datatype *datatype_slot(struct thread *thread, word handle, bool careful)
 {
-    word handle = HANDLE(argument);
     struct datatype *datatype =
         (careful ? thread->datatypes : recorder.datatypes) +
         (uint32_t)handle * UINT32_C(0x9e3779b1) / (UINT32_MAX / DATATYPE_CACHE + 1);
     KEEP(datatype);
-    if (UNLIKELY(datatype->handle != handle) ||
-        (careful &&
-         UNLIKELY(datatype->epoch != __atomic_load_n(&recorder.datatype_epoch, __ATOMIC_RELAXED))))
-        datatype_describe(datatype, handle);
     return datatype;
+}
+
+INLINE bool is_cached(const struct datatype *datatype, word handle, bool careful)
+{
+    return LIKELY(datatype->handle == handle) &&
+           (!careful ||
+            LIKELY(datatype->epoch == __atomic_load_n(&recorder.datatype_epoch, __ATOMIC_RELAXED)));
 }
 
 INLINE const struct datatype *datatype_of(struct thread *thread, word argument)
 {
-    return datatype_of_if(thread, argument, true);
+    struct datatype *datatype = datatype_slot(thread, HANDLE(argument), true);
+    if (!is_cached(datatype, HANDLE(argument), true))
+        datatype_describe(datatype, HANDLE(argument));
+    return datatype;
 }
 
 INLINE int64_t bytes_of(const struct datatype *datatype, int64_t count)

@@ -10,6 +10,51 @@ INLINE bool sends(const struct function *function)
     return function->kind == MPIDBG_REQUEST_SEND;
 }
 
+INLINE const struct datatype *datatype_argument(struct frame *frame,
+                                                const struct function *function, word *arguments)
+{
+    word handle = HANDLE(arguments[DATATYPE]);
+    struct datatype *datatype = datatype_slot(frame->thread, handle, function->careful);
+    if (!is_cached(datatype, handle, function->careful))
+        SET_ASIDE(frame, function, arguments, datatype = datatype_describe(datatype, handle));
+    return datatype;
+}
+
+/* Needs the records open. As comm_for_messages. */
+INLINE struct comm *comm_argument(struct frame *frame, const struct function *function,
+                                  word *arguments)
+{
+    struct comm *comm = latest_comm;
+    word handle = HANDLE(arguments[COMM]);
+    if (UNLIKELY(comm->entry.key != handle))
+        SET_ASIDE(frame, function, arguments, comm = comm_prepare_for_messages(handle));
+    return comm;
+}
+
+/* Reading arguments back from a record takes fewer instructions than keeping them in registers. */
+INLINE void reload_arguments(word *arguments, const struct mpiq_request *operation)
+{
+    arguments[BUFFER] = (word)operation->buffer;
+    arguments[COUNT] = (word)operation->count;
+}
+
+/* Needs the records open. Counts a described send, and gives its communicator back. */
+INLINE struct comm *count_send_of(struct frame *frame, const struct function *function,
+                                  word *arguments, struct comm *comm, bool named)
+{
+    struct mpiq_request *operation = &frame->operations[SENT];
+    struct mpiq_message message = {0, operation->bytes, (word)frame->call.call_site,
+                                   (int)arguments[PEER], (int)arguments[TAG]};
+    if (!named)
+        operation->sequence = MPIDBG_UNKNOWN;
+    else if (has_counters(comm, message.peer))
+        operation->sequence = count_send(comm, message, mode_of(function));
+    else
+        SET_ASIDE(frame, function, arguments,
+                  comm = count_send_apart(comm, frame, mode_of(function)));
+    return comm;
+}
+
 /* ---- Blocking calls ---- */
 
 /* Opens the records, and takes back the call and its operation. */
@@ -24,140 +69,160 @@ INLINE struct comm *leave_blocking(struct frame *frame, struct mpiq_request *ope
 }
 
 INLINE int end_blocking(struct frame *frame, const struct function *function,
-                        const MPI_Status *status, int result, bool careful)
+                        const MPI_Status *status, bool named, int result, bool careful)
 {
     struct mpiq_request *operation = &frame->operations[sends(function) ? SENT : RECEIVED];
     struct comm *comm = leave_blocking(frame, operation, careful);
     if (result != MPI_SUCCESS)
         distrust_traffic(comm);
+    else if (!sends(function) && named)
+        count_named_receive(comm, operation, status);
     else if (!sends(function))
-        count_receive(comm, operation, status);
+        count_receive_apart(comm, operation, status);
     mpiq_note_progress();
-    comm_check_use(comm);
+    if (careful)
+        comm_check_use(comm);
     records_close_if(careful);
     return end_call(frame, result, careful);
 }
 
-INLINE const struct datatype *
-datatype_argument(struct frame *frame, const struct function *function, const word *arguments)
-{
-    return datatype_of_if(frame->thread, arguments[DATATYPE], function->careful);
-}
+/* For a call that began without care, and must end with it. */
+COLD int end_blocking_apart(struct frame *frame, const struct function *function,
+                            const MPI_Status *status, int result);
 
-INLINE int record_blocking(struct frame *frame, const struct function *function, word *arguments)
+/* Needs the records open. `named` is what is_named gives for the call. */
+INLINE int make_blocking_call(struct frame *frame, const struct function *function, word *arguments,
+                              struct comm *comm, bool named)
 {
     int role = sends(function) ? SENT : RECEIVED;
-    describe_data(&frame->operations[role], datatype_argument(frame, function, arguments),
-                  arguments[BUFFER], count_of(function, arguments[COUNT]));
-    records_open_if(function->careful);
-    struct comm *comm = comm_for_messages(arguments[COMM]);
-    if (UNLIKELY(!comm))
-        return end_call(frame, record_unknown(frame, function, arguments), true);
-    post_blocking(frame, function, role, comm, mode_of(function), arguments[PEER], arguments[TAG]);
+    describe_blocking(frame, function, role, comm, mode_of(function), arguments[PEER],
+                      arguments[TAG]);
+    if (sends(function))
+        comm = count_send_of(frame, function, arguments, comm, named);
+    enqueue(&frame->operations[role], comm, sends(function));
     bool is_buffered = function->mode & MPIDBG_OP_INFO_BUFFERED && !comm->outside;
     show_call_if(frame, function->careful, is_buffered ? MPIDBG_CALL_POLL : comm->wait_kind,
                  &comm->record, frame->operation_list + role, 1);
     records_close_if(function->careful);
 
-    bool is_wild = (int)arguments[PEER] == MPI_ANY_SOURCE || (int)arguments[TAG] == MPI_ANY_TAG;
+    reload_arguments(arguments, &frame->operations[role]);
     const MPI_Status *status =
         sends(function) ? NULL
-                        : status_for(&LAST_ARGUMENT(function, arguments), is_wild, &frame->status);
-    return FORWARD_AND_END(end_blocking, frame, function, arguments, status);
+                        : status_for(&LAST_ARGUMENT(function, arguments), !named, &frame->status);
+    int result = call_real(function, arguments);
+    if (may_end_quickly(function, result))
+        return end_blocking(frame, function, status, named, MPI_SUCCESS, false);
+    return function->careful
+               ? end_blocking(frame, function, status, named, true_result(result), true)
+               : end_blocking_apart(frame, function, status, result);
+}
+
+INLINE int record_blocking(struct frame *frame, const struct function *function, word *arguments)
+{
+    const struct datatype *datatype = datatype_argument(frame, function, arguments);
+    describe_data(&frame->operations[sends(function) ? SENT : RECEIVED], datatype,
+                  arguments[BUFFER], count_of(function, arguments[COUNT]));
+    records_open_if(function->careful);
+    struct comm *comm = comm_argument(frame, function, arguments);
+    if (UNLIKELY(!comm))
+        return end_call(frame, record_unknown(frame, function, arguments), true);
+    /* Each branch is compiled for its case. */
+    if (is_named(comm, arguments[PEER], arguments[TAG]))
+        return make_blocking_call(frame, function, arguments, comm, true);
+    return make_blocking_call(frame, function, arguments, comm, false);
 }
 
 /* ---- Nonblocking calls. A send is counted before it leaves. The request is listed only once it
  * has its handle, since the record that last had this handle can then serve again. ---- */
 
-/* What is known of a nonblocking call's message before the call. */
-struct described_message {
-    int64_t bytes, sequence;
-    const char *datatype;
-};
+/* Until then the frame's operation, which is in no list, has what is known of the request. */
+INLINE struct mpiq_request *draft_of(struct frame *frame, const struct function *function)
+{
+    return &frame->operations[sends(function) ? SENT : RECEIVED];
+}
 
 INLINE void describe_request(struct request *request, const struct function *function,
-                             struct comm *comm, const word *arguments,
-                             struct described_message message)
+                             struct comm *comm, const struct mpiq_request *draft)
 {
     struct mpiq_request *record = &request->record;
-    record->buffer = AS(const void *, arguments[BUFFER]);
-    record->count = count_of(function, arguments[COUNT]);
-    record->bytes = message.bytes;
-    record->datatype = message.datatype;
-    record->sequence = message.sequence;
+    record->buffer = draft->buffer;
+    record->count = draft->count;
+    record->bytes = draft->bytes;
+    record->datatype = draft->datatype;
+    record->sequence = sends(function) ? draft->sequence : MPIDBG_UNKNOWN;
     record->operation_flags = mode_of(function);
-    bool named = describe_envelope(record, comm, arguments[PEER], arguments[TAG]);
-    request->form = sends(function)                  ? FORM_SEND
-                    : named || !has_wildcard(record) ? FORM_RECEIVE
-                                                     : FORM_WILDCARD;
+    bool named = describe_envelope(record, comm, (word)draft->peer, (word)draft->tag);
+    request->form = sends(function) ? FORM_SEND : named ? FORM_RECEIVE : FORM_WILDCARD;
     enqueue(record, comm, sends(function));
     if (UNLIKELY(comm->outside))
         request->form = FORM_OTHER;
 }
 
-/* Needs the records open. For a handle that has no record to serve again. */
-void list_new_request(struct frame *frame, const struct function *function, const word *arguments,
-                      int64_t bytes, int64_t sequence, const char *datatype);
+/* Needs the records open. For a handle that has no record to serve again, or for a communicator
+ * other than the latest. */
+void list_request_apart(struct frame *frame, const struct function *function, word communicator,
+                        word handle_pointer);
 
-INLINE void list_request(struct frame *frame, const struct function *function,
-                         const word *arguments, struct described_message message)
+INLINE void list_request(struct frame *frame, const struct function *function, word communicator,
+                         word handle_pointer)
 {
+    const struct mpiq_request *draft = draft_of(frame, function);
     struct request *request =
-        INDEX_FIND(&requests_by_handle, handle_at(arguments[REQUEST]), struct request);
-    if (request && (sends(function) || UNLIKELY((int)arguments[PEER] == MPI_PROC_NULL)) &&
-        request->form == FORM_SHARED)
-        return;
-    if (UNLIKELY(!request || request->form != FORM_UNUSED)) {
-        /* Passing copies, and leaving out the datatype, frees registers on the other path. */
-        const word copy[] = {
-            [BUFFER] = arguments[BUFFER], [COUNT] = (word)count_of(function, arguments[COUNT]),
-            [PEER] = arguments[PEER],     [TAG] = arguments[TAG],
-            [COMM] = arguments[COMM],     [REQUEST] = arguments[REQUEST]};
-        list_new_request(frame, function, copy, message.bytes, message.sequence, message.datatype);
-        return;
+        INDEX_FIND(&requests_by_handle, handle_at(handle_pointer), struct request);
+    struct comm *comm = latest_comm;
+    if (LIKELY(request && request->form == FORM_UNUSED) &&
+        LIKELY(comm->entry.key == HANDLE(communicator))) {
+        request_begin(request, frame, function->kind, comm);
+        describe_request(request, function, comm, draft);
+    } else if (!request || request->form != FORM_SHARED ||
+               !(sends(function) || draft->peer == MPI_PROC_NULL)) {
+        list_request_apart(frame, function, communicator, handle_pointer);
     }
-    struct comm *comm = comm_for_messages(arguments[COMM]);
-    if (UNLIKELY(!comm))
-        return;
-    request_begin(request, frame, function->kind, comm);
-    describe_request(request, function, comm, arguments, message);
 }
 
-INLINE int end_nonblocking(struct frame *frame, const struct function *function,
-                           const word *arguments, struct described_message message, int result,
-                           bool careful)
+INLINE int end_nonblocking(struct frame *frame, const struct function *function, word communicator,
+                           word handle_pointer, int result, bool careful)
 {
     struct comm *comm;
     records_open_if(careful);
     hide_call_if(frame, careful);
     if (result == MPI_SUCCESS)
-        list_request(frame, function, arguments, message);
-    else if ((comm = comm_find(arguments[COMM])))
+        list_request(frame, function, communicator, handle_pointer);
+    else if ((comm = comm_find(communicator)))
         distrust_traffic(comm);
     mpiq_note_progress();
     records_close_if(careful);
     return end_call(frame, result, careful);
 }
 
+/* For a call that began without care, and must end with it. */
+COLD int end_nonblocking_apart(struct frame *frame, const struct function *function,
+                               word communicator, word handle_pointer, int result);
+
 INLINE int record_nonblocking(struct frame *frame, const struct function *function, word *arguments)
 {
+    struct mpiq_request *draft = draft_of(frame, function);
     const struct datatype *datatype = datatype_argument(frame, function, arguments);
-    struct described_message message = {
-        message_bytes(datatype, count_of(function, arguments[COUNT])), MPIDBG_UNKNOWN,
-        datatype->name};
+    describe_data(draft, datatype, arguments[BUFFER], count_of(function, arguments[COUNT]));
+    draft->peer = (int)arguments[PEER]; /* These two stay in the MPI's terms. */
+    draft->tag = (int)arguments[TAG];
     show_call_if(frame, function->careful, MPIDBG_CALL_OTHER, NULL, NULL, 0);
     if (sends(function)) {
         records_open_if(function->careful);
-        struct comm *comm = comm_for_messages(arguments[COMM]);
-        if (LIKELY(comm) && is_named(comm, arguments[PEER], arguments[TAG]))
-            message.sequence =
-                count_send(comm,
-                           (struct mpiq_message){0, message.bytes, (word)frame->call.call_site,
-                                                 (int)arguments[PEER], (int)arguments[TAG]},
-                           mode_of(function));
+        struct comm *comm = comm_argument(frame, function, arguments);
+        count_send_of(frame, function, arguments, comm,
+                      LIKELY(comm) && is_named(comm, arguments[PEER], arguments[TAG]));
         records_close_if(function->careful);
+        reload_arguments(arguments, draft);
     }
-    return FORWARD_AND_END(end_nonblocking, frame, function, arguments, arguments, message);
+    word communicator = arguments[COMM], handle_pointer = arguments[REQUEST];
+    int result = call_real(function, arguments);
+    if (may_end_quickly(function, result))
+        return end_nonblocking(frame, function, communicator, handle_pointer, MPI_SUCCESS, false);
+    return function->careful
+               ? end_nonblocking(frame, function, communicator, handle_pointer, true_result(result),
+                                 true)
+               : end_nonblocking_apart(frame, function, communicator, handle_pointer, result);
 }
 
 /* ---- Probes: source, tag, comm, [flag], [message], status. The kind is that of the call. ---- */
@@ -188,7 +253,8 @@ INLINE int end_probe(struct frame *frame, const struct function *function, const
     }
     if (!polls(function))
         mpiq_note_progress();
-    comm_check_use(comm);
+    if (careful)
+        comm_check_use(comm);
     records_close_if(careful);
     return end_call(frame, result, careful);
 }

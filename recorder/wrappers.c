@@ -1,10 +1,15 @@
 /* Defines MPI_X and PMPI_X for every wrapped row of mpi_functions/table.h. Both names are needed,
  * since Fortran bindings and other profiling tools call the second. */
 
-/* Packing two stores into one vector takes more instructions than it saves. */
+/* Packing two stores into one vector takes more instructions than it saves. So does moving code
+ * between branches, which keeps values in registers that a wrapper must then save. */
 #if defined __GNUC__ && !defined __clang__
-#pragma GCC optimize("no-tree-slp-vectorize")
+#pragma GCC optimize("no-tree-slp-vectorize", "no-tree-sink", "no-code-hoisting", "no-tree-pre")
 #endif
+
+/* Every wrapper uses the root, so this file goes by its hidden name. */
+extern struct mpiq_registry mpiq_registry __asm__("mpiq_hidden_registry")
+    __attribute__((visibility("hidden")));
 
 #include "recorder/catalog.h"
 #include "recorder/completion.h"
@@ -43,7 +48,7 @@ INLINE int wrap(const struct function *function, handler *record, word *argument
         const void *site = __builtin_return_address(0), *stack = __builtin_dwarf_cfa();            \
         struct thread *thread = this_thread;                                                       \
         if (function->hot && !(profiled) && LIKELY(function->binding->direct) &&                   \
-            LIKELY(!recorder.careful) && is_outermost_call(thread, site))                          \
+            is_quick_call(thread, site))                                                           \
             return record(frame_begin_outermost(thread, function, site, stack), function,          \
                           (word[]){WORDS_##n(VALUE)});                                             \
         return wrap_carefully_##row((word[]){WORDS_##n(VALUE)}, site, stack, profiled);            \

@@ -24,6 +24,10 @@ struct mpiq_registry mpiq_registry = {
     .world_size = MPIDBG_UNKNOWN,
 };
 
+/* For code in the same library, which reaches a hidden symbol without a register or a load. */
+extern struct mpiq_registry mpiq_hidden_registry
+    __attribute__((alias("mpiq_registry"), visibility("hidden")));
+
 /* Here, and not beside the function, so that whatever links the root gets the plugin's name too. */
 __attribute__((constructor)) static void announce_plugin(void)
 {
