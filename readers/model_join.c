@@ -103,6 +103,16 @@ static void join_object(int kind, struct model_object *to, const struct model_ob
         joins[kind](to, from);
 }
 
+/* An MPI may keep only its own copy of a view's datatype. The program's is easier to recognize. */
+static void take_held_datatype(const struct model *own, const struct model *recorded,
+                               mqs_taddr_t *to, mqs_taddr_t from)
+{
+    const struct model_object *type = model_find_object(recorded, MPIDBG_OBJECT_DATATYPE, from);
+    if (type && !(type->flags & MPIDBG_OBJECT_INFO_FREED_HANDLE) &&
+        model_find_object(own, MPIDBG_OBJECT_DATATYPE, from))
+        *to = from;
+}
+
 static void join_kind(struct model *own, const struct model *recorded, int kind)
 {
     object_list *objects = &own->objects[kind];
@@ -111,6 +121,10 @@ static void join_kind(struct model *own, const struct model *recorded, int kind)
     for (size_t i = 0; i < records->count; i++) {
         const struct model_object *from = &records->items[i];
         struct model_object *to = model_find_object(own, kind, from->handle);
+        if (to && kind == MPIDBG_OBJECT_FILE) {
+            take_held_datatype(own, recorded, &to->file.etype, from->file.etype);
+            take_held_datatype(own, recorded, &to->file.filetype, from->file.filetype);
+        }
         if (to)
             join_object(kind, to, from);
         else if ((objects->extent != EXTENT_WHOLE || from->flags & not_in_tables) &&

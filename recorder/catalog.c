@@ -158,8 +158,9 @@ struct object *object_create(const struct frame *frame, enum mpidbg_object_kind_
     object->kind = kind;
     object->holds = 1;
     object->head.handle = handle;
-    object->head.fortran_handle =
-        kind == MPIDBG_OBJECT_FILE ? MPIDBG_UNKNOWN : FORTRAN_OBJECT(handle);
+    object->head.fortran_handle = FORTRAN_OBJECT(handle);
+    if (kind == MPIDBG_OBJECT_FILE)
+        object->head.fortran_handle = MPIDBG_UNKNOWN;
     object->head.call_site = frame ? frame->call.call_site : NULL;
     return object;
 }

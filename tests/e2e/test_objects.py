@@ -97,7 +97,8 @@ ROWS += [
 EVERYTHING = {kind: " ".join([*PROMISES[kind], "freed"]) for kind in KINDS}
 ROWS += [
     Row("sample", {kind: EVERYTHING[kind] for kind in ("datatype", "group", "op")}),
-    Row("ch4 recorded", EVERYTHING, ("file.fortran_handle",)),
+    Row("ob1 recorded", EVERYTHING),
+    Row("ch4 recorded", EVERYTHING, ("datatype.internal", "info.internal")),
     Row("mpich ucx recorded", EVERYTHING, ("file.fortran_handle",), records_only=True),
     Row(
         "openmpi ucx recorded",
