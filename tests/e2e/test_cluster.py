@@ -114,7 +114,8 @@ class TestDeadlockAcrossNodes:
             return json.loads(cluster.mpiq(*words, "--slurm", job, "--format=json").stdout)["ranks"]
 
         assert [rank["windows"] for rank in ranks("objects")] == [[]] * 4
-        assert [rank["object"]["size"] for rank in ranks("handle", "datatype", "MPI_INT")] == [4] * 4
+        found = ranks("handle", "datatype", "MPI_INT")
+        assert [rank["object"]["size"] for rank in found] == [4] * 4
 
     def test_chosen_ranks_only(self, cluster, job):
         result = cluster.mpiq("queues", "--slurm", job, "--ranks=1,3", "--format=json")
