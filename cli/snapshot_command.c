@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "cli/round.h"
 #include "collect/identity.h"
-#include "collect/remote.h"
+#include "collect/node.h"
 #include "debugger_shim/variables/expression.h"
 #include "snapshot/file/file.h"
 
@@ -57,21 +57,13 @@ static struct collect_request request_to_write(struct snapshot_writer *writer)
     return request;
 }
 
-/* The part of one host in collect/remote.h. */
-static int answer_as_node(const struct job_choice *job, const struct slurm_place *place)
+static int answer_as_node(const struct job_choice *job)
 {
     struct error error;
     struct snapshot_writer *writer = snapshot_writer_create(output, &error);
     if (!writer)
         return complain("%s", error.message);
-    struct collect_request request = request_to_write(writer);
-    node_request_parse(node_request, &request);
-    request.quiet = true;
-    struct collect_totals totals;
-    bool done = collect(job, &request, &totals, &error);
-    char host[NAME_SIZE];
-    host_name(host, place);
-    write_record(node_answer_create(host, done ? NULL : error.message), writer);
+    node_answer(job, request_for_everything(), node_request, writer);
     return snapshot_writer_commit(writer, &error) ? STATUS_DONE : complain("%s", error.message);
 }
 
@@ -138,7 +130,7 @@ static int run(const struct invocation *invocation)
     own_slurm_place(&place);
     /* As a task of srun, it is one of many that each save their own node. */
     job.this_host = local_only || (job.source == JOB_ONLY && *place.step);
-    return node_request ? answer_as_node(&job, &place) : save_job(&job);
+    return node_request ? answer_as_node(&job) : save_job(&job);
 }
 
 static const struct command_option own_options[] = {

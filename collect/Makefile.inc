@@ -10,6 +10,7 @@ collect_libcollect_la_SOURCES = \
 	collect/local.c collect/local.h \
 	collect/local_jobs.c collect/local_jobs.h \
 	collect/mpi_identity.c collect/mpi_identity.h \
+	collect/node.c collect/node.h \
 	collect/progress.c collect/progress.h \
 	collect/progress_sampler.c collect/progress_sampler.h \
 	collect/rank_reader.c collect/rank_reader.h \

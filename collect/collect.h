@@ -99,6 +99,8 @@ struct collect_request {
 
     /* Gets each rank's record once, in no set order, and with it the duty to destroy the record. */
     void (*deliver)(struct rank_record *record, void *context);
+    /* If not NULL, it is called ten times a second while a rank on this host is slow to read. */
+    void (*while_waiting)(void *context);
     void *context;
 };
 

@@ -1,8 +1,10 @@
 #include "collect/remote.h"
 
 #include "collect/child.h"
+#include "collect/node.h"
 #include "snapshot/file/lines.h"
 #include "snapshot/file/merge.h"
+#include "snapshot/file/pack.h"
 #include "snapshot/record_json.h"
 
 #include <poll.h>
@@ -31,6 +33,7 @@ struct remote_collection {
     size_t answered;
     struct merge merge;
     bool shows_progress;
+    bool has_told_of_damage;
 };
 
 /* One run of the launcher. */
@@ -55,30 +58,6 @@ static void words_deinit(word_list *words)
     for (size_t i = 0; i < words->count; i++)
         free(words->items[i]);
     free(words->items);
-}
-
-/* "PARTS,TWO_SAMPLES,SPARE_MOVING" */
-static char *node_request_option(const struct collect_request *request)
-{
-    return xasprintf("--node-request=%u,%d,%d", request->parts, request->two_samples,
-                     request->spare_moving);
-}
-
-void node_request_parse(const char *text, struct collect_request *request)
-{
-    char *rest;
-    request->parts = strtoul(text, &rest, 10) & (PART_ALL | PART_OBJECTS);
-    request->two_samples = !strncmp(rest, ",1", 2);
-    request->spare_moving = !strcmp(rest, ",1,1");
-}
-
-struct rank_record *node_answer_create(const char *host, const char *problem)
-{
-    struct rank_record *answer = record_create();
-    answer->type = "node";
-    answer->host = record_text(answer, host);
-    answer->error = problem ? record_text(answer, problem) : NULL;
-    return answer;
 }
 
 static word_list remote_command(const struct collection *collection, const struct cluster *cluster)
@@ -178,29 +157,53 @@ static struct rank_record *parse_line(const struct line *line)
     return NULL;
 }
 
-static bool take_output(const struct line *line, void *context, struct error *error)
+/* One line of a launcher's output. */
+struct arrival {
+    struct attempt *attempt;
+    const char *label;
+    struct node *node; /* of the latest record, or NULL */
+    bool is_taken;
+    struct error *error;
+};
+
+static bool take_record(struct rank_record *record, void *context)
 {
-    struct attempt *attempt = context;
-    struct remote_collection *remote = attempt->remote;
-    struct rank_record *record = parse_line(line);
-    if (!record)
-        return true;
+    struct arrival *arrival = context;
+    struct remote_collection *remote = arrival->attempt->remote;
     const char *type = or_empty(record->type);
-    struct node *node =
-        node_named(remote, remote->cluster->slurm_job ? or_empty(record->host) : line->label);
-    bool is_from_mpiq = *type, taken = true;
+    const char *host = remote->cluster->slurm_job ? or_empty(record->host) : arrival->label;
+    if (!arrival->node || strcmp(arrival->node->name, host) != 0)
+        arrival->node = node_named(remote, host);
+    struct node *node = arrival->node;
+    bool is_from_mpiq = *type;
     if (!strcmp(type, "rank")) {
         struct record_origin origin = {.source = node ? node->name : "another host"};
-        taken = merge_add(&remote->merge, record, &origin, error) ||
-                fail(error, "%s: %s", origin.source, error->message);
+        arrival->is_taken = merge_add(&remote->merge, record, &origin, arrival->error) ||
+                            fail(arrival->error, "%s: %s", origin.source, arrival->error->message);
     } else {
         if (!strcmp(type, "node") && node && node->state == NODE_PENDING)
             take_answer(remote, node, or_empty(record->error));
         record_destroy(record);
     }
     if (is_from_mpiq)
-        attempt->deadline = monotonic_seconds() + remote->collection->choice->node_timeout;
-    return taken;
+        arrival->attempt->deadline = monotonic_seconds() + remote->collection->choice->node_timeout;
+    return arrival->is_taken;
+}
+
+static bool take_output(const struct line *line, void *context, struct error *error)
+{
+    struct arrival arrival = {context, line->label, .is_taken = true, .error = error};
+    struct remote_collection *remote = arrival.attempt->remote;
+    if (!line_is_pack(line)) {
+        struct rank_record *record = parse_line(line);
+        return !record || take_record(record, &arrival);
+    }
+    if (!pack_read(line, take_record, &arrival) && !remote->has_told_of_damage) {
+        remote->has_told_of_damage = true;
+        collection_warn(remote->collection, "some records were damaged on their way from another "
+                                            "host, so their ranks may be unread. Try again");
+    }
+    return arrival.is_taken;
 }
 
 static bool take_message(const struct line *line, void *context, struct error *error)

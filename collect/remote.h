@@ -1,7 +1,5 @@
 /* Has a cluster's own launcher run `mpiq snapshot` on many hosts, and merges what comes back.
- *
- * Each host writes its rank records and then {"type":"node","format":1,"host":NAME}, with an
- * `error` if it could not do its part. A host without that last line is lost. */
+ * collect/node.h has each host's side. */
 #ifndef MPIQ_COLLECT_REMOTE_H
 #define MPIQ_COLLECT_REMOTE_H
 
@@ -39,13 +37,5 @@ struct cluster {
 
 bool collect_remotely(struct collection *collection, const struct cluster *cluster,
                       struct error *error);
-
-/* ---- One host's side ---- */
-
-/* Sets the members of `request` that the value of --node-request stands for. */
-void node_request_parse(const char *text, struct collect_request *request);
-
-/* A host's last line. `problem` is NULL if it has done its part. */
-struct rank_record *node_answer_create(const char *host, const char *problem);
 
 #endif

@@ -28,7 +28,9 @@ void sampler_init(struct sampler *sampler, struct collection *collection)
                                       .context = &sampler->reader,
                                       .result_size = work ? work->result_size : 0,
                                       .timeout = collection->choice->rank_timeout,
-                                      .in_process = collection->request->guard != NULL};
+                                      .in_process = collection->request->guard != NULL,
+                                      .while_waiting = collection->request->while_waiting,
+                                      .waiting_context = collection->request->context};
 }
 
 void sampler_deinit(struct sampler *sampler)

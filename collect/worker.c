@@ -114,16 +114,19 @@ static bool start(struct worker *worker, struct error *error)
 
 enum reception { RECEIVED, CLOSED, TIMED_OUT };
 
-static enum reception receive(int channel, void *bytes, size_t size, double deadline)
+static enum reception receive(const struct worker *worker, void *bytes, size_t size,
+                              double deadline)
 {
     for (size_t got = 0; got < size;) {
-        struct pollfd watched = {channel, POLLIN, 0};
+        struct pollfd watched = {worker->channel, POLLIN, 0};
         if (poll(&watched, 1, 100) <= 0) {
+            if (worker->while_waiting)
+                worker->while_waiting(worker->waiting_context);
             if (monotonic_seconds() > deadline)
                 return TIMED_OUT;
             continue;
         }
-        ssize_t count = read(channel, (char *)bytes + got, size - got);
+        ssize_t count = read(worker->channel, (char *)bytes + got, size - got);
         if (count <= 0)
             return CLOSED;
         got += count;
@@ -160,7 +163,7 @@ static bool explain_loss(struct worker *worker, enum reception reception, struct
 }
 
 struct receiver {
-    int channel;
+    const struct worker *worker;
     double deadline;
     enum reception reception; /* of the latest piece */
 };
@@ -168,14 +171,14 @@ struct receiver {
 static bool receive_piece(void *bytes, size_t size, void *context)
 {
     struct receiver *receiver = context;
-    receiver->reception = receive(receiver->channel, bytes, size, receiver->deadline);
+    receiver->reception = receive(receiver->worker, bytes, size, receiver->deadline);
     return receiver->reception == RECEIVED;
 }
 
 static bool receive_answer(struct worker *worker, struct answer_header header, double deadline,
                            struct answer *answer, struct error *error)
 {
-    struct receiver receiver = {worker->channel, deadline, RECEIVED};
+    struct receiver receiver = {worker, deadline, RECEIVED};
     *answer = (struct answer){
         .record = record_receive((struct record_channel){receive_piece, &receiver}, error),
         .result = header.result_size ? xcalloc(1, worker->result_size) : NULL};
@@ -202,7 +205,7 @@ bool worker_ask(struct worker *worker, struct task task, struct answer *answer, 
     double deadline = monotonic_seconds() + (worker->timeout > 0 ? worker->timeout : 1e9);
     struct answer_header header;
     send_all(worker->channel, &task, sizeof task);
-    enum reception reception = receive(worker->channel, &header, sizeof header, deadline);
+    enum reception reception = receive(worker, &header, sizeof header, deadline);
     if (reception != RECEIVED)
         return explain_loss(worker, reception, error);
     return receive_answer(worker, header, deadline + 5, answer, error);
@@ -217,6 +220,6 @@ void worker_stop(struct worker *worker)
     /* It closes its end by exiting, which a sanitizer's leak check makes slow. */
     char byte;
     shutdown(worker->channel, SHUT_WR);
-    receive(worker->channel, &byte, 1, monotonic_seconds() + 10);
+    receive(worker, &byte, 1, monotonic_seconds() + 10);
     end_child(worker);
 }

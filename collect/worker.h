@@ -19,7 +19,7 @@ struct answer {
     void *result;               /* the worker's `result_size` bytes, or NULL */
 };
 
-/* Set the first six members and zero the rest. The child starts with the first task, and sees
+/* Set the members before `child` and zero the rest. The child starts with the first task, and sees
  * `context` as it was then. */
 struct worker {
     struct answer (*perform)(struct task task, void *context); /* in the child */
@@ -28,6 +28,9 @@ struct worker {
     size_t result_size;
     double timeout;  /* seconds for a task; 0 for no limit */
     bool in_process; /* do without the child, and so without the limit */
+    /* If not NULL, it is called ten times a second while the child is silent. */
+    void (*while_waiting)(void *waiting_context);
+    void *waiting_context;
 
     pid_t child;
     int channel;

@@ -36,6 +36,8 @@ snapshot_libfile_la_SOURCES = \
 	snapshot/file/input.c snapshot/file/input.h \
 	snapshot/file/lines.c snapshot/file/lines.h \
 	snapshot/file/merge.c snapshot/file/merge.h \
+	snapshot/file/pack.h snapshot/file/pack_form.c snapshot/file/pack_form.h \
+	snapshot/file/pack_read.c snapshot/file/pack_write.c \
 	snapshot/file/read.c \
 	snapshot/file/write.c
 snapshot_libfile_la_CPPFLAGS = $(AM_CPPFLAGS) $(ZLIB_CFLAGS)
@@ -43,6 +45,9 @@ snapshot_libfile_la_LIBADD = $(ZLIB_LIBS)
 
 UNIT_TESTS += tests/unit/test_record
 tests_unit_test_record_LDADD = $(RECORD_LIBS) $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/test_pack
+tests_unit_test_pack_LDADD = snapshot/libfile.la $(RECORD_LIBS) $(CMOCKA_LIBS)
 
 FUZZERS += tests/fuzz/fuzz_snapshot
 tests_fuzz_fuzz_snapshot_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS)

@@ -29,6 +29,8 @@ struct snapshot_writer *snapshot_writer_create(const char *path, struct error *e
 /* The same, but a stream too gets nothing before the commit. */
 struct snapshot_writer *snapshot_writer_create_held(const char *path, struct error *error);
 void snapshot_writer_add(struct snapshot_writer *writer, const struct rank_record *record);
+/* Adds a text that ends with its newline. */
+void snapshot_writer_add_line(struct snapshot_writer *writer, const char *line, size_t size);
 
 /* Either of these ends the writer. Commit reports the first failure of any write. */
 bool snapshot_writer_commit(struct snapshot_writer *writer, struct error *error);

@@ -115,7 +115,8 @@ static bool take_piece(struct line_splitter *splitter, struct line *piece, struc
         hash_find(&splitter->open_records, text_pool_find(&splitter->labels, piece->label));
     struct open_record *record = found ? *found : NULL;
     /* No record holds another, so the earlier one was cut off. */
-    if (record && (starts_with(piece, RECORD_START) || starts_with(piece, "{\"type\":\"node\""))) {
+    if (record && (starts_with(piece, RECORD_START) || starts_with(piece, PACK_START) ||
+                   starts_with(piece, NODE_START))) {
         if (!hand_over(splitter, record, error))
             return false;
         record = NULL;

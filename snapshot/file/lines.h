@@ -11,6 +11,10 @@
 /* How every record begins as mpiq writes it. No object inside one does. */
 #define RECORD_START "{\"type\":\"rank\""
 
+/* Likewise the other lines of a host's answer: a pack of records, and the last line. */
+#define PACK_START "{\"type\":\"pack\""
+#define NODE_START "{\"type\":\"node\""
+
 /* Never blank. It may be anything else: a record that was cut off, or no record at all. */
 struct line {
     const char *text; /* not terminated */

@@ -125,8 +125,13 @@ void snapshot_writer_add(struct snapshot_writer *writer, const struct rank_recor
     if (size > LINE_LIMIT)
         add_as_unread(writer, record);
     else
-        note(writer, gzfwrite(text, size, 1, writer->out) == 1);
+        snapshot_writer_add_line(writer, text, size);
     free(text);
+}
+
+void snapshot_writer_add_line(struct snapshot_writer *writer, const char *line, size_t size)
+{
+    note(writer, gzfwrite(line, size, 1, writer->out) == 1);
     /* Whoever reads the stream keeps what came before this host was lost. */
     if (!writer->temporary)
         note(writer, gzflush(writer->out, Z_SYNC_FLUSH) == Z_OK);

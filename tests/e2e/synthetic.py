@@ -5,7 +5,8 @@ its rank would have.
 """
 
 import json
-from collections import Counter, defaultdict
+import random
+from collections import Counter
 
 from harness import SOURCE
 
@@ -25,43 +26,45 @@ class _Rank:
     def block(self, call, line, peer, tag):
         self.call, self.line, self.awaited = call, line, (peer, tag)
 
-
-def _send(ranks, source, destination, tag, received):
-    ranks[source].sent[destination] += 1
-    ranks[destination].arrived[source] += 1
-    if not received:
-        ranks[destination].unexpected.append((source, tag, ranks[source].sent[destination]))
+    def take(self, source, tag, received):
+        self.arrived[source] += 1
+        if not received:
+            self.unexpected.append((source, tag, self.arrived[source]))
 
 
-def _barrier(ranks, size, missing):
-    """A dissemination barrier: in each round, send one way and receive from the other."""
-    moving, distance = set(range(size)) - {missing}, 1
-    while moving:
-        for rank in moving:
-            destination = (rank + distance) % size
-            _send(ranks, rank, destination, BARRIER_TAG, destination in moving)
-        stuck = {rank for rank in moving if (rank - distance) % size not in moving}
-        for rank in stuck:
-            ranks[rank].block("MPI_Barrier", 37, (rank - distance) % size, BARRIER_TAG)
-        moving, distance = moving - stuck, distance * 2
+def _barrier(rank, number, size, missing):
+    """A dissemination barrier: in each round, send one way and receive from the other. The ranks
+    that lie less than a round's distance after the missing one never come to that round."""
+    distance = 1
+    while distance < size:
+        source = (number - distance) % size
+        is_there, has_sent = ((one - missing) % size >= distance for one in (number, source))
+        if is_there:
+            rank.sent[(number + distance) % size] += 1
+        if has_sent:
+            rank.take(source, BARRIER_TAG, is_there)
+        elif is_there:
+            rank.block("MPI_Barrier", 37, source, BARRIER_TAG)
+        distance *= 2
 
 
-def _simulate(shape, size):
-    ranks, middle = defaultdict(_Rank), size // 2
+def _simulate(shape, size, number):
+    rank, middle = _Rank(), size // 2
     if shape == "halo":
-        for rank in range(size):
-            _send(ranks, rank, (rank - 1) % size, TAG, True)
-            right = (rank + 1) % size
-            _send(ranks, rank, right, WRONG_TAG if rank == middle else TAG, rank != middle)
-        ranks[middle + 1].block("MPI_Waitall", 20, middle, TAG)
-        _barrier(ranks, size, middle + 1)
+        left, right = (number - 1) % size, (number + 1) % size
+        rank.sent.update((left, right))
+        rank.take(right, TAG, True)
+        rank.take(left, WRONG_TAG if left == middle else TAG, left != middle)
+        if left == middle:
+            rank.block("MPI_Waitall", 20, middle, TAG)
+        _barrier(rank, number, size, middle + 1)
     elif shape == "barrier":
-        ranks[middle].block("MPI_Recv", 36, 0, TAG)
-        _barrier(ranks, size, middle)
+        if number == middle:
+            rank.block("MPI_Recv", 36, 0, TAG)
+        _barrier(rank, number, size, middle)
     else:
-        for rank in range(size):
-            ranks[rank].block("MPI_Recv", 34, "any", TAG)
-    return ranks
+        rank.block("MPI_Recv", 34, "any", TAG)
+    return rank
 
 
 def _operation(peer, tag, **more):
@@ -104,18 +107,33 @@ def _fill(record, number, rank):
     thread["frames"][3].update(location=f"shapes.c:{rank.line}", module="shapes")
 
 
-def write_snapshot(path, shape, size):
+def record_lines(shape, size, numbers):
     record = json.loads(FIXTURE.read_text().splitlines()[0])
     record.update(size=size, program="/home/user/shapes")
     del record["communicators"][2:]
     record["communicators"][0].update(size=size, group=f"0-{size - 1}")
     record["errhandlers"][0]["users"] = [comm["handle"] for comm in record["communicators"]]
-    ranks = _simulate(shape, size)
+    for number in numbers:
+        _fill(record, number, _simulate(shape, size, number))
+        yield json.dumps(record, separators=(",", ":")) + "\n"
+
+
+def write_snapshot(path, shape, size):
     with open(path, "w") as out:
-        for number in range(size):
-            _fill(record, number, ranks[number])
-            print(json.dumps(record, separators=(",", ":")), file=out)
+        out.writelines(record_lines(shape, size, range(size)))
     return path
+
+
+def host_lines(shape, size, host):
+    """One host's records. As in real ones, each rank has its program, heap, libraries and stack at
+    addresses of its own, and another `progress`."""
+    chance = random.Random(host)
+    first = host * RANKS_PER_HOST
+    for line in record_lines(shape, size, range(first, min(first + RANKS_PER_HOST, size))):
+        for base in "5567a9", "5567e6", "7f0c9", "7ffe3c64", "4602e7292f32271e":
+            digits = f"{chance.getrandbits(64):016x}"[: len(base) - 2]
+            line = line.replace(f'"0x{base}', f'"0x{base[:2]}{digits}')
+        yield line
 
 
 def write_scattered_wait(path, size):
