@@ -22,6 +22,7 @@ diagnosis_libdiagnosis_la_SOURCES = \
 	diagnosis/collective_search.h \
 	diagnosis/collective_words.c \
 	diagnosis/collectives.c diagnosis/collectives.h \
+	diagnosis/counts.c diagnosis/counts.h \
 	diagnosis/cycles.c \
 	diagnosis/diagnosis.c diagnosis/diagnosis.h \
 	diagnosis/doubts.c diagnosis/doubts.h \

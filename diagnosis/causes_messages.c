@@ -1,6 +1,7 @@
 /* Why a send or a receive has no partner, where no wrong argument explains it: the other half is
  * missing, or its rank cannot get to it. */
 #include "diagnosis/causes.h"
+#include "diagnosis/counts.h"
 #include "diagnosis/outlooks.h"
 #include "diagnosis/prospects.h"
 
@@ -189,15 +190,13 @@ static void say_earlier_messages(struct candidate *candidate, const struct job *
                                  const struct operation *receive)
 {
     const char *id = job->views.items[receive->view].id;
-    const struct channel *channel =
-        hash_find(&job->channels, {text_number(id), receive->peer, receive->rank});
+    struct message_counts counts = counts_between(job, id, receive->peer, receive->rank);
     const struct rank *rank = rank_at(job, receive->rank);
     /* An MPI's own counters include the messages of collectives. */
-    if (channel && channel->sent && channel->sent == channel->taken && rank->sees_calls &&
-        !rank->counts_arrivals)
+    if (counts.sent && counts.sent == counts.taken && rank->sees_calls && !rank->counts_arrivals)
         say(evidence_for(candidate),
             "Rank %d has sent it %llu on that communicator, and it waits for one more.",
-            receive->peer, (unsigned long long)channel->sent);
+            receive->peer, (unsigned long long)counts.sent);
 }
 
 static void propose_missing_send(struct search *search, const struct operation *receive,

@@ -1,5 +1,6 @@
 /* A receive with a wildcard has taken a message that was meant for another receive. */
 #include "diagnosis/causes.h"
+#include "diagnosis/counts.h"
 #include "diagnosis/outlooks.h"
 
 #define KIND "wildcard-took-message"
@@ -247,9 +248,8 @@ bool wildcard_may_be_unseen(const struct job *job, const struct operation *recei
     const struct view *view = &job->views.items[receive->view];
     if (rank->sees_calls || receive->peer == receive->rank)
         return false;
-    const struct channel *channel =
-        hash_find(&job->channels, {text_number(view->id), receive->peer, receive->rank});
-    return !rank->counts_arrivals || !view->counted || (channel && channel->taken);
+    return !rank->counts_arrivals || !view->counted ||
+           counts_between(job, view->id, receive->peer, receive->rank).taken;
 }
 
 void propose_unseen_wildcard(struct search *search, const struct operation *receive,

@@ -104,12 +104,8 @@ void diagnosis_add(struct diagnosis *diagnosis, const struct rank_record *record
 {
     struct job *job = diagnosis->facts;
     int64_t number = number_or(record->rank, -1), size = number_or(record->size, 0);
-    if (number < 0 || number >= RANK_LIMIT)
+    if (number < 0 || number >= RANK_LIMIT || rank_at(job, (int)number) != &job->absent_rank)
         return;
-    bool *seen = hash_insert(&job->ranks_seen, NULL, (int)number);
-    if (*seen)
-        return;
-    *seen = true;
     size = size > number && size <= RANK_LIMIT ? size : number + 1;
     diagnosis->size = job->size = size > job->size ? (int)size : job->size;
     job_add_record(job, record, (int)number);
@@ -128,7 +124,7 @@ void diagnosis_add(struct diagnosis *diagnosis, const struct rank_record *record
 void diagnosis_finish(struct diagnosis *diagnosis)
 {
     struct job *job = diagnosis->facts;
-    job_index_ranks(job);
+    job_close(job);
     match_messages(job);
     build_waits(job);
     for (int number = 0; number < job->size; number++) {

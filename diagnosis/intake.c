@@ -96,10 +96,8 @@ uint64_t progress_mark_of(const struct rank_record *record)
 
 void job_add_record(struct job *job, const struct rank_record *record, int number)
 {
-    struct rank *rank = vector_append(&job->ranks);
+    struct rank *rank = job_add_rank(job, number);
     struct intake intake = {.job = job, .rank = rank, .record = record};
-    *rank = job->absent_rank;
-    rank->number = number;
     rank->host = intake_text(&intake, record->host);
     rank->pid = number_or(record->pid, 0);
     rank->error = intake_text(&intake, record->error);
@@ -126,7 +124,6 @@ void job_add_record(struct job *job, const struct rank_record *record, int numbe
 
     intake_calls(&intake);
     intake_messages(&intake);
-    rank->views.count = (int)job->views.count - rank->views.first;
     intake_stacks(&intake);
     intake_activity(&intake);
     rank->doubts = doubts_about_rank(&intake);

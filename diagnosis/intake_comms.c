@@ -1,4 +1,5 @@
 /* A record's communicators, and the operations on them. */
+#include "diagnosis/counts.h"
 #include "diagnosis/intake_parts.h"
 #include "snapshot/comm_description.h"
 
@@ -109,18 +110,11 @@ static bool add_traffic(struct intake *intake, struct view *view,
         int peer = intake_peer(item->world_peer);
         struct number taken = intake->rank->counts_arrivals ? item->arrived : item->received;
         whole &= peer >= 0 && is_known(item->sent) && is_known(taken);
-        if (number_or(item->sent, 0)) {
-            struct channel *out = channel_between(intake->job, view->id, view->rank, peer);
-            out->sent = item->sent.value;
-            out->sent_digest = item->sent_digest.value;
-        }
-        if (number_or(taken, 0)) {
-            struct channel *in = channel_between(intake->job, view->id, peer, view->rank);
-            in->taken = taken.value;
-            in->taken_digest = item->received_digest.value;
-        }
+        add_counts(intake->job, view, peer,
+                   (struct message_counts){number_or(item->sent, 0), number_or(taken, 0),
+                                           item->sent_digest.value, item->received_digest.value});
     }
-    return whole;
+    return sort_counts(intake->job, view) && whole;
 }
 
 static void add_past_message(struct intake *intake, const struct view *view,
@@ -143,14 +137,14 @@ static void add_past_message(struct intake *intake, const struct view *view,
 int add_view(struct intake *intake, struct view view)
 {
     struct job *job = intake->job;
-    bool is_new;
-    int *index = hash_insert(&job->view_indexes, &is_new, {text_number(view.id), view.rank});
-    if (!is_new || !*view.id)
+    int index = (int)job->views.count;
+    if (!*view.id || view_of(job, view.id, view.rank))
         intake->rank->doubts |= DOUBT(CHANGING);
-    *index = (int)job->views.count;
+    if (++intake->rank->views.count > VIEWS_SEARCHED)
+        *hash_insert(&job->view_indexes, NULL, {text_number(view.id), view.rank}) = index;
     view.background_node = NONE;
     *vector_append(&job->views) = view;
-    return *index;
+    return index;
 }
 
 static enum lock lock_of(const struct lock_record *lock)
@@ -221,7 +215,7 @@ static void add_derived(struct intake *intake, int parent, const derived_list *o
             object->exposure_group ? intake_text(intake, object->exposure_group) : NULL;
         view.lock = lock_of(&object->lock);
         view.lock_target = intake_peer(object->lock.target);
-        view.transfers.count = 0;
+        view.transfers.count = view.counts.count = 0;
         add_history(intake, add_view(intake, view), &object->recent, &object->sites);
     }
 }

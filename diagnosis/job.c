@@ -21,11 +21,19 @@ struct job *job_create(void)
     return job;
 }
 
-void job_index_ranks(struct job *job)
+struct rank *job_add_rank(struct job *job, int number)
 {
-    job->rank_indexes = xcalloc(job->size, sizeof *job->rank_indexes);
-    for (size_t i = 0; i < job->ranks.count; i++)
-        job->rank_indexes[job->ranks.items[i].number] = (int)i + 1;
+    while (job->rank_indexes.count <= (size_t)number)
+        *vector_append(&job->rank_indexes) = 0;
+    struct rank *rank = vector_append(&job->ranks);
+    *rank = job->absent_rank;
+    rank->number = number;
+    job->rank_indexes.items[number] = (int)job->ranks.count;
+    return rank;
+}
+
+void job_close(struct job *job)
+{
     char group[32];
     snprintf(group, sizeof group, "0-%d", job->size - 1);
     job->whole_group = text_intern(&job->texts, group);
@@ -38,10 +46,10 @@ void job_destroy(struct job *job)
         free(job->sets.items[i].ranks.items);
         rank_set_deinit(&job->sets.items[i].dense);
     }
-    void *arrays[] = {job->ranks.items, job->views.items,   job->operations.items,
-                      job->steps.items, job->calls.items,   job->awaited.items,
-                      job->links.items, job->history.items, job->sets.items,
-                      job->rank_indexes};
+    void *arrays[] = {job->ranks.items,       job->views.items,   job->operations.items,
+                      job->steps.items,       job->calls.items,   job->awaited.items,
+                      job->links.items,       job->history.items, job->sets.items,
+                      job->rank_indexes.items};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
     free(job->details.items);
@@ -50,7 +58,8 @@ void job_destroy(struct job *job)
     free(job->numbers.items);
     free(job->past_transfers.items);
     free(job->idle_requests.items);
-    hash_deinit(&job->ranks_seen);
+    free(job->peer_counts.items);
+    hash_deinit(&job->counts);
     hash_deinit(&job->frames.frames);
     hash_deinit(&job->view_indexes);
     hash_deinit(&job->step_indexes);
@@ -68,14 +77,25 @@ void job_destroy(struct job *job)
 
 struct rank *rank_at(const struct job *job, int number)
 {
-    int index = number >= 0 && number < job->size ? job->rank_indexes[number] : 0;
+    int index = (size_t)number < job->rank_indexes.count ? job->rank_indexes.items[number] : 0;
     return index ? &job->ranks.items[index - 1] : (struct rank *)&job->absent_rank;
 }
 
 struct view *view_of(const struct job *job, const char *id, int rank)
 {
-    const int *index = hash_find(&job->view_indexes, {text_number(id), rank});
-    return index ? &job->views.items[*index] : NULL;
+    struct span views = rank_at(job, rank)->views;
+    if (views.count > VIEWS_SEARCHED) {
+        const int *index = hash_find(&job->view_indexes, {text_number(id), rank});
+        if (index)
+            return &job->views.items[*index];
+        views.count = VIEWS_SEARCHED;
+    }
+    /* Of two with one id, the later counts. */
+    for (int i = views.first + views.count; i-- > views.first;) {
+        if (job->views.items[i].id == id)
+            return &job->views.items[i];
+    }
+    return NULL;
 }
 
 bool has_members(const struct job *job, int view)

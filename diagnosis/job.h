@@ -85,7 +85,8 @@ struct view {
     bool reusable;        /* another communicator of the same group may have had its id */
     bool counted;         /* its traffic is known, and its queues are whole */
     int counter_bits;
-    int64_t started; /* collectives; negative if unknown */
+    struct span counts; /* in job->peer_counts, by ascending peer */
+    int64_t started;    /* collectives; negative if unknown */
     enum object_kind kind;
     struct span history; /* its latest collectives, in job->steps, oldest first */
     struct span sites;
@@ -204,11 +205,20 @@ struct call {
     int holder; /* the rank that has the lock it wants */
 };
 
+struct message_counts {
+    uint64_t sent, taken, sent_digest, taken_digest;
+};
+
+/* What a view has sent to one peer and taken from it; see counts.h. */
+struct peer_counts {
+    int peer;
+    int counts; /* an index in job->counts */
+};
+
 /* Messages from one rank to another on one communicator. */
 struct channel {
     const char *id;
     int from, to;
-    uint64_t sent, taken, sent_digest, taken_digest;
     int newest_sent, newest_taken; /* in job->history */
     uint64_t arrived; /* messages that the receiver's own queues show, and `taken` does not count */
     uint64_t backlog; /* the program's messages that wait for a receive */
@@ -248,6 +258,9 @@ struct meeting {
     int shared_holder, exclusive_holder; /* a rank that has the lock in that mode, or NONE */
     bool moving_data;                    /* some member may be busy completing an epoch */
 };
+
+/* So many of a rank's views are found faster by looking at each than in a table of all. */
+enum { VIEWS_SEARCHED = 8 };
 
 /* ---- Keys of the job's tables. An `id`, like `peers`, is the text_number of that text. ---- */
 
@@ -323,11 +336,14 @@ struct job {
     VECTOR_OF(struct set) sets;
     struct frame_tree frames;
 
-    int *rank_indexes;
+    VECTOR_OF(struct peer_counts) peer_counts;
+    HASH_TABLE_OF(struct message_counts, int) counts; /* each that occurs, and its own index */
+    int recent_counts[64];
+
+    VECTOR_OF(int) rank_indexes; /* by number; from 1, or 0 for none */
     struct rank absent_rank;
 
-    HASH_TABLE_OF(int, bool) ranks_seen;
-    HASH_TABLE_OF(struct view_key, int) view_indexes;
+    HASH_TABLE_OF(struct view_key, int) view_indexes; /* past each rank's VIEWS_SEARCHED */
     HASH_TABLE_OF(struct step_key, int) step_indexes;
     HASH_TABLE_OF(struct channel_key, struct channel) channels;
     HASH_TABLE_OF(struct envelope_key, struct envelope) envelopes;
@@ -350,7 +366,10 @@ struct job {
 };
 
 struct job *job_create(void);
-void job_index_ranks(struct job *job);
+/* Adds a rank that has no record yet, as an unread one. Earlier ranks may move. */
+struct rank *job_add_rank(struct job *job, int number);
+/* Follows the last rank. */
+void job_close(struct job *job);
 void job_destroy(struct job *job);
 /* An unread rank if there is no such record. */
 struct rank *rank_at(const struct job *job, int number);

@@ -1,5 +1,6 @@
 #include "diagnosis/transit.h"
 
+#include "diagnosis/counts.h"
 #include "diagnosis/sets.h"
 #include "diagnosis/unreceived.h"
 
@@ -29,7 +30,8 @@ static void balance(struct job *job, struct channel *channel)
         return;
     struct rank *source = rank_at(job, channel->from);
     const struct rank *destination = rank_at(job, channel->to);
-    uint64_t missing = wrapped_count(receiver, channel->sent - channel->taken);
+    struct message_counts counts = counts_between(job, channel->id, channel->from, channel->to);
+    uint64_t missing = wrapped_count(receiver, counts.sent - counts.taken);
     if (missing >> (receiver->counter_bits - 1)) {
         /* More has arrived than had been sent: the sender went on after it was read. */
         source->doubts |= DOUBT(APART);
@@ -40,9 +42,10 @@ static void balance(struct job *job, struct channel *channel)
     } else if (destination->sees_matching) {
         if (missing != channel->arrived)
             note_doubts(job, channel, DOUBT(IN_TRANSIT));
-    } else if (missing || channel->sent_digest != channel->taken_digest) {
+    } else if (missing || counts.sent_digest != counts.taken_digest) {
         channel->backlog = missing;
-        if (!missing || !add_unreceived_messages(job, channel, missing))
+        if (!missing || !add_unreceived_messages(job, channel, missing,
+                                                 counts.sent_digest - counts.taken_digest))
             note_doubts(job, channel, DOUBT(SHORT_HISTORY));
     }
 }
@@ -58,6 +61,7 @@ void balance_channels(struct job *job)
         job->together &= *rank->sample_id && rank->sample_id == first->sample_id &&
                          (rank->settled || rank->state == RANK_EXITED || rank->finalized);
     }
+    add_unbalanced_channels(job);
     FOR_EACH_ITEM (entry, job->channels)
         balance(job, &entry->value);
 }

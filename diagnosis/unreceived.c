@@ -49,10 +49,10 @@ static bool add_unreceived(struct job *job, const struct channel *channel, int s
 }
 
 /* Looks for the point in both histories before which all that was sent has been received. */
-static bool deduce_from_history(struct job *job, const struct channel *channel, uint64_t missing)
+static bool deduce_from_history(struct job *job, const struct channel *channel, uint64_t missing,
+                                uint64_t unexplained)
 {
     const struct past_message *history = job->history.items;
-    uint64_t unexplained = channel->sent_digest - channel->taken_digest;
     int sends = 0, receives = 0, taken = channel->newest_taken;
     for (int sent = channel->newest_sent; sent != NONE; sent = history[sent].previous) {
         unexplained -= mpidbg_tag_digest(history[sent].tag);
@@ -85,9 +85,9 @@ static int tag_with_digest(uint64_t digest)
 }
 
 /* The digests alone name one old message, and confirm that many all have the newest tag. */
-static bool deduce_from_digests(struct job *job, const struct channel *channel, uint64_t missing)
+static bool deduce_from_digests(struct job *job, const struct channel *channel, uint64_t missing,
+                                uint64_t digest)
 {
-    uint64_t digest = channel->sent_digest - channel->taken_digest;
     struct past_message past = {.sequence = UINT64_MAX,
                                 .bytes = -1,
                                 .location = job->empty,
@@ -100,7 +100,9 @@ static bool deduce_from_digests(struct job *job, const struct channel *channel, 
     return true;
 }
 
-bool add_unreceived_messages(struct job *job, const struct channel *channel, uint64_t missing)
+bool add_unreceived_messages(struct job *job, const struct channel *channel, uint64_t missing,
+                             uint64_t digest)
 {
-    return deduce_from_history(job, channel, missing) || deduce_from_digests(job, channel, missing);
+    return deduce_from_history(job, channel, missing, digest) ||
+           deduce_from_digests(job, channel, missing, digest);
 }

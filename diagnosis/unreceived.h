@@ -6,7 +6,9 @@
 #include "diagnosis/job.h"
 
 /* Adds the `missing` messages of a channel to the job's operations; false if their tags cannot be
- * told. */
-bool add_unreceived_messages(struct job *job, const struct channel *channel, uint64_t missing);
+ * told.
+ * `digest` is the sum of the digests of their tags. */
+bool add_unreceived_messages(struct job *job, const struct channel *channel, uint64_t missing,
+                             uint64_t digest);
 
 #endif
