@@ -4,6 +4,7 @@ bin_mpiq_SOURCES += \
 	cli/handle_command.c \
 	cli/jobs_command.c \
 	cli/list_commands.c \
+	cli/list_ranks.c cli/list_ranks.h \
 	cli/main.c \
 	cli/options.c cli/options.h \
 	cli/print_command.c \

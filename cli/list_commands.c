@@ -1,10 +1,6 @@
 /* The commands that list one part of each rank's record. */
-#include "cli/command.h"
-#include "report/report.h"
+#include "cli/list_ranks.h"
 #include "snapshot/kinds.h"
-
-typedef void text_report(FILE *out, const record_vector *records,
-                         const struct report_options *options);
 
 static bool has_queues(const struct rank_record *record)
 {
@@ -34,25 +30,13 @@ static bool lacks_part(const struct rank_record *record, unsigned part)
 
 static int list(const struct invocation *invocation, unsigned part, text_report *report)
 {
-    struct collect_request request = request_for_parts(part);
-    record_vector records;
-    struct collect_totals totals;
-    struct error error;
-    if (!collect_all(&invocation->job, &request, &records, &totals, &error))
-        return complain("%s", error.message);
-    for (size_t i = 0; i < records.count; i++)
-        totals.unread += lacks_part(records.items[i], part);
-    if (invocation->format == FORMAT_JSON)
-        report_json(stdout, &records);
-    else
-        report(stdout, &records, &(struct report_options){wants_colour(), invocation->all});
-    record_vector_deinit(&records);
-    return status_of_totals(&totals);
+    return list_ranks(invocation, (struct rank_listing){part, lacks_part, .report = report});
 }
 
 static int list_queues(const struct invocation *invocation)
 {
-    return list(invocation, PART_QUEUES, report_queues);
+    return list_ranks(invocation,
+                      (struct rank_listing){PART_QUEUES, lacks_part, .folding = &queues_report});
 }
 
 static int list_comms(const struct invocation *invocation)

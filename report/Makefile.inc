@@ -5,6 +5,7 @@ report_libobjects_la_SOURCES = \
 	report/comms.c \
 	report/datatypes.c \
 	report/errhandlers.c \
+	report/fold.h \
 	report/handle.c \
 	report/json.c \
 	report/objects.h \

@@ -17,10 +17,32 @@ void print_troubles(FILE *out, const record_vector *records,
                     bool (*has_partial_list)(const struct rank_record *record),
                     const struct report_options *options);
 
+/* Those two, for a report that takes one record at a time. Each `finish` prints, unless `out` is
+ * NULL, and frees. Zero an overview to begin. */
+struct overview {
+    size_t records;
+    int64_t read, size;
+    struct lowest_ranks_name {
+        char *text;
+        int64_t rank;
+    } program, runtime;
+};
+void overview_add(struct overview *overview, const struct rank_record *record);
+void overview_finish(struct overview *overview, FILE *out, const char *summary);
+
+struct troubles {
+    struct text_table *unread, *warnings;
+};
+struct troubles troubles_create(const struct report_options *options);
+void troubles_add(struct troubles *troubles, const struct rank_record *record, bool is_partial);
+void troubles_finish(struct troubles *troubles, FILE *out);
+
 /* Whether the record at this index has a list to show, given that list's presence. If not, this
  * adds an entry that says why. A rank that could not be read at all is left to print_troubles. */
 bool has_list_or_explain(struct text_table *table, const record_vector *records, size_t index,
                          enum presence list, const char *plural);
+bool record_has_list_or_explain(struct text_table *table, const struct rank_record *record,
+                                enum presence list, const char *plural);
 
 /* Adds a line if only a part of the list could be read. */
 void add_if_partial(struct text_table *table, int depth, enum presence list, const char *plural);

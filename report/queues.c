@@ -1,8 +1,10 @@
 #include "report/objects.h"
 
+#include "report/fold.h"
 #include "snapshot/comm_description.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 /* In the order in which they are shown. A set of queues has a bit for each place in this table. */
 static const struct queue {
@@ -188,34 +190,60 @@ struct queue_total {
     bool matching_unseen; /* some operation's state cannot be seen */
 };
 
-static struct queue_total total_of_queue(const record_vector *records, mqs_op_class which)
+struct folded_queues {
+    struct overview overview;
+    struct queue_total totals[QUEUE_COUNT]; /* as in `queues` */
+    struct text_table *table;
+    struct troubles troubles;
+};
+
+static void *create_report(const struct report_options *options)
 {
-    struct queue_total total = {0};
-    for (size_t i = 0; i < records->count; i++) {
-        const struct rank_record *record = records->items[i];
-        total.some_unknown |= (!is_known(record->communicators) && !record->exited) ||
-                              record->communicators.presence == VALUE_PARTIAL;
-        FOR_EACH_ITEM (comm, record->communicators) {
-            if (comm->internal || comm->destroyed)
-                continue;
-            operation_list list = comm->queues[which];
-            total.some_known |= is_known(list);
-            total.some_unknown |= !is_whole(list);
-            total.count += list.count;
-            FOR_EACH_ITEM (operation, list)
-                total.matching_unseen |=
-                    operation->state == WORD_ABSENT || operation->state == WORD_UNKNOWN;
-        }
-    }
-    return total;
+    struct folded_queues *report = xcalloc(1, sizeof *report);
+    report->table = text_table_create(NULL, options);
+    report->troubles = troubles_create(options);
+    return report;
 }
 
-void report_queues(FILE *out, const record_vector *records, const struct report_options *options)
+static void add_to_total(struct queue_total *total, const struct rank_record *record,
+                         mqs_op_class which)
 {
+    total->some_unknown |= (!is_known(record->communicators) && !record->exited) ||
+                           record->communicators.presence == VALUE_PARTIAL;
+    FOR_EACH_ITEM (comm, record->communicators) {
+        if (comm->internal || comm->destroyed)
+            continue;
+        operation_list list = comm->queues[which];
+        total->some_known |= is_known(list);
+        total->some_unknown |= !is_whole(list);
+        total->count += list.count;
+        FOR_EACH_ITEM (operation, list)
+            total->matching_unseen |=
+                operation->state == WORD_ABSENT || operation->state == WORD_UNKNOWN;
+    }
+}
+
+static void add_record(void *context, const struct rank_record *record)
+{
+    struct folded_queues *report = context;
+    overview_add(&report->overview, record);
+    troubles_add(&report->troubles, record, false);
+    for (size_t q = 0; q < QUEUE_COUNT; q++)
+        add_to_total(&report->totals[q], record, queues[q].which);
+    if (record_has_list_or_explain(report->table, record, record->communicators.presence,
+                                   "queues")) {
+        text_table_entry_of(report->table, record);
+        add_rank(report->table, record);
+    }
+}
+
+static void finish_report(void *context, FILE *out)
+{
+    struct folded_queues *report = context;
     struct phrase summary = {""};
     bool matching_unseen = false;
     for (size_t q = 0; q < QUEUE_COUNT; q++) {
-        struct queue_total total = total_of_queue(records, queues[q].which);
+        struct queue_total total = report->totals[q];
         struct phrase part = !total.count && (!total.some_known || total.some_unknown)
                                  ? phrase("%s unknown", queues[q].plural)
                                  : phrase("%s%s", total.some_unknown ? "at least " : "",
@@ -223,20 +251,20 @@ void report_queues(FILE *out, const record_vector *records, const struct report_
         summary = phrase("%s%s%s", summary.text, q ? ", " : "", part.text);
         matching_unseen |= total.matching_unseen;
     }
-    print_overview(out, records, summary.text);
-
-    struct text_table *table = text_table_create(records, options);
-    for (size_t i = 0; i < records->count; i++) {
-        const struct rank_record *record = records->items[i];
-        if (has_list_or_explain(table, records, i, record->communicators.presence, "queues")) {
-            text_table_entry(table, i);
-            add_rank(table, record);
-        }
-    }
-    text_table_finish(table, out);
-    if (matching_unseen)
+    text_table_set_rank_count(report->table, report->overview.records);
+    overview_finish(&report->overview, out, summary.text);
+    text_table_finish(report->table, out);
+    if (out && matching_unseen)
         fputs("\nMatching cannot be seen in this job: an operation is listed until the program "
               "finds it complete.\n",
               out);
-    print_troubles(out, records, NULL, options);
+    troubles_finish(&report->troubles, out);
+    free(report);
+}
+
+const struct folding_report queues_report = {create_report, add_record, finish_report};
+
+void report_queues(FILE *out, const record_vector *records, const struct report_options *options)
+{
+    report_all(&queues_report, out, records, options);
 }

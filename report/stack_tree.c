@@ -24,10 +24,18 @@ struct node_key {
     const char *text;
 };
 
+/* Where one thread's stack ends. The nodes learn of it once the ranks can be taken in order. */
+struct stack_end {
+    struct node *node;
+    int rank;
+    uint32_t number; /* in the order of adding */
+};
+
 struct stack_tree {
     struct node root;
     struct text_pool texts;
     HASH_TABLE_OF(struct node_key, struct node *) nodes; /* all but the root */
+    VECTOR_OF(struct stack_end) ends;
     struct node *current;
     int rank;
 };
@@ -60,6 +68,7 @@ void stack_tree_destroy(struct stack_tree *tree)
     hash_deinit(&tree->nodes);
     text_pool_deinit(&tree->texts);
     free(tree->root.children.items);
+    free(tree->ends.items);
     free(tree);
 }
 
@@ -76,26 +85,43 @@ void stack_tree_add(struct stack_tree *tree, const char *text)
     if (!*child) {
         *child = xcalloc(1, sizeof **child);
         **child = (struct node){.parent = tree->current, .text = key.text, .last_rank = -1};
-        *vector_append(&tree->current->children) = *child;
     }
-    struct node *node = *child;
-    if (node->last_rank < tree->rank)
-        rank_set_append(&node->ranks, node->last_rank = tree->rank);
-    node->threads++;
-    tree->current = node;
+    tree->current = *child;
 }
 
 void stack_tree_end(struct stack_tree *tree)
 {
     stack_tree_add(tree, "");
-    if (tree->current->threads == 1)
-        for (struct node *node = tree->current; node; node = node->parent)
-            node->stacks++;
+    struct stack_end end = {tree->current, tree->rank, (uint32_t)tree->ends.count};
+    *vector_append(&tree->ends) = end;
 }
 
 static int compare_sizes(size_t a, size_t b)
 {
     return (a > b) - (a < b);
+}
+
+static int by_rank(const void *left, const void *right)
+{
+    const struct stack_end *a = left, *b = right;
+    return a->rank != b->rank ? a->rank - b->rank : compare_sizes(a->number, b->number);
+}
+
+static void count_stacks(struct stack_tree *tree)
+{
+    if (tree->ends.count)
+        qsort(tree->ends.items, tree->ends.count, sizeof *tree->ends.items, by_rank);
+    FOR_EACH_ITEM (end, tree->ends) {
+        bool is_new = !end->node->threads;
+        tree->root.stacks += is_new;
+        for (struct node *node = end->node; node->parent; node = node->parent) {
+            if (!node->threads++)
+                *vector_append(&node->parent->children) = node;
+            if (node->last_rank < end->rank)
+                rank_set_append(&node->ranks, node->last_rank = end->rank);
+            node->stacks += is_new;
+        }
+    }
 }
 
 static int by_position(const void *left, const void *right)
@@ -198,9 +224,9 @@ static void print_branches(struct printer *printer, const struct node *parent, c
     free(branches);
 }
 
-bool stack_tree_print(const struct stack_tree *tree, FILE *out,
-                      const struct report_options *options)
+bool stack_tree_print(struct stack_tree *tree, FILE *out, const struct report_options *options)
 {
+    count_stacks(tree);
     struct printer printer = {out, options, false};
     print_branches(&printer, &tree->root, "", options->all ? SIZE_MAX : STACKS_SHOWN);
     return printer.left_out;

@@ -1,8 +1,10 @@
 #include "report/stacks.h"
 
+#include "report/fold.h"
 #include "report/objects.h"
 #include "report/stack_tree.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* More than mpiq unwinds; it bounds the tree's depth for a record from elsewhere. */
@@ -91,30 +93,59 @@ static void add_rank(struct stack_tree *tree, const struct rank_record *record, 
     }
 }
 
-void report_stacks(FILE *out, const record_vector *records, const struct report_options *options)
+struct folded_stacks {
+    struct report_options options;
+    struct overview overview;
+    struct stack_tree *tree;
+    bool has_any;
+    struct text_table *missing;
+    struct troubles troubles;
+};
+
+static void *create_report(const struct report_options *options)
 {
-    struct stack_tree *tree = stack_tree_create();
-    struct text_table *missing = text_table_create(records, options);
-    bool any = false;
-    for (size_t i = 0; i < records->count; i++) {
-        const struct rank_record *record = records->items[i];
-        if (record_has_stacks(record)) {
-            add_rank(tree, record, options->all);
-            any = true;
-        } else if (!record->error) {
-            text_table_entry(missing, i);
-            text_table_add(missing, "cannot tell: %s",
-                           record->threads.count
-                               ? "mpiq cannot unwind this kind of processor's stacks; GDB can"
-                               : "its record has no threads");
-        }
+    struct folded_stacks *report = xcalloc(1, sizeof *report);
+    *report = (struct folded_stacks){.options = *options,
+                                     .tree = stack_tree_create(),
+                                     .missing = text_table_create(NULL, options),
+                                     .troubles = troubles_create(options)};
+    return report;
+}
+
+static void add_record(void *context, const struct rank_record *record)
+{
+    struct folded_stacks *report = context;
+    overview_add(&report->overview, record);
+    troubles_add(&report->troubles, record, false);
+    if (record_has_stacks(record)) {
+        add_rank(report->tree, record, report->options.all);
+        report->has_any = true;
+    } else if (!record->error) {
+        text_table_entry_of(report->missing, record);
+        text_table_add(report->missing, "cannot tell: %s",
+                       record->threads.count
+                           ? "mpiq cannot unwind this kind of processor's stacks; GDB can"
+                           : "its record has no threads");
     }
-    print_overview(out, records, any ? "stacks, outermost frame first" : "");
-    bool left_out = stack_tree_print(tree, out, options);
-    stack_tree_destroy(tree);
-    text_table_finish(missing, out);
-    print_troubles(out, records, NULL, options);
-    if (any && !options->all)
+}
+
+static void finish_report(void *context, FILE *out)
+{
+    struct folded_stacks *report = context;
+    overview_finish(&report->overview, out, report->has_any ? "stacks, outermost frame first" : "");
+    bool left_out = out && stack_tree_print(report->tree, out, &report->options);
+    stack_tree_destroy(report->tree);
+    text_table_finish(report->missing, out);
+    troubles_finish(&report->troubles, out);
+    if (out && report->has_any && !report->options.all)
         fprintf(out, "\n--all adds %sthe MPI's own frames and threads%s.\n",
                 left_out ? "the other stacks and " : "", left_out ? "; --ranks picks ranks" : "");
+    free(report);
+}
+
+const struct folding_report stacks_report = {create_report, add_record, finish_report};
+
+void report_stacks(FILE *out, const record_vector *records, const struct report_options *options)
+{
+    report_all(&stacks_report, out, records, options);
 }

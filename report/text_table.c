@@ -17,14 +17,18 @@ struct text_table *text_table_create(const record_vector *records,
                                      const struct report_options *options)
 {
     struct text_table *table = xcalloc(1, sizeof *table);
-    *table = (struct text_table){.records = records, .options = *options};
+    *table = (struct text_table){
+        .records = records, .rank_count = records ? records->count : 0, .options = *options};
     return table;
+}
+
+void text_table_set_rank_count(struct text_table *table, size_t count)
+{
+    table->rank_count = count;
 }
 
 static void group_deinit(struct group *group)
 {
-    for (size_t i = 0; i < group->slots.count; i++)
-        free(group->slots.items[i].detail);
     for (size_t i = 0; i < group->parts.count; i++) {
         group_deinit(group->parts.items[i]);
         free(group->parts.items[i]);
@@ -34,104 +38,153 @@ static void group_deinit(struct group *group)
     rank_set_deinit(&group->ranks);
 }
 
-/* A rank or a job's size, or -1 if it is not known or cannot be one. */
-static int64_t within_rank_limit(struct number number)
-{
-    return is_known(number) && number.value >= 0 && number.value < RANK_LIMIT ? number.value : -1;
-}
+/* ---- Folding ---- */
 
-static const struct rank_record *draft_record(const struct text_table *table)
+static struct slot slot_of(const struct text_table *table, const struct draft *draft, size_t index)
 {
-    static const struct rank_record no_record;
-    size_t index = table->draft.first_record;
-    return index < table->records->count ? table->records->items[index] : &no_record;
-}
-
-static struct slot slot_joined(struct slot slot, const struct slot *other)
-{
-    slot.same &= slot.detail ? strcmp(slot.detail, other->detail) == 0 : slot.peer == other->peer;
-    slot.same_offset &= other->same_offset && slot.offset == other->offset;
-    slot.wraps |= other->wraps;
+    const struct draft_slot *written = &table->slots.items[draft->first_slot + index];
+    if (written->detail)
+        return (struct slot){
+            .detail = written->detail, .otherwise = written->otherwise, .same = true};
+    int64_t peer = written->peer, rank = draft->rank, size = draft->size;
+    struct slot slot = {.peer = peer, .same = true};
+    if (table->rank_count >= FEWEST_RANKS_FOR_OFFSETS && rank >= 0 && rank < size && peer >= 0 &&
+        peer < size) {
+        slot.offset = (peer - rank + size) % size;
+        if (slot.offset > size / 2)
+            slot.offset -= size;
+        slot.same_offset = true;
+        slot.wraps = rank + slot.offset != peer;
+    }
     return slot;
 }
 
-static bool join(struct group *group, const struct group *draft)
+static struct slot slot_joined(struct slot slot, struct slot other)
 {
-    if (group->last_record == draft->first_record || group->ranks.count == 0)
+    slot.same &= slot.detail == other.detail && slot.peer == other.peer;
+    slot.same_offset &= other.same_offset && slot.offset == other.offset;
+    slot.wraps |= other.wraps;
+    return slot;
+}
+
+static bool join(const struct text_table *table, struct group *group, const struct draft *draft)
+{
+    if (group->last_rank == draft->rank || group->ranks.count == 0 ||
+        group->slots.count != draft->slot_count)
         return false;
     for (size_t i = 0; i < group->slots.count; i++) {
-        struct slot slot = slot_joined(group->slots.items[i], &draft->slots.items[i]);
+        struct slot slot = slot_joined(group->slots.items[i], slot_of(table, draft, i));
         if (!slot.detail && !slot.same && !slot.same_offset)
             return false;
     }
     for (size_t i = 0; i < group->slots.count; i++)
-        group->slots.items[i] = slot_joined(group->slots.items[i], &draft->slots.items[i]);
-    group->last_record = draft->first_record;
+        group->slots.items[i] = slot_joined(group->slots.items[i], slot_of(table, draft, i));
     return true;
 }
 
-static struct group *fold_draft(struct text_table *table)
+static struct group *fold_draft(struct text_table *table, struct group *parent,
+                                const struct draft *draft)
 {
-    struct group *draft = &table->draft;
-    int64_t rank = within_rank_limit(draft_record(table)->rank);
-    struct group **latest =
-        hash_insert(&table->latest_groups, NULL, {table->parent, draft->layout});
-    draft->previous_alike = *latest;
-
-    struct group *group = rank < 0 ? NULL : *latest;
-    for (int tried = 1; group && !join(group, draft); tried++)
+    struct group **latest = hash_insert(&table->latest_groups, NULL, {parent, draft->layout});
+    struct group *group = draft->rank < 0 ? NULL : *latest;
+    for (int tried = 1; group && !join(table, group, draft); tried++)
         group = tried < ALIKE_GROUPS_TRIED ? group->previous_alike : NULL;
-    if (group) {
-        group_deinit(draft);
-    } else {
-        group = memcpy(xcalloc(1, sizeof *group), draft, sizeof *group);
+    if (!group) {
+        group = xcalloc(1, sizeof *group);
+        *group =
+            (struct group){.layout = draft->layout, .pid = draft->pid, .previous_alike = *latest};
+        for (size_t i = 0; i < draft->slot_count; i++)
+            *vector_append(&group->slots) = slot_of(table, draft, i);
         *latest = group;
-        *vector_append(&table->parent->parts) = group;
+        *vector_append(&parent->parts) = group;
     }
-    if (rank >= 0)
-        rank_set_append(&group->ranks, (int)rank);
+    group->last_rank = draft->rank;
+    if (draft->rank >= 0)
+        rank_set_append(&group->ranks, draft->rank);
     return group;
+}
+
+static int by_rank(const void *left_item, const void *right_item)
+{
+    const struct draft *left = left_item, *right = right_item;
+    if (left->rank != right->rank)
+        return left->rank < right->rank ? -1 : 1;
+    return (left->number > right->number) - (left->number < right->number);
+}
+
+static void fold_drafts(struct text_table *table)
+{
+    if (table->drafts.count)
+        qsort(table->drafts.items, table->drafts.count, sizeof *table->drafts.items, by_rank);
+    FOR_EACH_ITEM (draft, table->drafts) {
+        if (!draft->is_part)
+            table->entry = fold_draft(table, &table->root, draft);
+        else if (*draft->layout)
+            fold_draft(table, table->entry, draft);
+    }
+}
+
+/* ---- Writing ---- */
+
+static struct draft *last_draft(const struct text_table *table)
+{
+    return &table->drafts.items[table->drafts.count - 1];
 }
 
 static void end_draft(struct text_table *table)
 {
-    if (!table->parent)
+    if (!table->stream)
         return;
     fclose(table->stream);
-    table->draft.layout = text_intern(&table->layouts, table->text);
+    table->stream = NULL;
+    last_draft(table)->layout = text_intern(&table->texts, table->text);
     free(table->text);
-    if (table->parent == &table->root)
-        table->entry = fold_draft(table);
-    else if (*table->draft.layout)
-        fold_draft(table);
-    else
-        group_deinit(&table->draft);
-    table->parent = NULL;
 }
 
-static void begin_draft(struct text_table *table, struct group *parent, size_t record)
+static void begin_draft(struct text_table *table, struct draft draft)
 {
-    table->draft = (struct group){.first_record = record, .last_record = record};
-    table->parent = parent;
+    end_draft(table);
+    draft.number = (uint32_t)table->drafts.count;
+    draft.first_slot = (uint32_t)table->slots.count;
+    draft.slot_count = 0;
+    *vector_append(&table->drafts) = draft;
     table->stream = xopen_memstream(&table->text, &table->length);
     table->column_is_empty = true;
 }
 
+/* A rank or a job's size, or -1 if it is not known or cannot be one. */
+static int within_rank_limit(struct number number)
+{
+    return is_known(number) && number.value >= 0 && number.value < RANK_LIMIT ? (int)number.value
+                                                                              : -1;
+}
+
+void text_table_entry_of(struct text_table *table, const struct rank_record *record)
+{
+    begin_draft(table, (struct draft){.pid = number_or(record->pid, 0),
+                                      .rank = within_rank_limit(record->rank),
+                                      .size = within_rank_limit(record->size)});
+}
+
 void text_table_entry(struct text_table *table, size_t record)
 {
-    end_draft(table);
-    begin_draft(table, &table->root, record);
+    static const struct rank_record no_record;
+    text_table_entry_of(table, record < table->records->count ? table->records->items[record]
+                                                              : &no_record);
 }
 
 void text_table_part(struct text_table *table)
 {
-    end_draft(table);
-    begin_draft(table, table->entry, table->entry->last_record);
+    struct draft part = *last_draft(table);
+    part.is_part = true;
+    begin_draft(table, part);
 }
 
 void text_table_end_section(struct text_table *table)
 {
     end_draft(table);
+    fold_drafts(table);
+    table->drafts.count = table->slots.count = 0;
     *vector_append(&table->section_ends) = table->root.parts.count;
 }
 
@@ -139,21 +192,24 @@ static void text_table_destroy(struct text_table *table)
 {
     group_deinit(&table->root);
     hash_deinit(&table->latest_groups);
-    text_pool_deinit(&table->layouts);
+    text_pool_deinit(&table->texts);
     free(table->section_ends.items);
+    free(table->drafts.items);
+    free(table->slots.items);
     free(table);
 }
 
 void text_table_finish(struct text_table *table, FILE *out)
 {
     text_table_end_section(table);
-    text_table_print(table, out);
+    if (out)
+        text_table_print(table, out);
     text_table_destroy(table);
 }
 
 char *text_table_finish_line(struct text_table *table)
 {
-    end_draft(table);
+    text_table_end_section(table);
     char *line = text_table_first_line(table);
     text_table_destroy(table);
     return line;
@@ -201,42 +257,36 @@ void text_table_note(struct text_table *table, const char *format, ...)
     va_end(arguments);
 }
 
-static void add_slot(struct text_table *table, struct slot slot)
+static void add_slot(struct text_table *table, struct draft_slot slot)
 {
     fputc(MARK_SLOT, table->stream);
-    *vector_append(&table->draft.slots) = slot;
+    *vector_append(&table->slots) = slot;
+    last_draft(table)->slot_count++;
+}
+
+/* Frees the text. */
+static void add_detail(struct text_table *table, char *text, const char *otherwise)
+{
+    add_slot(table, (struct draft_slot){text_intern(&table->texts, text), .otherwise = otherwise});
+    free(text);
 }
 
 void text_table_detail(struct text_table *table, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    add_slot(table,
-             (struct slot){.detail = printable(format, arguments), .otherwise = "", .same = true});
+    add_detail(table, printable(format, arguments), "");
     va_end(arguments);
 }
 
 void text_table_address(struct text_table *table, const char *address)
 {
-    add_slot(table, (struct slot){.detail = text_printable(address),
-                                  .otherwise = "differs by rank",
-                                  .same = true});
+    add_detail(table, text_printable(address), "differs by rank");
 }
 
 void text_table_peer(struct text_table *table, int64_t peer)
 {
-    struct slot slot = {.peer = peer, .same = true};
-    int64_t rank = within_rank_limit(draft_record(table)->rank),
-            size = within_rank_limit(draft_record(table)->size);
-    if (table->records->count >= FEWEST_RANKS_FOR_OFFSETS && rank >= 0 && rank < size &&
-        peer >= 0 && peer < size) {
-        slot.offset = (peer - rank + size) % size;
-        if (slot.offset > size / 2)
-            slot.offset -= size;
-        slot.same_offset = true;
-        slot.wraps = rank + slot.offset != peer;
-    }
-    add_slot(table, slot);
+    add_slot(table, (struct draft_slot){.peer = peer});
     table->column_is_empty = false;
 }
 

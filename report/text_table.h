@@ -1,7 +1,8 @@
 /* Lays out a report in which ranks that say the same thing share one entry.
  *
- * Write each rank's entries in turn, in rank order. Entries fold together when they differ only in
- * details, and in peers that lie at the same offset from each rank. All text is made printable. */
+ * Write each rank's entries in turn. Ranks may come in any order. Entries fold together when they
+ * differ only in details, and in peers that lie at the same offset from each rank. All text is made
+ * printable. */
 #ifndef MPIQ_REPORT_TEXT_TABLE_H
 #define MPIQ_REPORT_TEXT_TABLE_H
 
@@ -14,7 +15,9 @@
 /* The records must last as long as the table. */
 struct text_table *text_table_create(const record_vector *records,
                                      const struct report_options *options);
-/* Prints the table and ends it. */
+/* For a report that has no `records`, and passes NULL: how many it has had in all. */
+void text_table_set_rank_count(struct text_table *table, size_t count);
+/* Prints the table, unless `out` is NULL, and ends it. */
 void text_table_finish(struct text_table *table, FILE *out);
 
 /* Instead of that, gives its only entry's first line, with no heading. The caller frees it. */
@@ -22,6 +25,8 @@ char *text_table_finish_line(struct text_table *table);
 
 /* Begins an entry of the record at this index. Text before its first line follows its heading. */
 void text_table_entry(struct text_table *table, size_t record);
+/* The same for any record, which need not last. */
+void text_table_entry_of(struct text_table *table, const struct rank_record *record);
 /* Begins a part of the latest entry that folds by itself, so as not to keep the entry apart from
  * other ranks'. It has lines only, and is left out if it gets none. */
 void text_table_part(struct text_table *table);

@@ -100,9 +100,8 @@ static void print_aligned(FILE *out, const char *text, int indent)
 
 static void print_heading(const struct printer *printer, const struct group *group)
 {
-    const struct rank_record *record = printer->table->records->items[group->first_record];
     char *heading = group->ranks.count ? ranks_phrase(&group->ranks, printer->table->options.all)
-                                       : xasprintf("process %" PRId64, number_or(record->pid, 0));
+                                       : xasprintf("process %" PRId64, group->pid);
     fprintf(printer->out, printer->table->options.colour ? "\033[1m%s\033[0m" : "%s", heading);
     free(heading);
 }
