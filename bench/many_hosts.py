@@ -4,8 +4,9 @@ Usage: many_hosts.py RANKS [PEER_MPIQ PEER_RANKS]
 
 Each simulated host is this mpiq, asked as `mpiq why --hosts` asks, with 64 synthetic ranks in place
 of processes. The answers are made beforehand, and a stand-in for clush gives them in random order.
-So the figures leave out the launcher. The peer, such as a build of commit 47a4e40, collects from
-hosts of its own. Needs GNU time. The answers of a million ranks take minutes to make.
+So the figures leave out the launcher. The peer, such as a build of commit 47a4e40, collects from such
+hosts too, and gets whole records. Needs GNU time. The answers of a million ranks take minutes to
+make.
 """
 
 import functools
@@ -65,6 +66,7 @@ def main() -> None:
     (SCRATCH / "clush").write_text(CLUSH)
     (SCRATCH / "clush").chmod(0o755)
     os.environ["PATH"] = f"{SCRATCH}:{os.environ['PATH']}"
+    os.environ["MPIQ_REMOTE"] = str(MPIQ)
     size = int(sys.argv[1])
     target = prepare_hosts(str(MPIQ), size)
     ours, *_ = (measure(str(MPIQ), name, target, size) for name in ("why", "queues", "stacks"))
@@ -72,7 +74,7 @@ def main() -> None:
     if sys.argv[2:]:
         peer, size = sys.argv[2], int(sys.argv[3])
         target = prepare_hosts(peer, size)
-        theirs, *_ = (measure(peer, name, target, size) for name in ("why", "queues", "stacks"))
+        theirs = measure(peer, "why", target, size)
         ratio = ours.processor_seconds / theirs.processor_seconds
         print(f"why: {ratio:.2f}x the peer's time (target, for ten times its ranks: at most 1x)")
 

@@ -4,12 +4,14 @@ reaches them. What comes over the wire must give the reports that whole records 
 import json
 import os
 import random
+import shlex
 import shutil
 import subprocess
 
 import pytest
-from harness import MPIQ, SOURCE
+from harness import MPIQ, SAMPLE, SOURCE, Job, build
 from synthetic import CAUSES, RANKS_PER_HOST, host_lines
+from test_other_plugins import compile_plugin
 
 pytestmark = pytest.mark.skipif(not shutil.which("clush"), reason="needs ClusterShell")
 
@@ -21,7 +23,7 @@ SIZE = 2 * RANKS_PER_HOST + 9
 SSH = """#!/bin/sh
 while [ "${{1#-}}" != "$1" ]; do shift; done
 cd "{home}/$1" && shift
-sh -c "$(echo "$*" | sed -f edit) --snapshot=records" | tee sent | sed -f garble
+sh -c "$(echo "$*" | tee asked | sed -f edit) --snapshot=records" | tee sent | sed -f garble
 """
 
 
@@ -120,6 +122,19 @@ def test_the_ranks_of_a_damaged_pack_are_unread(tmp_path):
     result = hosts.collect("why", "--format=json")
     assert "damaged on their way" in result.stderr
     assert json.loads(result.stdout)["unread"] == f"{2 * RANKS_PER_HOST}-{SIZE - 1}"
+
+
+def test_a_rank_that_is_slow_to_read_holds_back_no_other(tmp_path):
+    hosts = Hosts(tmp_path, [host_lines("halo", 4, 0)])
+    hosts.collect("queues", "--plugin", compile_plugin("late.so"), "--rank-timeout=100")
+    command = shlex.split(hosts.file(0, "asked").read_text())
+    with Job(SAMPLE, 2, build(SAMPLE, "named-handles.c")) as job:
+        command += map(str, job.wait_for().target)
+        environment = {**os.environ, "FAULT": "loops-later"}
+        with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as host:
+            first = json.loads(host.stdout.readline())
+            host.kill()
+            assert (first["type"], host.stdout.read(), host.wait()) == ("pack", b"", -9)
 
 
 @pytest.mark.parametrize("command", ["queues", "stacks"])

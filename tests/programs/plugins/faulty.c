@@ -127,7 +127,7 @@ int mqs_update_communicator_list(mqs_process *process)
         signal(SIGSEGV, SIG_DFL); /* no sanitizer is to report it */
         raise(SIGSEGV);
     }
-    while (has("loops") && rank == 0) {
+    while (has(rank == 0 ? "loops" : "loops-later")) {
         fputs("looping\n", stderr);
         pause();
     }
