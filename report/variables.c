@@ -63,9 +63,11 @@ static fold_list fold_readings(const struct printer *printer, const reading_list
         char *key = value_text(reading->record, reading->value, style);
         char *exact = value_text(reading->record, reading->value, (struct value_style){0});
         size_t number = text_number(text_intern(&keys, key));
-        if (number >= folds.count)
-            *vector_append(&folds) = (struct fold){*reading, .exact_text = xstrdup(exact)};
-        struct fold *fold = &folds.items[number];
+        struct fold *fold = number < folds.count ? &folds.items[number] : NULL;
+        if (!fold) {
+            fold = vector_append(&folds);
+            *fold = (struct fold){*reading, .exact_text = xstrdup(exact)};
+        }
         add_rank(&fold->ranks, reading->record);
         fold->addresses_differ |= strcmp(fold->exact_text, exact) != 0;
         free(exact);
