@@ -4,9 +4,9 @@ Usage: many_hosts.py RANKS [PEER_MPIQ PEER_RANKS]
 
 Each simulated host is this mpiq, asked as `mpiq why --hosts` asks, with 64 synthetic ranks in place
 of processes. The answers are made beforehand, and a stand-in for clush gives them in random order.
-So the figures leave out the launcher. The peer, such as a build of commit 47a4e40, collects from such
-hosts too, and gets whole records. Needs GNU time. The answers of a million ranks take minutes to
-make.
+So the figures leave out the launcher. The peer, such as a build of commit 47a4e40, collects from
+such hosts too, and gets whole records. Needs GNU time. The answers of a million ranks take minutes
+to make.
 """
 
 import functools

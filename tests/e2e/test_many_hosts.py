@@ -15,7 +15,8 @@ from test_other_plugins import compile_plugin
 
 pytestmark = pytest.mark.skipif(not shutil.which("clush"), reason="needs ClusterShell")
 
-FIXTURES = sorted((SOURCE / "tests/fixtures").glob("*.jsonl"))
+FIXTURES = SOURCE / "tests/fixtures"
+WHOLE_JOBS = sorted([*FIXTURES.glob("snapshot-*.jsonl"), *FIXTURES.glob("aarch64-*.jsonl")])
 SIZE = 2 * RANKS_PER_HOST + 9
 
 # It stays on this host. A host's file `edit` has a sed script for the command that it is given, and
@@ -77,7 +78,7 @@ def synthetic_hosts(home, shape="halo"):
     return Hosts(home, [list(host_lines(shape, SIZE, host)) for host in range(3)])
 
 
-@pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("fixture", WHOLE_JOBS, ids=lambda path: path.stem)
 def test_packs_give_what_real_records_give(tmp_path, fixture):
     first, *others = fixture.read_text().splitlines(keepends=True)
     hosts = Hosts(tmp_path, [others, [first]])
@@ -86,6 +87,15 @@ def test_packs_give_what_real_records_give(tmp_path, fixture):
     hosts.assert_same("queues", "--all")
     hosts.assert_same("stacks", "--all")
     hosts.assert_same("snapshot", "-o", "-", view=by_rank)
+
+
+def test_packs_hold_objects_within_objects(tmp_path):
+    hosts = Hosts(tmp_path, [(FIXTURES / "objects.jsonl").read_text()])
+    (rank,) = json.loads(
+        hosts.assert_same("objects", "--ranks=0", "--format=json", view=json.loads)
+    )["ranks"]
+    assert any(datatype.get("datatypes") for datatype in rank["datatypes"])
+    assert hosts.kinds_sent(0) == {"pack", "node"}
 
 
 @pytest.mark.parametrize("shape", CAUSES)
