@@ -5,7 +5,6 @@ snapshot_librecord_la_SOURCES = \
 	snapshot/comm_description.c snapshot/comm_description.h \
 	snapshot/kinds.c snapshot/kinds.h \
 	snapshot/migrate.c snapshot/migrate.h \
-	snapshot/plain_json.h \
 	snapshot/record.c snapshot/record.h \
 	snapshot/record_json.h snapshot/record_parse.c snapshot/record_write.c \
 	snapshot/record_schema.c \

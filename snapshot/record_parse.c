@@ -2,7 +2,6 @@
  * no place for is kept as its JSON text, so that it can be written again. */
 #include "snapshot/json_digest.h"
 #include "snapshot/migrate.h"
-#include "snapshot/plain_json.h"
 #include "snapshot/record_json.h"
 #include "snapshot/scalars.h"
 
@@ -34,8 +33,7 @@ struct level {
 };
 
 struct parser {
-    yajl_handle yajl; /* NULL while the text is read as plain JSON */
-    struct plain_json plain;
+    yajl_handle yajl;
     const char *text;
     struct arena *arena;
     unsigned parts;
@@ -64,8 +62,7 @@ static struct level *top(struct parser *parser)
 
 static size_t position(const struct parser *parser)
 {
-    return parser->yajl ? yajl_get_bytes_consumed(parser->yajl)
-                        : (size_t)(parser->plain.next - parser->text);
+    return yajl_get_bytes_consumed(parser->yajl);
 }
 
 static char *add_item(struct level *level)
@@ -407,13 +404,6 @@ static bool explain_failure(const struct parser *parser, yajl_status status, str
     return false;
 }
 
-static void parser_deinit(struct parser *parser)
-{
-    for (size_t i = 0; i < SCHEMA_DEPTH; i++)
-        free(parser->levels[i].items.items);
-    free(parser->notes.items);
-}
-
 /* The source comes with the size of the text, and gets that of the object. */
 static bool parse_object(struct slot slot, struct arena *arena, unsigned parts, const char *text,
                          struct record_source *source, struct error *error)
@@ -428,27 +418,15 @@ static bool parse_object(struct slot slot, struct arena *arena, unsigned parts, 
                                              .yajl_end_map = on_end,
                                              .yajl_start_array = on_array_start,
                                              .yajl_end_array = on_end};
-    const struct parser fresh = {.plain = {text, text + source->size},
-                                 .text = text,
-                                 .arena = arena,
-                                 .parts = parts,
-                                 .root = slot};
-    struct parser parser = fresh;
-    plain_json_parse(&parser.plain, &callbacks, &parser);
-    bool parsed = parser.end;
-    if (!parsed) {
-        struct arena kept = *arena; /* a record holds its own */
-        memset(slot.place, 0, slot.schema->size);
-        *arena = kept;
-        parser_deinit(&parser);
-        parser = fresh;
-        parser.yajl = allocated(yajl_alloc(&callbacks, NULL, &parser));
-        yajl_status status = yajl_parse(parser.yajl, (const unsigned char *)text, source->size);
-        parsed = parser.end || explain_failure(&parser, status, error);
-        yajl_free(parser.yajl);
-    }
+    struct parser parser = {.text = text, .arena = arena, .parts = parts, .root = slot};
+    parser.yajl = allocated(yajl_alloc(&callbacks, NULL, &parser));
+    yajl_status status = yajl_parse(parser.yajl, (const unsigned char *)text, source->size);
+    bool parsed = parser.end || explain_failure(&parser, status, error);
     *source = (struct record_source){parser.end, parser.digest.sum};
-    parser_deinit(&parser);
+    yajl_free(parser.yajl);
+    for (size_t i = 0; i < SCHEMA_DEPTH; i++)
+        free(parser.levels[i].items.items);
+    free(parser.notes.items);
     return parsed;
 }
 

@@ -97,39 +97,6 @@ TEST(value_of_another_type_is_never_known)
     record_destroy(record);
 }
 
-/* What a text gives: the record as it is written and its digest, or the kind of fault. */
-static char *outcome_of(const char *json)
-{
-    struct record_source source;
-    struct error error;
-    struct rank_record *record = record_parse_source(json, strlen(json), PART_ALL, &source, &error);
-    if (!record)
-        return xasprintf("fault %d", error.code);
-    char *text = printed(record);
-    char *outcome =
-        xasprintf("%s %llx %s", text, (unsigned long long)source.digest, json + source.size);
-    free(text);
-    return outcome;
-}
-
-/* A blank before the text leaves it all to yajl. */
-TEST(plain_json_is_read_as_yajl_reads_it_whatever_is_changed)
-{
-    static const char letters[] = "\"\\{}[],:-01.e tn\x01\x1f\x7f\x80\xff"; /* and its end */
-    char *json = quoted(" {'rank':-10,'size':999999999999999999,'pid':0,'host':'a longer name',"
-                        "'exited':true,'new':[[],{},[-0,{'a':null}],false],'warnings':['']}");
-    for (size_t i = sizeof letters; i < strlen(json) * sizeof letters; i++) {
-        char *place = &json[i / sizeof letters], original = *place;
-        *place = letters[i % sizeof letters];
-        char *plainly = outcome_of(json + 1), *by_yajl = outcome_of(json);
-        assert_string_equal(plainly, by_yajl);
-        *place = original;
-        free(plainly);
-        free(by_yajl);
-    }
-    free(json);
-}
-
 TEST(blanks_go_and_text_becomes_ascii)
 {
     assert_written_as(
@@ -205,7 +172,6 @@ int main(void)
         cmocka_unit_test(absent_unknown_empty_and_partial_lists_stay_apart),
         cmocka_unit_test(what_a_newer_release_wrote_is_written_as_it_came),
         cmocka_unit_test(value_of_another_type_is_never_known),
-        cmocka_unit_test(plain_json_is_read_as_yajl_reads_it_whatever_is_changed),
         cmocka_unit_test(blanks_go_and_text_becomes_ascii),
         cmocka_unit_test(reading_only_some_parts_equals_trimming),
         cmocka_unit_test(update_sets_only_the_members_that_are_present),
