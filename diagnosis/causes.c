@@ -46,17 +46,21 @@ static bool is_held_up_by(const struct job *job, const struct call *call, int op
     return false;
 }
 
-/* A send with a wrong argument blocks although its receive has been posted in good time. */
+/* A send with a wrong argument blocks although its receive has been posted in good time. A receive
+ * from any source may be meant to stay posted, so it is passed over where its rank's own send is
+ * there to explain the wait. */
 static void examine_posted_receives(struct search *search, const struct call *call)
 {
     enum { EXAMINED_LIMIT = 32 };
     const struct job *job = search->job;
+    const struct operation *awaited = first_shown(job, call);
+    bool takes_wildcards = !awaited || awaited->kind != OP_SEND;
     int examined = 0;
     FOR_SPAN (i, rank_at(job, call->rank)->operations) {
         const struct operation *receive = &job->operations.items[i];
         if (receive->kind != OP_RECEIVE || receive->internal || receive->cancelled ||
             !is_unmatched(receive->state) || receive->tag == UNTOLD ||
-            (receive->peer < 0 && receive->peer != ANY))
+            (receive->peer == ANY ? !takes_wildcards : receive->peer < 0))
             continue;
         if (examined++ == EXAMINED_LIMIT)
             return;

@@ -113,7 +113,7 @@ static void consider(const struct job *job, const struct operation *receive, boo
         /* A receive that nothing waits for yet usually has its send still to come. */
         if (!is_awaited && near.support == SUPPORT_LIKELY && near.send.kind != OUTLOOK_NEVER)
             near.support = SUPPORT_FITS;
-        /* One from any source may even be meant to stay posted. */
+        /* One from any source may never be meant to get a message. */
         if (!is_awaited && receive->peer == ANY) {
             if (near.receive.kind != OUTLOOK_NEVER || near.support < SUPPORT_FITS)
                 continue;
