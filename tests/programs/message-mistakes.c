@@ -129,7 +129,7 @@ static void posted_wildcard_takes_message(void)
 /* Rank 0 means to take one request from each of the others. Rank 1 is already in its next round. */
 static void wildcard_takes_next_round(void)
 {
-    MPI_Status status;
+    MPI_Status status = {0};
     if (rank == 1) {
         MPI_Send(out, 4, MPI_CHAR, 0, REQUEST, WORLD);
         MPI_Send(out, 4, MPI_CHAR, 0, REQUEST, WORLD);

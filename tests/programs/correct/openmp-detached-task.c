@@ -31,7 +31,7 @@ int main(void)
     if (omp_get_thread_num() == 0) {
         receive_from(1, ANSWER, MPI_COMM_WORLD);
     } else {
-        omp_event_handle_t event;
+        omp_event_handle_t event = 0;
 #pragma omp task detach(event)
         {
             pending = event;

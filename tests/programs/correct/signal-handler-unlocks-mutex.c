@@ -16,7 +16,7 @@ static void unlock_when_told(int number)
 {
     (void)number;
     if (is_time_to_go())
-        pthread_mutex_unlock(&mutex);
+        pthread_mutex_unlock(&mutex); /* NOLINT(bugprone-signal-handler): that is the case. */
 }
 
 static void *lock_and_ask(void *unused)

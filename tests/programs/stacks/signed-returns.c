@@ -12,6 +12,7 @@ static volatile int returns;
 
 SEPARATE static void exchange(void *buffer, int tag)
 {
+    /* NOLINTNEXTLINE(bugprone-signal-handler): the stack must pass through a handler. */
     MPI_Sendrecv(buffer, 1, 0, 0, tag, buffer, 1, 0, 0, 7, 0x44000000, 0);
     returns += tag;
 }
