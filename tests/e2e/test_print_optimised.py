@@ -42,7 +42,8 @@ def program(seed):
     rng = random.Random(seed)
     functions = "".join(function(rng, number) for number in range(FUNCTIONS))
     starts = "".join(f"pthread_create(&thread, 0, start{i}, 0);\n" for i in range(FUNCTIONS))
-    return f"#include <stdio.h>{PRELUDE}{functions}\nint main() {{ pthread_t thread; {starts} pause(); }}"
+    main = f"int main() {{ pthread_t thread; {starts} pause(); }}"
+    return f"#include <stdio.h>{PRELUDE}{functions}\n{main}"
 
 
 def with_blocked_threads(source, compiler, tell, action):
