@@ -265,6 +265,7 @@ def test_threads_asleep_in_openmp_leave_a_proof_and_spinning_ones_a_probable_dea
         "GOMP_SPINCOUNT": "infinite",
         "OMP_WAIT_POLICY": "active",
         "KMP_BLOCKTIME": "infinite",
+        "KMP_USE_YIELD": "0",  # On a busy host, a thread that yields may not run for seconds.
     }
     for arguments, policy in ([], {"OMP_WAIT_POLICY": "passive"}), (["few"], spinning):
         options = {"flags": ["-fopenmp"], "env": {**env, **policy}, "yields": not arguments}
