@@ -19,9 +19,18 @@ def is_possible(line):
         return False
     if tag == "any":
         return not is_posted and queue != "unexpected" and int(size) in SIZES
-    # UCX notes a new receive's size before its tag, and until it is posted it looks matched.
-    if (queue, state) == ("receives", "matched"):
-        return 1 <= int(tag) <= 40 and int(size) in SIZES
     return 1 <= int(tag) <= 40 and (
         int(size) == 4 * int(tag) ** 3 or (size == "-1" and not is_posted)
     )
+
+
+def is_half_made(line):
+    """UCX fills in a used request anew, so for a few instructions it has the tag of one operation
+    and the size of another. It cannot be a posted receive by then, nor a message."""
+    found = re.fullmatch(r"\S* (?:sends: \w+|receives: matched) \S+ tag (\d+) (\d+) B", line)
+    return bool(found) and 1 <= int(found[1]) <= 40 and int(found[2]) in SIZES
+
+
+def beyond_one_half_made(invented):
+    """A stop seldom hits those instructions, so a second such line is a fault."""
+    return [] if len(invented) == 1 and is_half_made(invented[0]) else invented

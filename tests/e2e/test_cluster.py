@@ -73,8 +73,6 @@ class TestDeadlockAcrossNodes:
         with ring(cluster, "hang", "--time=90", "--signal=B:USR1@1800") as job:
             queues = ("queues", "--slurm", job, "--format=json")
             wait_until(lambda: receives(cluster.mpiq(*queues, status=None)) == RING, "the hang")
-            # The warning is now due, so Slurm sends it at its next look at the time limits.
-            cluster.run("scontrol", "update", f"JobId={job}", "TimeLimit=30")
             yield job
 
     def test_slurm_and_clush_prove_it(self, cluster, job):
@@ -183,6 +181,9 @@ class TestDeadlockAcrossNodes:
         wait_until(lambda: "mpiq" not in cluster.run(*steps.split()).stdout, "the step to end")
 
     def test_the_batch_script_saves_a_diagnosis_before_the_time_limit(self, cluster, job):
+        # This makes the warning due, and Slurm sends it at its next look at the time limits. No
+        # other test may read the job then, since a rank that is held is not seen to run.
+        cluster.run("scontrol", "update", f"JobId={job}", "TimeLimit=30")
         saved = cluster.home / f"mpiq-{job}.txt"
         wait_until(lambda: saved.exists() and "DEADLOCK" in saved.read_text(), "the trap", 120)
         result = cluster.mpiq("--snapshot", f"mpiq-{job}.jsonl.gz", "--format=json", status=3)
