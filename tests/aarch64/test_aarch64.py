@@ -179,40 +179,30 @@ def yama(machine):
     machine.run(f"echo 0 >{setting}", user="root")
 
 
-@contextlib.contextmanager
-def hung_under_yama(machine, family, variables=""):
-    program = machine.install(family, "ring.c")
-    with EmulatedJob(machine, family, 2, f"{program} hang", variables=variables) as job:
-        job.wait_for().pids()
-        yield job
-
-
 @pytest.mark.parametrize("family", FAMILIES)
 def test_shared_memory_layers_lift_yama_themselves(machine, yama, family):
     """They copy from each other's memory, which needs the same permission."""
-    with hung_under_yama(machine, family):
+    with EmulatedJob(machine, family, 2, f"{machine.install(family, 'ring.c')} hang") as job:
+        job.wait_for().pids()
         assert "ring.c:" in machine.mpiq("stacks").stdout
 
 
 def test_yama_is_named_and_each_way_past_it_works(machine, yama):
-    without_copying = "UCX_TLS=self,posix"
-    with hung_under_yama(machine, "mpich", without_copying) as job:
-        refused = machine.mpiq("stacks", status=None)
+    """The stand-in does not lift it."""
+    program = machine.install(None, "stacks/signed-returns.c")
+    with on_stand_in(machine, program, 2) as pid:
+        refused = machine.mpiq("stacks", "--pid", pid, status=None)
         assert refused.returncode != 0 and "ptrace_scope" in refused.stdout + refused.stderr
-        assert "ring.c:" in machine.mpiq("stacks", *job.target, user="root").stdout
-    allowing = f"{without_copying} LD_PRELOAD=/opt/mpiq/lib/mpiq/libmpiq_allow_attach.so"
-    with hung_under_yama(machine, "mpich", allowing):
-        assert "ring.c:" in machine.mpiq("stacks").stdout
+        assert "on_signal" in machine.mpiq("stacks", "--pid", pid, user="root").stdout
+    allowing = f"LD_PRELOAD=/opt/mpiq/lib/mpiq/libmpiq_allow_attach.so {program}"
+    with on_stand_in(machine, allowing, 2) as pid:
+        assert "on_signal" in machine.mpiq("stacks", "--pid", pid).stdout
 
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_run_under_yama(machine, yama, family):
-    """The MPIs are kept from lifting it, so mpiq may attach only as an ancestor."""
     hang = HANGS["receive-ring"]
-    variables = "UCX_TLS=self,posix OMPI_MCA_btl_vader_single_copy_mechanism=none"
     program = machine.install(family, hang.source)
-    with EmulatedJob(
-        machine, family, hang.size, program, variables=variables, before="mpiq run --"
-    ) as job:
+    with EmulatedJob(machine, family, hang.size, program, before="mpiq run --") as job:
         job.wait_for("DEADLOCK", 1)
         assert re.search(r"^(mpiq: )?DEADLOCK", job.output(), re.M)

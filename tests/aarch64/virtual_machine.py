@@ -178,11 +178,11 @@ class EmulatedJob:
 
     has_started = True
 
-    def __init__(self, machine, family, ranks, program, recorded=False, variables="", before=""):
-        """`variables` are set for the ranks, and `before` stands before the launcher."""
+    def __init__(self, machine, family, ranks, program, recorded=False, before=""):
+        """The words in `before` stand before the launcher."""
         self.machine, self.size, self._program = machine, ranks, program.split()[0]
-        variables += " LD_PRELOAD=/opt/mpiq/lib/mpiq/libmpiq_record_any.so" * recorded
-        launch = f"{before} {LAUNCHERS[family]} -n {ranks} env {variables} {program}"
+        preload = "env LD_PRELOAD=/opt/mpiq/lib/mpiq/libmpiq_record_any.so" * recorded
+        launch = f"{before} {LAUNCHERS[family]} -n {ranks} {preload} {program}"
         self.launcher = int(machine.run(f"{launch} >output 2>&1 & echo $!").stdout)
         self.target = ("--launcher", self.launcher)
 
