@@ -9,7 +9,7 @@
 int main(int argc, char **argv)
 {
     int rank, value;
-    MPI_Comm parent, children;
+    MPI_Comm parent, children = MPI_COMM_NULL;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_get_parent(&parent);
@@ -18,6 +18,8 @@ int main(int argc, char **argv)
                        MPI_ERRCODES_IGNORE);
         MPI_Comm_set_name(children, "models");
     }
+    /* MPICH's MPI_Comm_spawn fails if the new processes end before it has connected to them. */
+    MPI_Barrier(parent == MPI_COMM_NULL ? children : parent);
     puts("ready");
     fflush(stdout);
     if (parent == MPI_COMM_NULL && strcmp(argv[1], "parent-ends") != 0)
