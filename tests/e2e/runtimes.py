@@ -54,6 +54,11 @@ class Runtime:
             found.add("recorded" if self.recorded else "stock")
         return found
 
+    @property
+    def finalize_may_hang(self):
+        """MPICH 4.0's own MPI_Finalize over TCP does so in one run of about forty, without mpiq."""
+        return self.tcp and self.mpi.family == "mpich" and self.mpi.version < (4, 1)
+
     def fits(self, alternatives):
         wanted = [set(words.split()) for words in alternatives.split(",") if words.strip()]
         assert all(words <= TRAITS for words in wanted), f"unknown trait in {alternatives!r}"

@@ -12,6 +12,7 @@ By default each runs where it is a trap, its cases taking turns. MPIQ_TEST_EVERY
 case on every runtime.
 """
 
+import json
 import os
 import re
 import shutil
@@ -21,9 +22,9 @@ from pathlib import Path
 import pytest
 import settled
 from hangs import Described
-from harness import MPIQ, PROGRAMS, build, wait_until
+from harness import MPIQ, PROGRAMS, build, mpiq, wait_until
 from runtimes import RUNTIMES, first_of_each
-from settled import ANYWHERE, causes_in, settle, why
+from settled import ANYWHERE, causes_in, place_of, settle, why
 
 EVERYTHING = bool(os.environ.get("MPIQ_TEST_EVERYTHING"))
 PAUSE_THAT_OUTLASTS_RETRIES = 8.5
@@ -71,9 +72,17 @@ def wait_for_hold(job):
         pytest.skip(refusal[1])
 
 
-def check_that_it_ends(job):
+def check_that_it_ends(job, runtime):
+    def is_in_finalize():
+        records = mpiq("snapshot", "-o", "-", *job.target, status=None).stdout.splitlines()
+        return [place_of(json.loads(record)) for record in records] == ["MPI_Finalize"] * job.size
+
     (job.directory / "go").touch()
-    assert job.process.wait(120) == 0, job.output()
+    if runtime.finalize_may_hang:
+        wait_until(lambda: job.process.poll() is not None or is_in_finalize(), "the job to end")
+        assert job.process.poll() in (None, 0), job.output()
+    else:
+        assert job.process.wait(120) == 0, job.output()
 
 
 @pytest.mark.parametrize("program, case, runtime", trials())
@@ -90,7 +99,7 @@ def test_correct_program_is_not_deadlocked(program, case, runtime):
                 assert bool(diagnosis["assumptions"]) == bool(diagnosis["probable"]), diagnosis
             else:
                 assert (diagnosis["probable"], causes_in(diagnosis)) == ("", []), diagnosis
-        check_that_it_ends(job)
+        check_that_it_ends(job, runtime)
 
 
 def wait_for_two_looks(job, rank):
@@ -117,5 +126,5 @@ def test_run_lets_correct_program_finish(program, case, runtime):
     with program.start(runtime, case, before=(MPIQ, "run", "--")) as job:
         wait_for_hold(job)
         wait_for_two_looks(job, rank=1)
-        check_that_it_ends(job)
+        check_that_it_ends(job, runtime)
         assert program.may_be_probable or "DEADLOCK" not in job.output()
