@@ -18,9 +18,7 @@ from test_mpich import without_sends
 from test_openmpi_queues import KNOWN_QUEUES, lines_of
 from test_stacks import calls_in, marked_calls, program_frames
 from test_why_hangs import check
-from virtual_machine import LAUNCHERS, PATIENCE, EmulatedJob
-
-FAMILIES = ["openmpi", "mpich"]
+from virtual_machine import FAMILIES, LAUNCHERS, PATIENCE, EmulatedJob, on_stand_in
 
 
 def keep(name, text):
@@ -115,18 +113,6 @@ def test_calls_behind_tail_calls_inlining_and_callbacks(machine):
     assert program_frames(records[3]) == ["finish", "finish_all"]
 
 
-@contextlib.contextmanager
-def on_stand_in(machine, program, calls):
-    """Gives the pid of a rank whose threads have all blocked."""
-    start = f"ulimit -c unlimited; rm -f given core; PMI_RANK=0 PMI_SIZE=1 {program} >>given &"
-    wait = f"until [ $(cat given | wc -l) = {calls} ]; do sleep 0.2; done"
-    pid = machine.run(f"{start} {wait}; echo $!").stdout.strip()
-    try:
-        yield pid
-    finally:
-        machine.run(f"kill -9 {pid}", check=False)
-
-
 def test_stacks_pass_signed_returns_and_signals_live_and_in_a_core(machine):
     with on_stand_in(machine, machine.install(None, "stacks/signed-returns.c", "-O2"), 2) as pid:
         (live,) = records_in(machine, "--pid", pid)
@@ -169,40 +155,3 @@ def test_recorder_shows_nothing_false_at_a_random_stop(machine):
     operations = [line for line in output.splitlines() if line.endswith(" B")]
     assert len(set(operations)) > 10
     assert [line for line in operations if not is_possible(line)] == []
-
-
-@pytest.fixture
-def yama(machine):
-    setting = "/proc/sys/kernel/yama/ptrace_scope"
-    machine.run(f"echo 1 >{setting}", user="root")
-    yield
-    machine.run(f"echo 0 >{setting}", user="root")
-
-
-@pytest.mark.parametrize("family", FAMILIES)
-def test_shared_memory_layers_lift_yama_themselves(machine, yama, family):
-    """They copy from each other's memory, which needs the same permission."""
-    with EmulatedJob(machine, family, 2, f"{machine.install(family, 'ring.c')} hang") as job:
-        job.wait_for().pids()
-        assert "ring.c:" in machine.mpiq("stacks").stdout
-
-
-def test_yama_is_named_and_each_way_past_it_works(machine, yama):
-    """The stand-in does not lift it."""
-    program = machine.install(None, "stacks/signed-returns.c")
-    with on_stand_in(machine, program, 2) as pid:
-        refused = machine.mpiq("stacks", "--pid", pid, status=None)
-        assert refused.returncode != 0 and "ptrace_scope" in refused.stdout + refused.stderr
-        assert "on_signal" in machine.mpiq("stacks", "--pid", pid, user="root").stdout
-    allowing = f"LD_PRELOAD=/opt/mpiq/lib/mpiq/libmpiq_allow_attach.so {program}"
-    with on_stand_in(machine, allowing, 2) as pid:
-        assert "on_signal" in machine.mpiq("stacks", "--pid", pid).stdout
-
-
-@pytest.mark.parametrize("family", FAMILIES)
-def test_run_under_yama(machine, yama, family):
-    hang = HANGS["receive-ring"]
-    program = machine.install(family, hang.source)
-    with EmulatedJob(machine, family, hang.size, program, before="mpiq run --") as job:
-        job.wait_for("DEADLOCK", 1)
-        assert re.search(r"^(mpiq: )?DEADLOCK", job.output(), re.M)

@@ -5,6 +5,7 @@ scripts/build-for-aarch64 has. The system runs from memory. A disk without a fil
 tar archive at a time in either direction, and the console only says when one is ready.
 """
 
+import contextlib
 import ctypes
 import io
 import os
@@ -39,6 +40,7 @@ mkdir /dev/shm
 mount -t tmpfs tmpfs /dev/shm
 chmod 1777 /tmp /work
 printf 'root:x:0:0::/:/bin/sh\\nuser:x:1000:1000::/work:/bin/sh\\n' >/etc/passwd
+printf 'root:x:0:\\nuser:x:1000:\\n' >/etc/group
 echo '127.0.0.1 localhost arm' >/etc/hosts
 hostname arm
 ip link set lo up
@@ -166,10 +168,12 @@ class VirtualMachine:
         return f"{there}/{program.name}"
 
 
+FAMILIES = ["openmpi", "mpich"]
 LAUNCHERS = {
     "openmpi": "mpiexec.openmpi --oversubscribe --bind-to none --mca mpi_yield_when_idle 1"
     " --mca plm isolated --mca oob_tcp_if_include lo --mca pml ob1 --mca btl self,vader",
     "mpich": "env UCX_TLS=self,sm mpiexec.mpich -launcher fork -hosts 127.0.0.1 -iface lo",
+    "slurm": "srun --mpi=pmix",
 }
 
 
@@ -217,3 +221,15 @@ class EmulatedJob:
         rank = "tr '\\0' '\\n' </proc/$p/environ | sed -n 's/^PMIX\\?_RANK=//p'"
         listing = f"for p in $({find}); do echo $({rank}) $p; renice -n 5 $p; done | sort -n"
         return [int(line.split()[1]) for line in self.machine.run(listing).stdout.splitlines()]
+
+
+@contextlib.contextmanager
+def on_stand_in(machine, program, calls):
+    """Gives the pid of a rank whose threads have all blocked."""
+    start = f"ulimit -c unlimited; rm -f given core; PMI_RANK=0 PMI_SIZE=1 {program} >>given &"
+    wait = f"until [ $(cat given | wc -l) = {calls} ]; do sleep 0.2; done"
+    pid = machine.run(f"{start} {wait}; echo $!").stdout.strip()
+    try:
+        yield pid
+    finally:
+        machine.run(f"kill -9 {pid}", check=False)
