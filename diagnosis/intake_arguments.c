@@ -123,6 +123,24 @@ static void choose_among_awaited(struct intake *intake, struct call *call, int v
     hash_deinit(&named);
 }
 
+/* Some runtimes do not keep a send's tag, and its receiver may never read the message. */
+static void note_tag_of_send(struct job *job, const struct call *call, int view,
+                             const struct arguments_record *arguments)
+{
+    struct operation *send = NULL;
+    int count = 0;
+    FOR_SPAN (i, call->awaited) {
+        struct operation *operation = &job->operations.items[job->awaited.items[i].operation];
+        if (job->awaited.items[i].likely && operation->kind == OP_SEND &&
+            has_envelope(operation, view, arguments)) {
+            send = operation;
+            count++;
+        }
+    }
+    if (count == 1 && !(arguments->may_have_changed.bits & ARGUMENT_SEND_TAG))
+        send->argument_tag = intake_tag(arguments->send_tag);
+}
+
 void intake_arguments(struct intake *intake, struct call *call,
                       const struct arguments_record *arguments)
 {
@@ -154,4 +172,5 @@ void intake_arguments(struct intake *intake, struct call *call,
     } else if (call->any || call->doubts) {
         choose_among_awaited(intake, call, view, arguments);
     }
+    note_tag_of_send(intake->job, call, view, arguments);
 }

@@ -37,6 +37,7 @@ struct operation *add_operation(struct intake *intake, int view, enum operation_
         .peer = intake_peer(listed->world_peer),
         .peer_position = intake_peer(listed->peer),
         .tag = intake_tag(listed->tag),
+        .argument_tag = UNTOLD,
         .copies = 1,
         .bytes = number_or(listed->bytes, -1),
         .sequence = number_or(listed->sequence, -1),

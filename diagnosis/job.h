@@ -155,10 +155,11 @@ struct operation {
     enum operation_kind kind;
     enum operation_state state;
     int peer, peer_position, tag;
-    int step;    /* of a collective */
-    int earlier; /* like ones that matching serves first */
-    int message; /* of a send, its unexpected message; of that message, itself; or NONE */
-    int copies;  /* that a message stands for */
+    int argument_tag; /* of a send, what its blocked call names; it is no proof */
+    int step;         /* of a collective */
+    int earlier;      /* like ones that matching serves first */
+    int message;      /* of a send, its unexpected message; of that message, itself; or NONE */
+    int copies;       /* that a message stands for */
     int64_t bytes, sequence;
     const char *location;
     bool internal, probe, synchronous, buffered, blocking, sender_waits, cancelled;

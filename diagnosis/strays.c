@@ -11,13 +11,19 @@ static int position_in(const struct job *job, const char *id, int rank)
     return view ? view->position : UNTOLD;
 }
 
+static int tag_of(const struct operation *operation)
+{
+    return operation->kind == OP_SEND && operation->tag == UNTOLD ? operation->argument_tag
+                                                                  : operation->tag;
+}
+
 static struct stray stray_between(const struct job *job, const struct operation *operation,
                                   int from, int to)
 {
     const struct view *view = &job->views.items[operation->view];
     return (struct stray){.from = from,
                           .to = to,
-                          .tag = operation->tag,
+                          .tag = tag_of(operation),
                           .id = view->id,
                           .label = view->label,
                           .from_position = position_in(job, view->id, from),
@@ -71,7 +77,7 @@ static struct stray *add_stray(stray_table *table, struct stray stray)
 
 static bool has_whole_envelope(const struct job *job, const struct operation *operation)
 {
-    return !operation->internal && operation->view != NONE && operation->tag >= 0 &&
+    return !operation->internal && operation->view != NONE && tag_of(operation) >= 0 &&
            operation->peer >= 0 && operation->peer < job->size;
 }
 

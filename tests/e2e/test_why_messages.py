@@ -32,6 +32,7 @@ CASES = [
     ("no_send_before_barrier", STOCK, "Recv Barrier", "missing-send", ["tag 22 from rank 1"]),
     ("no_receive_before_barrier", RECORDED, "Ssend Barrier", "missing-receive", ["to rank 1"]),
     ("ring_of_sends_with_one_tag", BOTH, "Send Send Send", "relies-on-buffering", []),
+    ("late_send_to_wrong_rank", "ch4 tcp", "Send Recv Finalize", "wrong-peer", ["at rank 2"]),
     ("tags_received_in_other_order", STOCK, "Ssend Recv", "relies-on-buffering", []),
     ("posted_receive_has_other_tag", BOTH, "Send Send", "tag-mismatch", ["tag 22", "tag 21"]),
     (

@@ -4,6 +4,7 @@
 #include <mpi.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define WORLD MPI_COMM_WORLD
 #define IGNORE MPI_STATUS_IGNORE
@@ -55,6 +56,18 @@ static void ring_of_sends_with_one_tag(void)
 {
     MPI_Send(out, LARGE, MPI_CHAR, (rank + 1) % size, REQUEST, WORLD);
     MPI_Recv(in, LARGE, MPI_CHAR, (rank + size - 1) % size, REQUEST, WORLD, IGNORE);
+}
+
+/* By then rank 2 is in MPI_Finalize, where MPICH reads no message. Its sender keeps no tag. */
+static void late_send_to_wrong_rank(void)
+{
+    MPI_Alltoall(out, 1, MPI_CHAR, in, 1, MPI_CHAR, WORLD);
+    if (rank == 0) {
+        sleep(1);
+        MPI_Send(out, LARGE, MPI_CHAR, 2, REQUEST, WORLD);
+    } else if (rank == 1) {
+        MPI_Recv(in, LARGE, MPI_CHAR, 0, REQUEST, WORLD, IGNORE);
+    }
 }
 
 static void tags_received_in_other_order(void)
@@ -196,6 +209,7 @@ int main(int argc, char **argv)
     MISTAKE(no_receive_before_barrier);
     MISTAKE(send_behind_pointer);
     MISTAKE(ring_of_sends_with_one_tag);
+    MISTAKE(late_send_to_wrong_rank);
     MISTAKE(tags_received_in_other_order);
     MISTAKE(posted_receive_has_other_tag);
     MISTAKE(posted_wildcard_has_other_tag);
