@@ -4,7 +4,7 @@
 #include <string.h>
 
 struct symbols {
-    VECTOR_OF(struct symbol) defined;
+    VECTOR_OF(struct symbol) defined, thread_locals;
     Elf_Data *dynamic;
     Elf_Data *relocations[2];
     /* Open addressing: positions in `defined` plus one, in a power of two of buckets. */
@@ -56,9 +56,11 @@ static void add_symbols(struct symbols *symbols, Elf_Data *table, struct bytes n
         bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
         if (entry.st_shndx == SHN_UNDEF || entry.st_shndx == SHN_ABS || entry.st_name == 0 ||
             entry.st_name >= names.size ||
-            !(is_function || type == STT_OBJECT || type == STT_NOTYPE))
+            !(is_function || type == STT_OBJECT || type == STT_NOTYPE || type == STT_TLS))
             continue;
-        *vector_append(&symbols->defined) =
+        struct symbol *symbol = type == STT_TLS ? vector_append(&symbols->thread_locals)
+                                                : vector_append(&symbols->defined);
+        *symbol =
             (struct symbol){(const char *)names.data + entry.st_name, entry.st_value, entry.st_size,
                             is_function, GELF_ST_BIND(entry.st_info) != STB_LOCAL};
     }
@@ -113,10 +115,21 @@ void symbols_destroy(struct symbols *symbols)
     if (!symbols)
         return;
     free(symbols->defined.items);
+    free(symbols->thread_locals.items);
     free(symbols->buckets);
     free(symbols->functions);
     free(symbols->imports.items);
     free(symbols);
+}
+
+const struct symbol *symbol_thread_local(struct elf_file *file, const char *name)
+{
+    const struct symbols *symbols = symbols_of(file);
+    FOR_EACH_ITEM (symbol, symbols->thread_locals) {
+        if (symbol->is_global && !strcmp(symbol->name, name))
+            return symbol;
+    }
+    return NULL;
 }
 
 /* The bucket that holds a name, or the empty one where it belongs. */

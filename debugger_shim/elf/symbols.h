@@ -15,6 +15,9 @@ struct symbol {
 /* A definition, global if there is one; or NULL. */
 const struct symbol *symbol_named(struct elf_file *file, const char *name);
 
+/* A global thread-local variable, whose address is its offset among the file's; or NULL. */
+const struct symbol *symbol_thread_local(struct elf_file *file, const char *name);
+
 /* The function that contains an address, under the plainest of its names; or NULL. */
 const struct symbol *symbol_at(struct elf_file *file, uint64_t address);
 

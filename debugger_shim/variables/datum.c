@@ -427,6 +427,18 @@ static uint64_t bias_of_chosen_copy(const struct vantage *vantage, const char *n
     return module->bias;
 }
 
+/* On aarch64, compilers give a thread-local variable no location, so only its symbol tells. */
+static void locate_thread_local(const struct vantage *vantage, const char *name,
+                                struct storage *storage)
+{
+    const struct symbol *symbol = symbol_thread_local(vantage->module->file, name);
+    if (!symbol)
+        return;
+    uint64_t address;
+    enum lack lack = vantage_thread_local(vantage, symbol->address, &address);
+    *storage = lack ? storage_missing(vantage->arena, lack) : storage_in_memory(address);
+}
+
 struct datum datum_of_variable(struct vantage vantage, struct die variable, struct die common_block)
 {
     struct die external = die_origin(variable, DW_AT_external);
@@ -442,6 +454,8 @@ struct datum datum_of_variable(struct vantage vantage, struct die variable, stru
     if (die_has(variable, DW_AT_declaration) && !common_block.entry && symbol &&
         storage_lack(storage) && process_find_symbol(vantage.process, symbol, &address, NULL))
         storage = storage_in_memory(address);
+    if (!common_block.entry && symbol && storage_lack(storage) == LACK_OPTIMIZED_OUT)
+        locate_thread_local(kept, symbol, &storage);
     if (vantage.is_fortran && !storage.piece_count && !storage.offset)
         return none(kept, "not present");
     return datum_at(kept, die_referent(variable, DW_AT_type), storage);

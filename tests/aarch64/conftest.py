@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
+import harness
 import settled
 from virtual_machine import VirtualMachine
 
@@ -14,6 +15,7 @@ from virtual_machine import VirtualMachine
 def machine():
     machine = VirtualMachine()
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(harness, "mpiq", machine.mpiq)
         patch.setattr(settled, "mpiq", machine.mpiq)
         patch.setattr(settled, "TRIES", 1)
         yield machine

@@ -128,8 +128,7 @@ class Hung:
 
     @classmethod
     def read(cls, runtime, row, job):
-        for pid in job.wait_for().pids():  # so that they do not spin through all the tests
-            os.kill(pid, signal.SIGSTOP)
+        job.wait_for()
         answers = [{} for _ in range(RANKS)]
         target = job.target
         if row.records_only:
@@ -200,6 +199,8 @@ def each_lock(locks):
 def hung(request):
     runtime, row = request.param
     with runtime.start(RANKS, "objects.c", *row.left_out, flags=["-w"], env=row.env) as job:
+        for pid in job.wait_for().pids():  # so that they do not spin through all the tests
+            os.kill(pid, signal.SIGSTOP)
         yield Hung.read(runtime, row, job)
 
 

@@ -72,9 +72,10 @@ def variables(target, *expressions, status=0):
     return [{variable["expression"]: variable for variable in rank["variables"]} for rank in ranks]
 
 
-def check_claims(job, optimised, target=None):
+def check_claims(job, optimised, target=None, misdescribed=()):
     """Every value is the program's own, or else is one that the compiler was free to drop."""
     claims = re.findall(r"^(\d+)\|(kept|maybe)\|(.*?)\|(.*)$", job.output(), re.M)
+    claims = [claim for claim in claims if claim[2] not in misdescribed]
     assert len(claims) > 15
     found = variables(
         target or job.target, *dict.fromkeys(claim[2] for claim in claims), status=None
