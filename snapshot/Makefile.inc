@@ -12,6 +12,8 @@ snapshot_librecord_la_SOURCES = \
 	snapshot/renumber.c snapshot/renumber.h \
 	snapshot/scalars.c snapshot/scalars.h \
 	snapshot/schema.c snapshot/schema.h \
+	snapshot/types/communicators.h snapshot/types/handles.h snapshot/types/operations.h \
+	snapshot/types/threads.h snapshot/types/variables.h \
 	snapshot/values.c snapshot/values.h
 snapshot_librecord_la_CPPFLAGS = $(AM_CPPFLAGS) $(YAJL_CFLAGS)
 RECORD_LIBS = snapshot/librecord.la profiles/libprofiles.la mpi_functions/libmpi_functions.la \
