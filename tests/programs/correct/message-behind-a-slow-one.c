@@ -1,6 +1,6 @@
 /* ranks: 2
  * trap on: ucx stock, ucx tcp, ch4 stock
- * lacking on: sample
+ * lacking on: sample, ob1; there the first send ends only when its message has been unpacked
  * probable: allowed; the transfer stands still
  * rank 0: blocked in MPI_Recv; it has sent both messages
  * rank 1: blocked in MPI_Recv; for the second message, while it unpacks the first
