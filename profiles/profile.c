@@ -122,9 +122,13 @@ const char *profile_worker_library_symbol(size_t index)
     return ENTRY_AT(worker_library_symbols, index);
 }
 
-const char *profile_marking_symbol(size_t index)
+const char *profile_marking_symbol(enum module_kind kind, size_t index)
 {
-    return ENTRY_AT(marking_symbols, index);
+    for (size_t i = 0; i < COUNT_OF(profiles); i++)
+        for (name_list entry = profiles[i]->marking_symbols; entry && *entry; entry++)
+            if (profiles[i]->kind == kind && index-- == 0)
+                return *entry;
+    return NULL;
 }
 
 char *profile_component_symbol(const char *path)

@@ -32,8 +32,8 @@ bool profile_has_worker_threads(const char *path);
 /* The symbols of which a real library of that kind exports one. NULL past the last. */
 const char *profile_worker_library_symbol(size_t index);
 
-/* The symbols of which one marks a library of an MPI or a transport. NULL past the last. */
-const char *profile_marking_symbol(size_t index);
+/* The symbols of which one marks a library of this kind. NULL past the last. */
+const char *profile_marking_symbol(enum module_kind kind, size_t index);
 
 /* The symbol that a component with this name would export, or NULL. The caller frees it. */
 char *profile_component_symbol(const char *path);

@@ -53,8 +53,8 @@ static void mark_as_serving_program(const struct linking *linking, struct module
 
 static bool has_marking_symbol(const struct module *module)
 {
-    for (size_t i = 0; profile_marking_symbol(i); i++)
-        if (exports(module, profile_marking_symbol(i)))
+    for (size_t i = 0; profile_marking_symbol(module->kind, i); i++)
+        if (exports(module, profile_marking_symbol(module->kind, i)))
             return true;
     char *component = profile_component_symbol(module->path);
     bool is_component = component && exports(module, component);

@@ -1,5 +1,6 @@
 /* ranks: 2
- * trap on: ob1 stock, mpich recorded
+ * trap on: ob1 stock, mpich recorded, sample
+ * build: -rdynamic; on the sample runtime the library has a copy of the MPI, and must call the program's
  * library: libpsmodel.so
  * probable: never
  * rank 0: blocked in MPI_Recv; a thread of the library sleeps, and will send
