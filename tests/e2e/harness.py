@@ -306,6 +306,7 @@ class Job:
         """The ranks' pids, in rank order. Of a wrapper script and its child, the child counts."""
 
         def find():
+            assert self.process.poll() is None, f"the job ended early:\n{self.output()}"
             ranks = {}
             for pid in descendants(self.process.pid):
                 entries = _read(f"/proc/{pid}/environ").split("\0")

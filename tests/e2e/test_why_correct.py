@@ -4,6 +4,7 @@ Each breaks a guess that a proof might rest on, and stays in that state until th
 Its first comment has some lines that hangs.py explains, and these:
 
     cases: split, intercomm         it is run with each of these as its argument
+    split lacking on: openmpi       where one case cannot run
     trap on: ob1 stock, ucx tcp     where the guess is most tempting
     library: libplugin.so           it is also built with -DLIBRARY, and finds that in $LIBRARY
     probable: never                 nor any cause; or "allowed", if what will release it is unseen
@@ -61,9 +62,10 @@ def trials(wanted=lambda program, runtime: True):
             cases, traps = program.cases, program.traps
             turns = range(max(len(cases), len(traps)) if traps else 0)
             pairs = [(cases[turn % len(cases)], traps[turn % len(traps)]) for turn in turns]
-        for case, runtime in (pair for pair in pairs if wanted(program, pair[1])):
-            name = "-".join(filter(None, (program.name, case, str(runtime))))
-            yield pytest.param(program, case, runtime, id=name)
+        for case, runtime in pairs:
+            if wanted(program, runtime) and not runtime.fits(program.value(f"{case} lacking on")):
+                name = "-".join(filter(None, (program.name, case, str(runtime))))
+                yield pytest.param(program, case, runtime, id=name)
 
 
 def wait_for_hold(job):
@@ -75,7 +77,8 @@ def wait_for_hold(job):
 def check_that_it_ends(job, runtime):
     def is_in_finalize():
         records = mpiq("snapshot", "-o", "-", *job.target, status=None).stdout.splitlines()
-        return [place_of(json.loads(record)) for record in records] == ["MPI_Finalize"] * job.size
+        places = {place_of(json.loads(record)) for record in records}
+        return len(records) == job.size and places <= {"MPI_Finalize", "MPI_Session_finalize"}
 
     (job.directory / "go").touch()
     if runtime.finalize_may_hang:

@@ -1,6 +1,6 @@
 /* ranks: 2
  * trap on: ob1 stock
- * lacking on: sample
+ * lacking on: sample, ob1 tcp; Debian's Open MPI makes no window over TCP
  * probable: never
  * rank 0: running
  * rank 1: running

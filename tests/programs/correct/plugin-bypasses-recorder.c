@@ -1,6 +1,6 @@
 /* ranks: 2
  * trap on: mpich recorded
- * lacking on: sample
+ * lacking on: sample, openmpi; there the plugin would miss the program's copy of MPI_COMM_WORLD
  * library: libplugin.so
  * probable: allowed; the transfer stands still
  * rank 0: blocked in MPI_Recv

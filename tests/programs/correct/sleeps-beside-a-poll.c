@@ -22,7 +22,7 @@ static void note_when_told(int number)
 static void works(void)
 {
     while (!may_go) {
-        compute(5000000);
+        compute(15000000); /* several milliseconds, even on a fast processor */
         MPI_Test(&request, &done, MPI_STATUS_IGNORE);
         usleep(20000);
     }

@@ -1,6 +1,6 @@
 /* ranks: 2
  * trap on: mpich recorded
- * lacking on: sample
+ * lacking on: sample, ob1 shared-memory; there the send waits for the receive
  * probable: allowed; the transfer stands still
  * rank 0: blocked in MPI_Barrier
  * rank 1: blocked in MPI_Recv; unpacking the message

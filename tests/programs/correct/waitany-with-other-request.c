@@ -2,6 +2,7 @@
  * cases: comm-idup, ibarrier, file
  * trap on: ob1 stock, ucx stock, ch4 stock
  * lacking on: sample
+ * file lacking on: openmpi; its write needs no other rank
  * probable: never
  * rank 0: blocked in MPI_Waitany; on a receive from rank 1, and on a request that needs rank 2
  * rank 1: blocked in MPI_Recv
