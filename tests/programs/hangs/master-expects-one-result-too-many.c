@@ -1,4 +1,5 @@
 /* ranks: 3
+ * lacking on: ch4 tcp; there MPICH 5.0 may itself never finish a receive from any source
  * verdict: deadlock
  * finding: missing-send
  * behind: none
