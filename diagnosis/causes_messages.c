@@ -377,6 +377,9 @@ static struct cycle_tally tally_cycle(const struct search *search, const int *ra
         if (!operation || !is_transfer(operation) || operation->view == NONE ||
             !is_waiting_for_peer(operation) || may_have_been_sent(operation))
             break;
+        /* A healthy exchange looks like such a cycle when its ranks are saved one after another. */
+        if (call->step.type.class == CALL_SENDRECV && !rank_at(job, ranks[i])->sampled_twice)
+            break;
         bool receives = operation->kind == OP_RECEIVE;
         struct stray stray = stray_of_send(job, operation);
         struct outlook outlook = receives ? outlook_of_send(job, ranks[(i + 1) % count], operation)

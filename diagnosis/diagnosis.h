@@ -110,6 +110,7 @@ struct diagnosis {
     VECTOR_OF(struct rank_set) cycles;  /* each rank waits for the next, the last for the first */
     VECTOR_OF(struct finding) findings; /* the likeliest cause first */
     char *relaunch;                     /* a shell command that adds the recorder, or NULL */
+    bool is_one_sample;                 /* of some blocked rank, which may thus have moved unseen */
     bool wants_second_round;            /* diagnosis_create_after may then prove more */
     int samples;                        /* 0 unless diagnosis_compare has counted several */
     double sampled_seconds;

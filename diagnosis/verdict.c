@@ -115,6 +115,7 @@ static enum verdict judge_without_deadlock(struct diagnosis *diagnosis)
     mark_unreleased(job);
     FOR_EACH_ITEM (rank, job->ranks) {
         held |= is_held(rank);
+        diagnosis->is_one_sample |= is_held(rank) && !rank->sampled_twice;
         active |= rank->state == RANK_ACTIVE;
         stuck |= rank->stuck;
         blind |= rank->stuck &&

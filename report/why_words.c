@@ -46,8 +46,8 @@ static char *about_ranks(const char *before, const struct rank_set *set, const c
 char *why_summary(const struct diagnosis *diagnosis)
 {
     if (diagnosis->probable.count)
-        return about_ranks("Nothing moved, and ", &diagnosis->probable,
-                           " will probably never go on.");
+        return about_ranks(diagnosis->is_one_sample ? "Seen only once, " : "Nothing moved, and ",
+                           &diagnosis->probable, " will probably never go on.");
     switch (diagnosis->verdict) {
     case VERDICT_DEADLOCK:
         return about_ranks("Whatever else happens, ", &diagnosis->deadlocked, " can never go on.");
@@ -58,7 +58,9 @@ char *why_summary(const struct diagnosis *diagnosis)
                            diagnosis->waiting_for.count == 1 ? ", which is not blocked in MPI."
                                                              : ", which are not blocked in MPI.");
     case VERDICT_STALLED:
-        return xstrdup("Nothing moved, but the evidence proves no deadlock.");
+        return xstrdup(diagnosis->is_one_sample
+                           ? "The ranks were seen only once, and the evidence proves no deadlock."
+                           : "Nothing moved, but the evidence proves no deadlock.");
     default:
         return xstrdup("Whether the job makes progress cannot be seen.");
     }

@@ -13,13 +13,17 @@ import pytest
 from hangs import HANGS, dump_cores, expand
 from harness import mpiq
 from runtimes import EACH_EVIDENCE, NATIVE, RUNTIMES, first_of_each
-from settled import causes_in, why, why_settled
+from settled import causes_in, settle, why, why_settled
 
 EVERYTHING = bool(os.environ.get("MPIQ_TEST_EVERYTHING"))
 TURNS = 16
 
-# Open MPI drops the counters that would show whether a freed communicator carried a last message.
-NEEDS_TWO_LOOKS = {"sender-freed-communicator"}
+# Open MPI's counters do not cover a freed communicator, a window, or the draining of a buffer.
+NEEDS_TWO_LOOKS = {
+    "sender-freed-communicator",
+    "extra-fence-before-win-free",
+    "buffer-detached-before-receive",
+}
 
 
 def runtimes_for(index, hang):
@@ -126,6 +130,18 @@ def test_hang_gets_its_answer(hang, runtime, optimisation, from_cores):
         diagnosis = why("--core", *cores)
         shutil.rmtree(job.directory)
         check(hang, runtime, diagnosis, answers_from_cores(hang, runtime, answer))
+
+
+@pytest.mark.parametrize("runtime", first_of_each("mpich stock"), ids=str)
+def test_cores_of_ranks_that_exchange_messages_show_no_cycle_of_receives(runtime):
+    hang = HANGS["pair-stuck-while-others-run"]
+    with hang.start(runtime, "-O0") as job:
+        settle(job, hang.places())
+        cores = dump_cores(job)
+    text, causes = mpiq("why", "--core", *cores).stdout, causes_in(why("--core", *cores))
+    shutil.rmtree(job.directory)
+    assert causes[:1] in ([], ["relies-on-buffering"]) and "receive-cycle" not in causes, text
+    assert "MPI_Ssend to rank 1" in text and "Nothing moved" not in text
 
 
 @pytest.mark.parametrize("runtime", first_of_each("ob1 stock"), ids=str)
