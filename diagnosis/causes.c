@@ -137,6 +137,8 @@ void find_causes(struct diagnosis *diagnosis)
         for_each_stuck_call(&search, true, examine_mismatches);
     if (!search.has_explanation)
         for_each_stuck_call(&search, false, examine_posted_receives);
+    if (!search.has_explanation)
+        for_each_stuck_call(&search, true, examine_posted_receives);
     for_each_stuck_call(&search, false, examine_requests);
     FOR_EACH_ITEM (cycle, diagnosis->cycles)
         examine_cycle(&search, cycle);

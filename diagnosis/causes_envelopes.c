@@ -82,8 +82,13 @@ static enum support support_of(const struct job *job, const struct operation *re
         return near->send.names_peer ? SUPPORT_WEAK : SUPPORT_FITS;
     if (near->receive.kind == OUTLOOK_NEVER)
         return is_far ? SUPPORT_LIKELY : SUPPORT_SHOWN;
-    if (!rank_at(job, stray->to)->stuck || is_expected(miss, &near->receive))
+    if (!rank_at(job, stray->to)->stuck)
         return SUPPORT_WEAK;
+    if (is_expected(miss, &near->receive)) {
+        /* The later receive may be on another communicator, which the code does not tell. */
+        bool is_only_send = near->send.kind == OUTLOOK_NEVER && stray->holds_sender_up;
+        return is_only_send ? SUPPORT_FITS : SUPPORT_WEAK;
+    }
     if (will_be_sent)
         return same_ranks ? SUPPORT_FITS : SUPPORT_WEAK;
     /* With a call to spare, the stray's rank expects more messages than it will get. */
@@ -246,13 +251,17 @@ void find_near_miss(struct search *search, const struct operation *receive, bool
         consider(job, receive, is_awaited, strays_from_any(&search->strays), best);
     reward_crossed_peers(job, best);
     enum support top = leading_support(best);
-    /* Whatever holds up a rank that is merely behind, it does not explain the others' wait. */
-    if (top < (rank_at(job, receive->rank)->role == ROLE_BEHIND ? SUPPORT_LIKELY : SUPPORT_FITS))
+    if (top < SUPPORT_FITS)
         return;
+    bool is_behind = rank_at(job, receive->rank)->role == ROLE_BEHIND;
     const struct cause_kind *proposed = NULL;
     for (int miss = 0; miss < MISS_COUNT; miss++) {
         struct near_miss *near = &best[miss];
         if (!near->stray || near->support < top || kind_of_miss[miss] == proposed)
+            continue;
+        /* What holds up a rank that is merely behind seldom explains the others' wait, unless
+         * nothing else can take the stray. */
+        if (is_behind && top < SUPPORT_LIKELY && near->receive.kind != OUTLOOK_NEVER)
             continue;
         if (miss == OTHER_SOURCE && wildcard_may_be_unseen(job, receive)) {
             near->support = top > SUPPORT_LIKELY ? SUPPORT_LIKELY : top;

@@ -142,6 +142,16 @@ def test_one_planted_mistake_of_each_kind_gets_no_wrong_cause(runtime, tmp_path)
     assert "wrong" not in scores.values() and list(scores.values()).count("right") >= 8, scores
 
 
+@pytest.mark.parametrize("runtime", first_of_each("ob1 recorded"), ids=str)
+def test_wrong_peer_is_a_candidate_beside_a_missing_call(runtime, tmp_path):
+    programs = [planted_program(seed) for seed in (3181, 3281)]
+    source = write_source(programs, tmp_path)
+    for number, program in enumerate(programs):
+        save_hang(runtime, source, number, program, tmp_path / "hang.json")
+        assert program.mistake == "peer"
+        assert "wrong-peer" in causes_in(why("--snapshot", tmp_path / "hang.json"))[:2]
+
+
 def test_advice_on_unread_ranks_fits_how_the_job_was_read(tmp_path):
     def advice(*target):
         (finding,) = (each for each in why(*target)["findings"] if each["kind"] == "unread")
