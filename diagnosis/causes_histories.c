@@ -266,11 +266,15 @@ static const char *operation_of(const struct job *job, const struct view *view, 
     return step && step->details != NONE ? job->details.items[step->details].operation : job->empty;
 }
 
-/* MPIs choose their algorithms by the operation, but most that differ only give a wrong result. */
-static bool find_unlike_operations(const struct comparison *comparison)
+static const char *operation_in_words(const char *operation)
+{
+    return strcmp(operation, "user") == 0 ? "one of the program's own" : operation;
+}
+
+static bool find_unlike_operations_in(const struct comparison *comparison,
+                                      const struct collective *wait)
 {
     const struct job *job = comparison->job;
-    const struct collective *wait = comparison->waits->items[0];
     const char *own = operation_of(job, wait->view, wait->step->sequence);
     FOR_EACH_ITEM (member, comparison->members) {
         const char *its = operation_of(job, *member, wait->step->sequence);
@@ -281,10 +285,22 @@ static bool find_unlike_operations(const struct comparison *comparison)
         if (words) {
             say_text(words, "In ");
             say_collective_call(words, job, wait->view, wait->step);
-            say(words, ", the operation is %s on rank %d and %s on rank %d.", own, wait->view->rank,
-                its, (*member)->rank);
+            say(words, ", the operation is %s on rank %d and %s on rank %d.",
+                operation_in_words(own), wait->view->rank, operation_in_words(its),
+                (*member)->rank);
         }
         return true;
+    }
+    return false;
+}
+
+/* MPIs choose their algorithms by the operation, but most that differ only give a wrong result. So
+ * this explains only a call that every member has made, though some may have left it. */
+static bool find_unlike_operations(const struct comparison *comparison)
+{
+    FOR_EACH_ITEM (wait, *comparison->waits) {
+        if ((*wait)->absent == NONE && find_unlike_operations_in(comparison, *wait))
+            return true;
     }
     return false;
 }
@@ -338,7 +354,7 @@ static bool explain_waits(const struct comparison *comparison)
     } else if (misses_member(comparison)) {
         if (sizes.sequence)
             propose_unlike_sizes(comparison->search, &sizes, SUPPORT_WEAK);
-        return false;
+        return find_unlike_operations(comparison);
     } else if (sizes.sequence) {
         /* Its messages may have been left over, and have met those of a later collective. */
         propose_unlike_sizes(comparison->search, &sizes, SUPPORT_LIKELY);

@@ -40,6 +40,8 @@ static MPI_Request request;
 static MPI_Win win, win2;
 static MPI_File file, file2;
 static MPI_Group all, peer;
+static MPI_Op own;
+static void keep(void *from, void *into, int *count, MPI_Datatype *type) {}
 """
 DUP = "MPI_Comm_dup(W, &other);"
 WINDOW = "MPI_Win_create(in, 64, 4, MPI_INFO_NULL, W, &{});"
@@ -113,6 +115,11 @@ def in_collectives():
         yield Mistake(f"count-large-{name}", 4, code, COUNT)
         code = call(name, count="30000", datatype="rank == 0 ? MPI_CHAR : MPI_DOUBLE") + barrier
         yield Mistake(f"count-datatype-{name}", 4, code, COUNT)
+    for name in "Reduce", "Allreduce", "Iallreduce":
+        # MPIs choose another algorithm for an operation that does not commute.
+        code = call(name, root="1", count="100000").replace("MPI_SUM", "rank % 2 ? own : MPI_SUM")
+        code = f"MPI_Op_create(keep, 0, &own);{code}{barrier}"
+        yield Mistake(f"operation-{name}", 4, code, {"collective-operation-mismatch"})
     code = "MPI_Alltoallv(out, (int[]){1, rank, 1}, places, MPI_INT, in, ones, places, MPI_INT, W);"
     yield Mistake("count-zero-Alltoallv", 3, code.replace("rank", "rank > 0") + barrier, COUNT)
     first = call("Allreduce")

@@ -16,6 +16,8 @@ RECORDED = {
     "root-Ireduce-2": "rank 0 called MPI_Ireduce with root 0 at @ where rank "
     "1 called MPI_Ireduce with root 1",
     "count-zero-Allreduce": "1 x MPI_INT",
+    "count-datatype-Allgather": "30000 x MPI_CHAR (30000 B)",
+    "operation-Allreduce": "the operation is MPI_SUM on rank 0 and one of the program's own on",
     "communicator-Scatter": "where rank 0 has called MPI_Scatter with root 0 on communicator",
     "subgroup-or-world": "MPI_Allreduce on MPI_COMM_WORLD at @ where rank 0 has called",
     "loop-Barrier": "MPI_Barrier on MPI_COMM_WORLD at @ a total of 41 "
