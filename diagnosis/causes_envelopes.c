@@ -70,6 +70,16 @@ static bool is_expected(enum miss miss, const struct outlook *receive)
            (miss == OTHER_TAG || receive->names_peer);
 }
 
+/* Whether the rank has one besides MPI_COMM_WORLD and MPI_COMM_SELF. */
+static bool has_own_communicator(const struct job *job, int rank)
+{
+    enum { PREDEFINED_COMMUNICATORS = 2 };
+    int count = 0;
+    FOR_SPAN (i, rank_at(job, rank)->views)
+        count += job->views.items[i].kind == ON_COMMUNICATOR && !job->views.items[i].internal;
+    return count > PREDEFINED_COMMUNICATORS;
+}
+
 static enum support support_of(const struct job *job, const struct operation *receive,
                                enum miss miss, const struct near_miss *near)
 {
@@ -87,7 +97,7 @@ static enum support support_of(const struct job *job, const struct operation *re
     if (is_expected(miss, &near->receive)) {
         /* The later receive may be on another communicator, which the code does not tell. */
         bool is_only_send = near->send.kind == OUTLOOK_NEVER && stray->holds_sender_up;
-        return is_only_send ? SUPPORT_FITS : SUPPORT_WEAK;
+        return is_only_send && has_own_communicator(job, stray->to) ? SUPPORT_FITS : SUPPORT_WEAK;
     }
     if (will_be_sent)
         return same_ranks ? SUPPORT_FITS : SUPPORT_WEAK;

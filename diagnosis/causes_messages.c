@@ -186,6 +186,14 @@ static bool may_have_been_sent(const struct operation *receive)
     return receive->doubts & DOUBT(SHORT_HISTORY);
 }
 
+/* Ranks that are saved one after another amid a healthy exchange seem to wait for each other. */
+static bool may_be_exchanging(const struct job *job, int rank)
+{
+    const struct call *call = first_blocked_call(job, rank);
+    return call && call->step.type.class == CALL_SENDRECV &&
+           rank_at(job, rank)->doubts & DOUBT(ONE_SAMPLE);
+}
+
 static void say_earlier_messages(struct candidate *candidate, const struct job *job,
                                  const struct operation *receive)
 {
@@ -237,7 +245,7 @@ static void examine_sender(struct search *search, const struct call *call,
         return;
     }
     if (search->receiver_explained[receive->rank] || may_have_been_sent(receive) ||
-        search->in_even_cycle[receive->rank] ||
+        search->in_even_cycle[receive->rank] || may_be_exchanging(job, send->rank) ||
         (!sender->finalizing && (!sender->stuck || !rank_at(job, receive->rank)->has_queues)))
         return;
     if (send->kind == OUTLOOK_NEVER) {
@@ -375,10 +383,8 @@ static struct cycle_tally tally_cycle(const struct search *search, const int *ra
         const struct call *call = first_blocked_call(job, ranks[i]);
         const struct operation *operation = first_shown(job, call);
         if (!operation || !is_transfer(operation) || operation->view == NONE ||
-            !is_waiting_for_peer(operation) || may_have_been_sent(operation))
-            break;
-        /* A healthy exchange looks like such a cycle when its ranks are saved one after another. */
-        if (call->step.type.class == CALL_SENDRECV && !rank_at(job, ranks[i])->sampled_twice)
+            !is_waiting_for_peer(operation) || may_have_been_sent(operation) ||
+            may_be_exchanging(job, ranks[i]))
             break;
         bool receives = operation->kind == OP_RECEIVE;
         struct stray stray = stray_of_send(job, operation);

@@ -14,9 +14,12 @@ bool find_gone_peer(struct search *search, const struct call *call, int peer)
     const struct rank *rank = rank_at(search->job, peer);
     if (rank->state != RANK_EXITED && !rank->finalizing)
         return false;
+    /* Some MPIs let a rank return from MPI_Finalize and end while the others still run. So where a
+     * mismatch explains the wait, the peer may have ended as it should. */
+    bool may_have_finished = rank->finalizing || search->receiver_explained[call->rank];
     struct candidate *candidate =
         propose(&search->candidates, rank->finalizing ? &peer_finalized : &peer_died,
-                rank->finalizing ? SUPPORT_LIKELY : SUPPORT_CERTAIN, call->rank, peer);
+                may_have_finished ? SUPPORT_LIKELY : SUPPORT_CERTAIN, call->rank, peer);
     if (candidate) {
         struct words *words = &candidate->seen;
         say(words, "Rank %d waits in %s for rank %d, which ", call->rank, call->step.name, peer);

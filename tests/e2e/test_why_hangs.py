@@ -133,15 +133,14 @@ def test_hang_gets_its_answer(hang, runtime, optimisation, from_cores):
 
 
 @pytest.mark.parametrize("runtime", first_of_each("mpich stock"), ids=str)
-def test_cores_of_ranks_that_exchange_messages_show_no_cycle_of_receives(runtime):
-    hang = HANGS["pair-stuck-while-others-run"]
+def test_cores_do_not_show_that_nothing_moved(runtime):
+    hang = HANGS["receive-ring"]
     with hang.start(runtime, "-O0") as job:
         settle(job, hang.places())
         cores = dump_cores(job)
-    text, causes = mpiq("why", "--core", *cores).stdout, causes_in(why("--core", *cores))
+    text = mpiq("why", "--core", *cores).stdout
     shutil.rmtree(job.directory)
-    assert causes[:1] in ([], ["relies-on-buffering"]) and "receive-cycle" not in causes, text
-    assert "MPI_Ssend to rank 1" in text and "Nothing moved" not in text
+    assert "The ranks were seen only once" in text and "Nothing moved" not in text, text
 
 
 @pytest.mark.parametrize("runtime", first_of_each("ob1 stock"), ids=str)

@@ -113,6 +113,28 @@ TEST(cycle_without_a_proof_is_only_a_possible_cause)
     assert_string_equal(finding_kinds(), "one-look");
 }
 
+TEST(exchange_that_was_saved_rank_by_rank_is_no_cause)
+{
+    job_begin(RECORDER, 2);
+    for (int rank = 0; rank < 2; rank++) {
+        enter(rank, "MPI_Sendrecv", post_receive(rank, 1 - rank, 7), NULL);
+        update(record_of(rank), parse("{'looks':null}"));
+    }
+    expect("stalled");
+    assert_string_equal(finding_kinds(), "one-look");
+    assert_true(diagnose()->is_one_sample);
+}
+
+TEST(peer_that_has_exited_does_not_hide_its_wrong_tag)
+{
+    job_begin(OPEN_MPI, 2);
+    receive(0, 1, 7);
+    sent(1, 0, 9, false);
+    update(record_of(1), parse("{'error':'gone','exited':true}"));
+    diagnose();
+    assert_string_equal(finding_kinds(), "undecided tag-mismatch peer-died");
+}
+
 TEST(joining_and_runtime_threads_release_nobody)
 {
     begin_cycle(RECORDER, 2);
@@ -628,6 +650,8 @@ int main(void)
         cmocka_unit_test(counters_balance_across_their_wrap_and_across_readings),
         cmocka_unit_test(every_doubt_about_a_rank_prevents_the_proof),
         cmocka_unit_test(cycle_without_a_proof_is_only_a_possible_cause),
+        cmocka_unit_test(exchange_that_was_saved_rank_by_rank_is_no_cause),
+        cmocka_unit_test(peer_that_has_exited_does_not_hide_its_wrong_tag),
         cmocka_unit_test(joining_and_runtime_threads_release_nobody),
         cmocka_unit_test(thread_caught_while_matching_proves_nothing),
         cmocka_unit_test(wait_on_a_request_that_is_not_listed_proves_nothing),
