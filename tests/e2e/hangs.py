@@ -77,7 +77,7 @@ class Hang(Described):
             return False
         if self.value("tested on") and not runtime.fits(self.value("tested on")):
             return False
-        if "blocked in MPI_Finalize" in self.text and not runtime.finalize_waits:
+        if "blocked in MPI_Finalize" in self.text and runtime.fits("libfabric"):
             return False
         if runtime.mpi.family == "sample":
             missing = r"MPI_(Win|File|Iallreduce|Init_thread)"

@@ -8,7 +8,8 @@ alternatives, and a runtime fits one if it has all of its words:
     stock, recorded             without or with the recorder
     shared-memory, tcp          on one node, or as if on two
     without-sessions            Open MPI 4
-    without-rendezvous          MPICH 4.1 over TCP, where libfabric leaves a large message unread
+    libfabric                   an MPICH above that. A rank there ends without waiting for the
+                                others, and over TCP a large send may not wait for its receive
 """
 
 import os
@@ -30,7 +31,7 @@ from harness import (
 )
 
 TRAITS = {"openmpi", "mpich", "sample", "ob1", "ucx", "ch4", "stock", "recorded"}
-TRAITS |= {"shared-memory", "tcp", "without-sessions", "without-rendezvous"}
+TRAITS |= {"shared-memory", "tcp", "without-sessions", "libfabric"}
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,9 @@ class Runtime:
             found |= {"without-sessions"} if self.mpi.version < (5,) else set()
         elif self.mpi.family == "mpich":
             found.add("ch4" if self.mpi.prefix else "ucx")  # Debian builds it with UCX alone
-            if self.tcp and self.mpi.version[:2] == (4, 1):
-                found.add("without-rendezvous")
+            series = self.mpi.version[:2]
+            if series in ((4, 1), (4, 2)) or (series == (4, 3) and self.tcp):
+                found.add("libfabric")
         if self.mpi.family != "sample":
             found.add("recorded" if self.recorded else "stock")
         return found
@@ -61,12 +63,6 @@ class Runtime:
     def finalize_may_hang(self):
         """MPICH 4.0's own MPI_Finalize over TCP does so in one run of about forty, without mpiq."""
         return self.tcp and self.mpi.family == "mpich" and self.mpi.version < (4, 1)
-
-    @property
-    def finalize_waits(self):
-        """From 4.2 on, MPICH over libfabric lets a rank end while the others still run."""
-        series = self.mpi.version[:2] if self.mpi.family == "mpich" else None
-        return not (series == (4, 2) or (series == (4, 3) and self.tcp))
 
     def fits(self, alternatives):
         wanted = [set(words.split()) for words in alternatives.split(",") if words.strip()]

@@ -1,4 +1,5 @@
 /* ranks: 2
+ * lacking on: libfabric tcp
  * verdict: deadlock
  * verdict on sample: stalled; its stack does not show that the call waits
  * finding: buffer-detached

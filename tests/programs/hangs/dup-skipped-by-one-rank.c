@@ -1,4 +1,5 @@
 /* ranks: 3
+ * lacking on: libfabric tcp; version 1.18 stops reading at its messages
  * verdict: deadlock
  * verdict on ch4 recorded: probable; the call need not wait for all, and nothing counts its messages
  * finding: collective-mismatch

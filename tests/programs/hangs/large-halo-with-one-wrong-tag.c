@@ -1,6 +1,6 @@
 /* ranks: 3
+ * lacking on: libfabric tcp
  * verdict: deadlock
- * verdict on without-rendezvous: stalled
  * finding: tag-mismatch
  * behind: 2
  * rank 0: blocked in MPI_Waitall on MPI_COMM_WORLD, dest 1, tag 2; its receive is complete

@@ -1,6 +1,6 @@
 /* ranks: 3
+ * lacking on: libfabric tcp
  * verdict: deadlock
- * verdict on without-rendezvous: stalled
  * finding: wrong-peer
  * behind: none
  * rank 0: blocked in MPI_Sendrecv
