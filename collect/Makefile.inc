@@ -27,3 +27,7 @@ collect_libcollect_la_SOURCES = \
 	collect/worker.c collect/worker.h \
 	collect/worlds.c collect/worlds.h
 collect_libcollect_la_CPPFLAGS = $(AM_CPPFLAGS) $(ELF_CFLAGS) $(DWARF_CFLAGS)
+
+UNIT_TESTS += tests/unit/test_resample
+tests_unit_test_resample_LDADD = collect/libcollect.la snapshot/libfile.la debugger_shim/libshim.la \
+	$(RECORD_LIBS) $(CMOCKA_LIBS)

@@ -144,7 +144,8 @@ static void count_sample(const struct resampling *resampling, tally_list *tallie
         }
         /* A loop may have a poll that it never makes, so one that spins must be seen in it. */
         tally->seen_in_poll |= is_in_class(thread, CALL_POLL) || sleeps_between_polls(thread);
-        if (!is_decided(tally))
+        /* Its work may have drawn the earlier samples, so a sleep can still undo their lead. */
+        if (!is_decided(tally) || (tally->lead > 0 && sleeps_between_polls(thread)))
             tally->lead += weigh_sample(resampling, tally, thread);
     }
 }
