@@ -110,10 +110,11 @@ bool thread_only_napped(const struct thread_usage *before, const struct thread_u
 }
 
 /* Where other threads take the processor over, its turns are short. Where none does, much of its
- * time is spent in the kernel, which only the clock's ticks measure. */
+ * time is spent in the kernel, which only the clock's ticks measure. A few of those fall there by
+ * chance in a loop that works, too. */
 bool thread_only_yields(const struct thread_usage *before)
 {
-    enum { FEWEST_SYSTEM_TICKS = 2, ENOUGH_TICKS = 24 };
+    enum { FEWEST_SYSTEM_TICKS = 6, ENOUGH_TICKS = 30 };
     static const double PATIENCE_SECONDS = 4;
     struct thread_usage now;
     for (double end = monotonic_seconds() + PATIENCE_SECONDS;
