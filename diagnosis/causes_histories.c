@@ -3,6 +3,7 @@
 #include "diagnosis/collective_search.h"
 
 #include "diagnosis/prospects.h"
+#include "support/hash_table.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -298,11 +299,18 @@ static bool find_unlike_operations_in(const struct comparison *comparison,
  * this explains only a call that every member has made, though some may have left it. */
 static bool find_unlike_operations(const struct comparison *comparison)
 {
+    HASH_TABLE_OF(int64_t, bool) compared = {0};
+    bool found = false;
     FOR_EACH_ITEM (wait, *comparison->waits) {
-        if ((*wait)->absent == NONE && find_unlike_operations_in(comparison, *wait))
-            return true;
+        /* Each wait is compared with every member, so those in one call are compared only once. */
+        if ((*wait)->absent != NONE || hash_find(&compared, (*wait)->step->sequence))
+            continue;
+        *hash_insert(&compared, NULL, (*wait)->step->sequence) = true;
+        if ((found = find_unlike_operations_in(comparison, *wait)))
+            break;
     }
-    return false;
+    hash_deinit(&compared);
+    return found;
 }
 
 /* ---- Which of these explains the hang ---- */
